@@ -32,12 +32,7 @@ std::string kernels_of(const Task& task, const std::string& language) {
 
 /// A point that the search could not take is still evaluated, with a warning.
 problem::Evaluation evaluate_at(const Task& task, const std::string& text) {
-  problem::Point point;
-  try {
-    point = problem::parse_point(task.problem.variables, text);
-  } catch (const InputError& error) {
-    throw InputError("--at: {}", error.what());
-  }
+  const problem::Point point = blaming("--at", [&] { return problem::parse_point(task.problem.variables, text); });
   for (std::size_t k = 0; k < point.size(); ++k) {
     try {
       task.problem.variables[k].check_values(point[k]);
@@ -56,7 +51,7 @@ ExitStatus check(const Request& request) {
     print(kernels_of(task, *request.emit));
     return kDone;
   }
-  solve::check_options(task.problem, task.options);
+  run::check_options(task.problem, task.options);
   std::optional<problem::Evaluation> evaluation;
   if (request.at) evaluation = evaluate_at(task, *request.at);
   print(request.json ? report::check_json(task.problem, evaluation) : report::check_text(task.problem, evaluation));

@@ -8,14 +8,6 @@
 namespace cardumen::cli {
 namespace {
 
-auto blaming(const std::string& source, const auto& action) {
-  try {
-    return action();
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", source, error.what());
-  }
-}
-
 problem::ProblemFile read_problem(const Request& request) {
   std::error_code unknown;
   const bool is_file = std::filesystem::exists(request.problem, unknown);

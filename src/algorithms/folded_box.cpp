@@ -10,7 +10,7 @@ constexpr double kMargin = 1.0 / 16;
 
 std::vector<double> half_widths(const problem::Encoding& encoding) {
   std::vector<double> halves = encoding.upper();
-  for (std::size_t k = 0; k < halves.size(); ++k) halves[k] = halves[k] / 2 - encoding.lower()[k] / 2;
+  for (std::size_t k = 0; k < halves.size(); ++k) halves[k] = encoding.half_width(k);
   return halves;
 }
 

@@ -143,11 +143,18 @@ class Emitter {
 
 }  // namespace
 
+std::vector<std::string> kernel_names(const ir::Module& module) {
+  Names taken;
+  std::vector<std::string> names;
+  for (const ir::Program& stage : module.stages) names.push_back(taken.fresh("stage_" + stage.name));
+  return names;
+}
+
 Source emit(const ir::Module& module, const Target& target, std::vector<Kernel> kernels) {
   Emitter emitter(module, target);
-  Names kernel_names;
+  const std::vector<std::string> names = kernel_names(module);
   for (std::size_t k = 0; k < kernels.size(); ++k) {
-    kernels[k].name = kernel_names.fresh("stage_" + kernels[k].name);
+    kernels[k].name = names[k];
     emitter.write_kernel(module.stages[k], kernels[k]);
   }
   return {emitter.take_text(), std::move(kernels)};

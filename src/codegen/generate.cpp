@@ -1,8 +1,10 @@
 #include "codegen/generate.hpp"
 
 #include "codegen/emitter.hpp"
+#include "codegen/preludes.hpp"
 #include "codegen/schedule.hpp"
 #include "ir/passes.hpp"
+#include "support/hash.hpp"
 
 namespace cardumen::codegen {
 
@@ -21,6 +23,35 @@ Source generate(const ir::Module& module, const Target& target) {
         {stage.name, spreading.lanes, is_alone && target.kind == Lanes::threads ? target.width : target.block});
   }
   return emit(lowered, target, std::move(kernels));
+}
+
+std::string recipe_of(const ir::Module& module, const Target& target) {
+  Hash hash;
+  hash.add(preludes::kGeneratorDigest).add(target.dialect.prelude);
+  std::vector<std::uint64_t> words{static_cast<std::uint64_t>(target.width), static_cast<std::uint64_t>(target.schedule)};
+  auto add = [&](const ir::Ids& ids) {
+    words.push_back(ids.size());
+    words.insert(words.end(), ids.begin(), ids.end());
+  };
+  for (const ir::Buffer& buffer : module.buffers) {
+    words.insert(words.end(), {static_cast<std::uint64_t>(buffer.type), static_cast<std::uint64_t>(buffer.space),
+                               static_cast<std::uint64_t>(buffer.columns), ir::is_local(buffer.space) ? buffer.size : 0});
+    if (buffer.space == ir::Space::table) hash.add(buffer.contents);
+  }
+  for (const auto* programs : {&module.functions, &module.stages}) {
+    for (const ir::Program& program : *programs) {
+      hash.add(program.name);
+      add(program.root.body);
+      add(program.root.yields);
+      for (const ir::Node& node : program.nodes) {
+        words.insert(words.end(),
+                     {static_cast<std::uint64_t>(node.op), static_cast<std::uint64_t>(node.type), node.literal});
+        for (const ir::Op combiner : node.combiners) words.push_back(static_cast<std::uint64_t>(combiner));
+        for (const ir::Ids* ids : {&node.args, &node.region.body, &node.region.yields}) add(*ids);
+      }
+    }
+  }
+  return hash.add(std::as_bytes(std::span(words))).digest();
 }
 
 }  // namespace cardumen::codegen

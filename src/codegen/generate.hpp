@@ -22,4 +22,10 @@ struct Source {
 /// Source code for a simplified module.
 Source generate(const ir::Module& module, const Target& target);
 
+/// A digest of all that this source depends on. It costs far less than the source.
+std::string recipe_of(const ir::Module& module, const Target& target);
+
+/// The names of the kernels in it.
+std::vector<std::string> kernel_names(const ir::Module& module);
+
 }  // namespace cardumen::codegen

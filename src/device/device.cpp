@@ -27,6 +27,29 @@ std::vector<double> Executable::read_numbers(ir::BufferId buffer, std::uint64_t 
   return numbers;
 }
 
+void Executable::write_numbers(ir::BufferId buffer, std::span<const double> numbers) {
+  if (module().buffers[buffer].type == ir::Type::f64) return write(buffer, 0, std::as_bytes(numbers));
+  std::vector<std::uint32_t> words;
+  for (const double number : numbers) words.push_back(static_cast<std::uint32_t>(ir::encode(ir::Type::f32, number)));
+  write(buffer, 0, std::as_bytes(std::span(words)));
+}
+
+void Executable::copy_within_device(ir::BufferId /*buffer*/, std::uint64_t /*address*/, std::uint64_t /*bytes*/) {
+  throw DeviceError("this device shares no memory with other libraries");
+}
+
+void Executable::keep(const Snapshot& snapshot) {
+  std::map<std::string, int> namesakes;
+  for (ir::BufferId id = 0; id < module().buffers.size(); ++id) {
+    const ir::Buffer& buffer = module().buffers[id];
+    if (buffer.space != ir::Space::state || buffer.size == 0) continue;
+    std::vector<std::byte> bytes(buffer.bytes());
+    if (!snapshot.restores()) read(id, 0, bytes);
+    snapshot.keep_exactly(fmt::format("{}.{}", buffer.name, namesakes[buffer.name]++), std::span(bytes));
+    if (snapshot.restores()) write(id, 0, bytes);
+  }
+}
+
 void Executable::clear() {
   retired_.assign(retired_.size(), false);
   for (ir::BufferId id = 0; id < module().buffers.size(); ++id) {

@@ -6,6 +6,7 @@
 
 #include "codegen/target.hpp"
 #include "ir/module.hpp"
+#include "support/snapshot.hpp"
 
 namespace cardumen::device {
 
@@ -41,6 +42,22 @@ class Executable {
 
   /// Elements of any type, as doubles.
   std::vector<double> read_numbers(ir::BufferId buffer, std::uint64_t first, std::uint64_t count);
+
+  /// To the start of a buffer of either real type.
+  void write_numbers(ir::BufferId buffer, std::span<const double> numbers);
+
+  /// Where other libraries find a buffer, on a GPU whose memory they can share.
+  struct SharedPlace {
+    std::uint64_t address;
+    std::uintptr_t stream;
+  };
+  [[nodiscard]] virtual std::optional<SharedPlace> shared_place(ir::BufferId /*buffer*/) const { return std::nullopt; }
+
+  /// Fills the start of a buffer from memory on that GPU, after all that its stream waits for. Complete on return.
+  virtual void copy_within_device(ir::BufferId buffer, std::uint64_t address, std::uint64_t bytes);
+
+  /// Saves or restores every buffer of state.
+  void keep(const Snapshot& snapshot);
 
   /// Sets all state back to zero.
   void clear();

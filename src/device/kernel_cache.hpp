@@ -10,11 +10,13 @@ namespace cardumen::device {
 /// One compiled module in the user's kernel cache. A cache that is corrupt, read-only or absent is only a miss.
 class CacheEntry {
  public:
-  /// `recipe` is everything that decides the compiled bytes: source, flags and compiler.
+  /// `recipe` is everything that decides the compiled bytes: source or its digest, flags and compiler.
   explicit CacheEntry(const std::vector<std::string>& recipe);
 
   [[nodiscard]] std::optional<std::string> read() const;
   void write(const std::string& binary) const;
+
+  [[nodiscard]] const std::string& key() const { return key_; }
 
  private:
   [[nodiscard]] std::string checksum(std::string_view binary) const;

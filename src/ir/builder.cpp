@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "support/cleanups.hpp"
+
 namespace cardumen::ir {
 
 Builder::Builder(Module& module, std::string name)
@@ -108,10 +110,14 @@ Ids Builder::nest(Node head, const Body& body) {
     const Node& start = program_[head.args[k]];
     region.parameters.push_back(define({.op = Op::parameter, .type = start.type, .wide = start.wide}, depth));
   }
-  region.yields = body(region.parameters);
-  region.body = std::move(scopes_.back().body);
-  scopes_.pop_back();
-  last_boundary_ = ++clock_;
+  {
+    const AtExit leave([&] {
+      region.body = std::move(scopes_.back().body);
+      scopes_.pop_back();
+      last_boundary_ = ++clock_;
+    });
+    region.yields = body(region.parameters);
+  }
 
   const std::size_t count = head.op == Op::serial ? head.args.size() - 1 : region.yields.size();
   Ids results;
@@ -123,6 +129,18 @@ Ids Builder::nest(Node head, const Body& body) {
   head.results = results;
   place(std::move(head), depth - 1);
   return results;
+}
+
+void Builder::outside(std::size_t depth, const std::function<void()>& body) {
+  const auto first = scopes_.begin() + static_cast<std::ptrdiff_t>(depth) + 1;
+  std::vector<Scope> inner(std::make_move_iterator(first), std::make_move_iterator(scopes_.end()));
+  scopes_.erase(first, scopes_.end());
+  last_boundary_ = ++clock_;
+  const AtExit resume([&] {
+    std::move(inner.begin(), inner.end(), std::back_inserter(scopes_));
+    last_boundary_ = ++clock_;
+  });
+  body();
 }
 
 /// A region that is known to run once is built in line, and one that never runs is left out.

@@ -35,8 +35,14 @@ class Builder {
   /// Any node with no region, other than a call.
   Id add(Node node);
 
-  /// A node with a region, which `body` fills. Returns its results.
+  /// A node with a region, which `body` fills. Returns its results. If `body` throws, the region is dropped.
   Ids nest(Node head, const Body& body);
+
+  /// How many regions are open.
+  [[nodiscard]] std::size_t depth() const { return scopes_.size() - 1; }
+
+  /// Builds just before the open regions that lie deeper than `depth`, so that they all see the result.
+  void outside(std::size_t depth, const std::function<void()>& body);
 
   /// Whether a value may be used at the current point.
   [[nodiscard]] bool visible(Id id) const;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <stdexcept>
 #include <type_traits>
 
 #include "support/instruction_set.hpp"
@@ -178,6 +179,13 @@ const Operation& describe(Op op) {
     return rows;
   }();
   return kOperations.at(static_cast<std::size_t>(op));
+}
+
+Op operation_named(std::string_view name) {
+  for (auto op = Op::add; is_arithmetic(op); op = static_cast<Op>(static_cast<int>(op) + 1)) {
+    if (describe(op).name == name) return op;
+  }
+  throw std::logic_error("no such operation");
 }
 
 const Overload* find_overload(Op op, std::span<const Type> operands, Type result) {

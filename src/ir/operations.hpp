@@ -89,6 +89,9 @@ struct Operation {
 
 const Operation& describe(Op op);
 
+/// An arithmetic one. Throws std::logic_error if there is none.
+Op operation_named(std::string_view name);
+
 /// The overload for these types, or null. `result` may be `none` where the operands decide it.
 const Overload* find_overload(Op op, std::span<const Type> operands, Type result = Type::none);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/devices.hpp"
+#include "measure/direct_calls.hpp"
 #include "measure/protocol.hpp"
 #include "support/error.hpp"
 
@@ -29,7 +30,6 @@ class Comparer {
     } catch (const Interrupted&) {
       comparison_.verdict.reset();
     }
-    add_speedups();
     return std::move(comparison_);
   }
 
@@ -99,12 +99,6 @@ class Comparer {
     }
   }
 
-  void add_speedups() {
-    std::vector<Row>& rows = comparison_.rows;
-    if (rows.empty() || rows[0].mode != "sequential" || !rows[0].seconds_per_generation) return;
-    for (Row& row : rows) row.speedup = *rows[0].seconds_per_generation / *row.seconds_per_generation;
-  }
-
   const ComparisonWatch& watch_;
   Stopwatch tracing_;
   run::Blueprint blueprint_;
@@ -112,13 +106,33 @@ class Comparer {
   Comparison comparison_;
 };
 
+void add_direct_calls(Comparison& comparison, const problem::Problem& called) {
+  const bool is_alone = comparison.rows.empty();
+  try {
+    const DirectCalls calls(called, comparison.options, is_alone ? std::nullopt : std::optional(comparison.generations));
+    comparison.rows.insert(comparison.rows.begin(), calls.row);
+    if (!is_alone) return;
+    comparison.generations = calls.generations;
+    comparison.evaluations = calls.evaluations;
+    comparison.verdict = {"cpu", "the function does not compile, so vector units and GPUs cannot run it"};
+  } catch (const Interrupted&) {
+    comparison.verdict.reset();
+  }
+}
+
+void add_speedups(std::vector<Row>& rows) {
+  const auto base = std::find_if(rows.begin(), rows.end(), [](const Row& row) { return row.mode == "sequential"; });
+  if (base == rows.end() || !base->seconds_per_generation) return;
+  for (Row& row : rows) row.speedup = *base->seconds_per_generation / *row.seconds_per_generation;
+}
+
 }  // namespace
 
 bool Comparison::has_one_fingerprint() const {
-  return std::all_of(rows.begin(), rows.end(), [&](const Row& row) { return row.fingerprint == rows[0].fingerprint; });
+  return std::all_of(rows.begin(), rows.end(), [&](const Row& row) { return row.fingerprint.empty() || row.fingerprint == rows.back().fingerprint; });
 }
 
-Comparison compare(const problem::Problem& problem, run::Options options, const ComparisonWatch& watch) {
+Comparison compare(const problem::Problem& problem, run::Options options, const ComparisonWatch& watch, const problem::Problem* called) {
   if (options.algorithm == "auto") {
     throw InputError("compare times one fixed search, and auto is many; name an algorithm, such as de");
   }
@@ -126,7 +140,13 @@ Comparison compare(const problem::Problem& problem, run::Options options, const 
   if (!options.population) options.population = kDefaultPopulation;
   if (!options.has_budget()) options.generations = kDefaultGenerations;
   if (!options.seed) options.seed = run::draw_seed();
-  return Comparer(problem, options, watch).run();
+  Comparison comparison = problem.opaque ? Comparison{options} : Comparer(problem, options, watch).run();
+  if (called != nullptr && (problem.opaque || comparison.verdict)) {
+    watch.announce("python");
+    add_direct_calls(comparison, *called);
+  }
+  add_speedups(comparison.rows);
+  return comparison;
 }
 
 }  // namespace cardumen::measure

@@ -29,6 +29,9 @@ struct ComparisonWatch {
 };
 
 /// A time limit or a target is first turned into a number of generations, so that every row does the same search.
-Comparison compare(const problem::Problem& problem, run::Options options, const ComparisonWatch& watch);
+/// `called` is the same problem as an opaque one, for a first row named `python`. If `problem` is opaque too, that row is
+/// the only one.
+Comparison compare(const problem::Problem& problem, run::Options options, const ComparisonWatch& watch,
+                   const problem::Problem* called = nullptr);
 
 }  // namespace cardumen::measure

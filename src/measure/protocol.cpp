@@ -25,11 +25,6 @@ constexpr double kSecondsPerBatch = 0.1;
 /// Enough for a driver to build and replay a graph.
 constexpr int kSettlingGenerations = 64;
 
-double spread_of(const std::vector<double>& seconds) {
-  const Quartiles quartiles = quartiles_of(seconds);
-  return quartiles.median > 0 ? (quartiles.upper - quartiles.lower) / 2 / quartiles.median : 0;
-}
-
 bool is_steady(const std::vector<double>& seconds, double seconds_spent) {
   if (seconds.size() < kFewestLaps) return false;
   // For normal noise, the standard error of a median is 1.86 half interquartile ranges over the root of the count.

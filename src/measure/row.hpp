@@ -21,7 +21,7 @@ struct Row {
   double spread = 0;  // half the interquartile range of the repeats, over their median
   int repeats = 0;
   double share_timed = 1;  // of the run's evaluations; the figures are scaled up from it
-  std::string fingerprint{};
+  std::string fingerprint{};  // empty where other arithmetic evaluates the objective
   std::optional<bool> was_cached{};
   bool is_interpreted = false;
   std::optional<double> gpu_utilization{};

@@ -44,8 +44,13 @@ Search::Search(ir::Module& module, const problem::Problem& problem, const proble
       stages(module),
       problem_(problem),
       decode_(encoding.attach(module)),
-      model_(problem.attach(module, real)),
-      seed_(Parameter::of_bits(module, "seed", Type::u64, plan.seed)) {}
+      seed_(Parameter::of_bits(module, "seed", Type::u64, plan.seed)) {
+  if (problem.opaque) {
+    port.emplace(module, problem, real, population.capacity());
+  } else {
+    model_ = problem.attach(module, real);
+  }
+}
 
 Array Search::best() {
   uses_best_ = true;
@@ -59,16 +64,23 @@ Random Search::random_for(Value item) {
 void Search::step(const Propose& propose, const Accept& accept) {
   const Parameter last_generation(module, "last_generation", Type::i32, plan.timetable.last_generation());
   const Parameter last_count(module, "last_count", Type::i32, plan.timetable.last_count());
-  step_ = stages.add("step", When::on_request, population.capacity(), [&](Value item) {
-    const Value size = population.size();
-    const Value trials = select(generation() == *last_generation, *last_count, size).named("trials");
-    trace::when(item < trials, [&] { try_trial(population.parent(item), propose, accept); });
-    trace::unless_rarely((item >= trials) & (item < size), {}, [&] {
+  auto trials = [&] { return select(generation() == *last_generation, *last_count, population.size()).named("trials"); };
+  if (port) {
+    step_.push_back(stages.add("propose", When::on_request, population.capacity(), [&](Value item) {
+      trace::when(item < trials(), [&] { port->send(item, make_trial(population.parent(item), propose)); });
+    }));
+  }
+  step_.push_back(stages.add("step", When::on_request, population.capacity(), [&](Value item) {
+    trace::when(item < trials(), [&] {
+      const Candidate self = population.parent(item);
+      judge_trial(self, port ? port->receive(item) : model_(make_trial(self, propose)), accept);
+    });
+    trace::unless_rarely((item >= trials()) & (item < population.size()), {}, [&] {
       const Candidate self = population.parent(item);
       population.put_survivor(item, self.row, {self.score.cost, self.violation});
       return trace::Values{};
     });
-  });
+  }));
 }
 
 /// A population can collapse onto a point that the tightening equalities then leave behind. So half the trials of a
@@ -83,7 +95,8 @@ Array Search::shaken(const Array& proposal, const Candidate& self, Random& rando
   return select(is_shaken & (*grain == 0), proposal + noise, proposal);
 }
 
-void Search::try_trial(const Candidate& self, const Propose& propose, const Accept& accept) {
+/// Returns its variables.
+std::vector<Array> Search::make_trial(const Candidate& self, const Propose& propose) {
   // One stage serves generation 0 too, so that the objective is compiled once.
   const Value is_first = (generation() == 0).named("is_first");
   Random random = random_for(self.index);
@@ -91,14 +104,18 @@ void Search::try_trial(const Candidate& self, const Propose& propose, const Acce
   if (layout.relaxed) proposal = shaken(proposal, self, random);
   const Value row = (self.row ^ 1).named("trial_row");
   population.genes.put_row(row, select(is_first, self.x, box.confine(proposal)));
+  return decode_(population.genes.row(row));
+}
 
-  const Score exact = Score::of(problem_, model_(decode_(population.genes.row(row))));
+void Search::judge_trial(const Candidate& self, const problem::Outcome& outcome, const Accept& accept) {
+  const Value row = self.row ^ 1;
+  const Score exact = Score::of(problem_, outcome);
   const Candidate trial = population.candidate(self.index, row, exact);
   const Value stays = is_better(self.score, trial.score).named("stays");
   population.put_survivor(self.index, select(stays, self.row, row),
                           select(stays, Score{self.score.cost, self.violation}, exact));
   survey.note(self, trial);
-  if (accept) trace::when(!is_first, [&] { accept(self, trial); });
+  if (accept) trace::when(generation() != 0, [&] { accept(self, trial); });
 }
 
 device::Launch Search::add_scatter() {
@@ -106,7 +123,8 @@ device::Launch Search::add_scatter() {
   if (plan.start) start = trace::Vector::constant(module, "start", real, *plan.start);
   return stages.add("scatter", When::on_request, population.capacity(), [&](Value item) {
     Random random = random_for(item);
-    const Array drawn = encoding.made_valid(box.draw(random));
+    const Array drawn = encoding.made_valid(
+        plan.spread ? box.confine(start->all() + *parameter("spread", *plan.spread) * random.normal(dimension)) : box.draw(random));
     population.enrol(item, start ? select(item == 0, start->all(), drawn) : drawn);
   });
 }
@@ -120,9 +138,9 @@ void Search::finish() {
   // A generation that nothing depends on the survey for is a single launch.
   const bool always_surveys =
       uses_best_ || plan.goals.target_cost || plan.goals.patience || layout.relaxed || plan.timetable.shrinks();
-  device::Launches opening{*step_};
+  device::Launches opening = step_;
   opening.insert(opening.end(), surveying.begin(), surveying.end());
-  stages.later.insert(stages.later.begin(), opening.begin(), always_surveys ? opening.end() : opening.begin() + 1);
+  stages.later.insert(stages.later.begin(), opening.begin(), always_surveys ? opening.end() : opening.begin() + std::ssize(step_));
   if (!always_surveys) late_survey_ = surveying;
   opening.insert(opening.begin(), add_scatter());
   stages.first.insert(stages.first.begin(), opening.begin(), opening.end());

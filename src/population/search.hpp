@@ -2,6 +2,7 @@
 
 #include "population/survey.hpp"
 #include "problem/encoding.hpp"
+#include "problem/exchange.hpp"
 #include "trace/random.hpp"
 
 namespace cardumen::population {
@@ -13,8 +14,10 @@ struct Plan {
   Timetable timetable;
   std::uint64_t seed;
   Goals goals;
+  double first_step = 1;  // of an evolution strategy, as a share of the usual one
   int spare_rows = 0;
   std::optional<std::vector<double>> start{};  // the genes of member 0
+  std::optional<double> spread{};  // of the other members around it, where they do not fill the box
 };
 
 /// The bounds of the genes.
@@ -41,7 +44,7 @@ class Search {
 
   Search(ir::Module& module, const problem::Problem& problem, const problem::Encoding& encoding, const Plan& plan);
 
-  /// The objective is fused between the two halves.
+  /// A traced objective is fused between the two halves. For an opaque one, each is a stage of its own.
   void step(const Propose& propose, const Accept& accept = {});
 
   /// For an algorithm that adapts its own step size, and needs its trials as it made them while equalities are relaxed.
@@ -70,8 +73,8 @@ class Search {
   /// Launches that bring the survey up to date, where a generation's own do not.
   [[nodiscard]] const device::Launches& late_survey() const { return late_survey_; }
 
-  /// The launch that holds the objective.
-  [[nodiscard]] device::Launch step_launch() const { return *step_; }
+  /// The launch that holds the objective, or that an opaque one follows.
+  [[nodiscard]] device::Launch step_launch() const { return step_[0]; }
 
   ir::Module& module;
   const problem::Encoding& encoding;
@@ -82,12 +85,14 @@ class Search {
   const Population population;
   const Box box;
   const Survey survey;
+  std::optional<problem::Port> port;
   Stages stages;
 
  private:
   device::Launch add_scatter();
   Array shaken(const Array& proposal, const Candidate& self, Random& random);
-  void try_trial(const Candidate& self, const Propose& propose, const Accept& accept);
+  std::vector<Array> make_trial(const Candidate& self, const Propose& propose);
+  void judge_trial(const Candidate& self, const problem::Outcome& outcome, const Accept& accept);
 
   const problem::Problem& problem_;
   problem::Encoding::Decoder decode_;
@@ -96,7 +101,7 @@ class Search {
   int drawing_stages_ = 0;
   bool uses_best_ = false;
   bool shakes_early_ = true;
-  std::optional<device::Launch> step_;
+  device::Launches step_;
   device::Launches late_survey_;
 };
 

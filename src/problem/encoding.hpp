@@ -38,6 +38,9 @@ class Encoding {
   /// For each gene, the distance between its values; 0 where it is continuous.
   [[nodiscard]] std::vector<double> grain() const;
 
+  /// Finite even where the width is not.
+  [[nodiscard]] double half_width(std::size_t gene) const { return upper_[gene] / 2 - lower_[gene] / 2; }
+
   [[nodiscard]] int dimension() const { return static_cast<int>(lower_.size()); }
   [[nodiscard]] ir::Type real() const { return real_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }

@@ -8,6 +8,7 @@
 namespace cardumen::problem {
 
 constexpr int kMostVariables = 10'000'000;
+constexpr int kLongestPermutation = 100'000;
 
 /// The value after k steps is (first + k * step) / unit. Where a power of ten for `unit` makes the other
 /// two whole, three steps of 0.1 give 0.3 and not 0.30000000000000004.
@@ -27,6 +28,7 @@ struct Variable {
   double step = 0;  // 0 if continuous; steps count from the lower bound
   std::vector<double> choices{};
   bool is_permutation = false;
+  int first_label = 0;  // where several variables are parts of one named vector
 
   static Variable one_of(std::string name, trace::Shape shape, std::vector<double> choices);
   static Variable permutation(std::string name, int length);

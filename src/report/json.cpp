@@ -90,7 +90,7 @@ Json row_json(const measure::Row& row) {
           {"share_timed", row.share_timed},
           {"cached", or_null(row.was_cached)},
           {"interpreted", row.is_interpreted},
-          {"fingerprint", row.fingerprint},
+          {"fingerprint", row.fingerprint.empty() ? Json() : Json(row.fingerprint)},
           {"gpu_utilization", or_null(row.gpu_utilization)},
           {"gpu_memory_bytes", or_null(row.gpu_memory_bytes)},
           {"joules", nullptr}};
@@ -133,7 +133,7 @@ std::string result_json(const problem::Problem& problem, const solve::Result& re
 
 std::string comparison_json(const problem::Problem& problem, const measure::Comparison& comparison) {
   const run::Options& options = comparison.options;
-  Json object{{"batchable", true},
+  Json object{{"batchable", !problem.opaque},
               {"algorithm", *options.algorithm},
               {"precision", run::precision_name(options.precision)},
               {"population", *options.population},

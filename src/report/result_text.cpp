@@ -45,24 +45,6 @@ std::string constraints_text(const problem::Evaluation& evaluation) {
   return text;
 }
 
-std::string stop_text(const solve::Result& result) {
-  switch (result.stop()) {
-    case run::Stop::generations:
-      return "all the generations have run";
-    case run::Stop::evaluations:
-      return result.options.evaluations ? "the evaluations are spent"
-                                        : "the default budget is spent; --evaluations or --seconds gives more";
-    case run::Stop::seconds:
-      return "the time is up";
-    case run::Stop::target:
-      return "the target is reached";
-    case run::Stop::converged:
-      return "converged; the search no longer improves";
-    default:
-      return "interrupted";
-  }
-}
-
 std::string runs_text(const solve::Result& result) {
   const solve::Summary summary = result.summary();
   std::string text = fmt::format(
@@ -98,6 +80,24 @@ std::string variables_text(const problem::Problem& problem, const std::function<
 
 }  // namespace
 
+std::string stop_text(const solve::Result& result) {
+  switch (result.stop()) {
+    case run::Stop::generations:
+      return "all the generations have run";
+    case run::Stop::evaluations:
+      return result.options.evaluations ? "the evaluations are spent"
+                                        : "the default budget is spent; give evaluations or seconds for more";
+    case run::Stop::seconds:
+      return "the time is up";
+    case run::Stop::target:
+      return "the target is reached";
+    case run::Stop::converged:
+      return "converged; the search no longer improves";
+    default:
+      return "interrupted";
+  }
+}
+
 std::string result_text(const problem::Problem& problem, const solve::Result& result) {
   const run::Solution& best = result.best_run().best;
   const run::Options& options = result.options;
@@ -129,7 +129,7 @@ std::string progress_text(const problem::Problem& problem, const run::Progress& 
                      grouped(progress.evaluations),
                      std::isinf(best.cost) && best.cost > 0 ? "only NaN so far"
                      : best.violation > 0 ? fmt::format("nothing feasible yet (least violation {:.3g})", best.violation)
-                                          : "best " + number(problem.maximize ? -best.cost : best.cost));
+                                          : "best " + number(problem.cost_of(best.cost)));
 }
 
 std::string batching_text() {

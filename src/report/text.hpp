@@ -7,6 +7,7 @@
 /// Reports for a terminal.
 namespace cardumen::report {
 
+std::string stop_text(const solve::Result& result);
 std::string result_text(const problem::Problem& problem, const solve::Result& result);
 std::string progress_text(const problem::Problem& problem, const run::Progress& progress);
 std::string check_text(const problem::Problem& problem, const std::optional<problem::Evaluation>& evaluation);

@@ -19,19 +19,15 @@ std::int64_t default_evaluations(int dimension, int population) {
 
 algorithms::Settings settings_of(const algorithms::Algorithm& algorithm, const Options& options) {
   algorithms::Settings settings(algorithm.options);
-  try {
+  blaming(algorithm.name, [&] {
     for (const auto& [name, value] : options.set) settings.set(name, value);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", algorithm.name, error.what());
-  }
+  });
   return settings;
 }
 
-population::Plan plan_of(const Blueprint& blueprint, const population::Goals& goals) {
-  const Options& options = blueprint.options;
-  const algorithms::Algorithm& algorithm = blueprint.algorithm;
-  const int dimension = blueprint.encoding.dimension();
-  const int size = options.population.value_or(algorithm.default_population(dimension));
+int population_of(const algorithms::Algorithm& algorithm, const Options& options, int dimension) {
+  const bool has_default = algorithm.default_population != nullptr;
+  const int size = options.population.value_or(has_default ? algorithm.default_population(dimension) : algorithm.least_population);
   if (size < algorithm.least_population) {
     throw InputError("{} needs a population of at least {}, not {}", algorithm.name, algorithm.least_population, size);
   }
@@ -42,7 +38,14 @@ population::Plan plan_of(const Blueprint& blueprint, const population::Goals& go
         "a population of {} by {} needs {} of memory, and this machine has {} free; the limit is {} numbers", size,
         dimension, byte_size(bytes), byte_size(static_cast<double>(device::free_host_bytes())), kLargestPopulation);
   }
+  return size;
+}
 
+population::Plan plan_of(const Blueprint& blueprint, const Steering& steering) {
+  const Options& options = blueprint.options;
+  const algorithms::Algorithm& algorithm = blueprint.algorithm;
+  const int dimension = blueprint.encoding.dimension();
+  const int size = population_of(algorithm, options, dimension);
   const population::Budget given{options.generations, options.evaluations};
   const population::Budget pace = given.generations || given.evaluations
                                       ? given
@@ -50,25 +53,36 @@ population::Plan plan_of(const Blueprint& blueprint, const population::Goals& go
   population::Plan plan{.timetable = {size, algorithm.shrinks ? algorithm.least_population : size,
                                       options.has_budget() ? given : pace, pace},
                         .seed = options.seed.value(),
-                        .goals = goals};
-  if (options.target) plan.goals.target_cost = blueprint.problem.maximize ? -*options.target : *options.target;
-  if (!options.has_budget()) plan.goals.patience = 100 + 10 * std::min(dimension, 1000);
-  if (algorithm.spare_rows != nullptr) plan.spare_rows = algorithm.spare_rows(settings_of(algorithm, options), size);
+                        .goals = steering.goals,
+.first_step = steering.first_step};
+  if (options.target) plan.goals.target_cost = blueprint.problem.cost_of(*options.target);
+  if (!options.has_budget()) plan.goals.patience = default_patience(dimension);
+  if (algorithm.spare_rows != nullptr) plan.spare_rows = algorithm.spare_rows(blueprint.settings, size);
   if (const auto start = starting_point(blueprint.problem, options)) plan.start = blueprint.encoding.encode(*start);
+  if (!steering.start.empty()) plan.start = steering.start;
+  if (plan.start && options.set.contains("sigma")) plan.spread = blueprint.settings.number("sigma");
   return plan;
 }
 
 }  // namespace
 
+void check_options(const problem::Problem& problem, const Options& options) {
+  const algorithms::Algorithm& algorithm = algorithms::find_algorithm(options.algorithm.value_or("auto"));
+  if (algorithm.define == nullptr && !options.set.empty()) {
+    throw InputError("auto has no option '{}'; name the algorithm that has", printable(options.set.begin()->first));
+  }
+  settings_of(algorithm, options);
+  population_of(algorithm, options, problem::Encoding(problem.variables, options.precision).dimension());
+  starting_point(problem, options);
+}
+
 std::optional<problem::Point> starting_point(const problem::Problem& problem, const Options& options) {
   if (!options.x0) return std::nullopt;
-  try {
+  return blaming("x0", [&] {
     problem::Point point = problem::parse_point(problem.variables, *options.x0);
     for (std::size_t k = 0; k < point.size(); ++k) problem.variables[k].check_values(point[k]);
     return point;
-  } catch (const InputError& error) {
-    throw InputError("x0: {}", error.what());
-  }
+  });
 }
 
 std::unique_ptr<device::Executable> Blueprint::load_on(device::Device& device) const {
@@ -80,21 +94,23 @@ std::unique_ptr<device::Executable> Blueprint::load_on(device::Device& device) c
   return device.load(std::make_shared<ir::Module>(with_whole_generations(*module, later)));
 }
 
-Blueprint::Blueprint(const problem::Problem& problem, const Options& options, const population::Goals& goals)
+Blueprint::Blueprint(const problem::Problem& problem, const Options& options, const Steering& steering)
     : problem(problem),
       options(options),
       algorithm(algorithms::find_algorithm(options.algorithm.value())),
       encoding(problem.variables, options.precision, algorithm.ordering),
-      plan(plan_of(*this, goals)) {
+      settings(settings_of(algorithm, options)),
+      plan(plan_of(*this, steering)) {
   ir::Module traced;
   population::Search search(traced, problem, encoding, plan);
-  algorithm.define(search, settings_of(algorithm, options));
+  algorithm.define(search, settings);
   search.finish();
 
   first = search.stages.first;
   later = search.stages.later;
   late_survey = search.late_survey();
   step = search.step_launch();
+  port = search.port;
   buffers = {.genes = search.population.genes.id(),
              .rows = search.population.rows.id(),
              .costs = search.population.scores.costs(),

@@ -5,12 +5,18 @@
 
 namespace cardumen::run {
 
+/// What a portfolio adds to the options of a member.
+struct Steering {
+  population::Goals goals{};  // with which a run may stop itself although it has a budget
+  std::vector<double> start{};  // genes, in place of `x0`
+  double first_step = 1;  // of an evolution strategy, as a share of the usual one
+};
+
 /// One algorithm on one problem, traced and simplified. Every device can load it, and gives the same bits.
 struct Blueprint {
   /// `options` names an algorithm and a seed. The problem must outlive this. Throws InputError for options that do not
   /// fit.
-  /// With `goals`, a run may stop itself although it has a budget.
-  Blueprint(const problem::Problem& problem, const Options& options, const population::Goals& goals = {});
+  Blueprint(const problem::Problem& problem, const Options& options, const Steering& steering = {});
 
   /// Where the host finds a run's state.
   struct Buffers {
@@ -32,6 +38,7 @@ struct Blueprint {
   Options options;
   const algorithms::Algorithm& algorithm;
   problem::Encoding encoding;
+  algorithms::Settings settings;
   population::Plan plan;
 
   std::shared_ptr<const ir::Module> module;
@@ -40,7 +47,14 @@ struct Blueprint {
   device::Launches late_survey;
   device::Launch step{};
   Buffers buffers{};
+  std::optional<problem::Port> port;
 };
+
+/// With no budget, a run stops after so many generations with no gain.
+constexpr int default_patience(int dimension) { return 100 + 10 * std::min(dimension, 1000); }
+
+/// Throws InputError for options that do not fit the problem or one another.
+void check_options(const problem::Problem& problem, const Options& options);
 
 /// The starting point that the options give, if any. Throws InputError unless the variables can take it.
 std::optional<problem::Point> starting_point(const problem::Problem& problem, const Options& options);

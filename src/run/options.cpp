@@ -109,6 +109,11 @@ const OptionRow& find_option(const std::string& name) {
   throw InputError("{}", unknown_word("key", name, names));
 }
 
+void read_option(Options& options, const std::string& name, const std::string& text) {
+  const OptionRow& row = find_option(name);
+  blaming(name, [&] { row.read(options, text); });
+}
+
 std::uint64_t draw_seed() { return std::random_device()() >> 1U; }
 
 }  // namespace cardumen::run

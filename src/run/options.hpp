@@ -45,6 +45,9 @@ const std::vector<OptionRow>& option_rows();
 /// Throws InputError, with the nearest name, if there is none.
 const OptionRow& find_option(const std::string& name);
 
+/// Reads an option by its name. Throws InputError, which names it.
+void read_option(Options& options, const std::string& name, const std::string& text);
+
 /// A whole number, also as 1e6 or 1_000. Throws InputError outside the range.
 std::int64_t parse_count(const std::string& text, std::int64_t least, std::int64_t most);
 

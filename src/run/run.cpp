@@ -18,6 +18,9 @@ constexpr double kSecondsPerBatch = 0.02;
 constexpr int kBatchGrowth = 4;
 constexpr int kLongestBatch = 1 << 20;
 
+/// The gap between two sightings grows by one generation for so many.
+constexpr int kGenerationsPerGap = 16;
+
 constexpr double kSecondsPerProgress = 0.2;
 constexpr std::uint64_t kBytesPerRead = 1U << 20U;
 
@@ -50,13 +53,48 @@ void Run::advance(int generations) {
   generation_ += generations;
 }
 
+/// Those of the next generation, and where their second half begins.
+std::pair<const device::Launches&, device::Launches::const_iterator> Run::next_launches() const {
+  const device::Launches& all = generation_ < 0 ? blueprint_.first : blueprint_.later;
+  return {all, std::find(all.begin(), all.end(), blueprint_.step) + 1};
+}
+
+problem::Exchange Run::ask() {
+  const auto [all, middle] = next_launches();
+  executable_.run({all.begin(), middle}, generation_ + 1, 1);
+  return pending();
+}
+
+problem::Exchange Run::pending() const {
+  const population::Timetable& timetable = blueprint_.plan.timetable;
+  const int next = generation_ + 1;
+  return {&executable_, *blueprint_.port, next == timetable.last_generation() ? timetable.last_count() : timetable.size_at(next)};
+}
+
+void Run::tell() {
+  const auto [all, middle] = next_launches();
+  executable_.run({middle, all.end()}, ++generation_, 1);
+}
+
+void Run::keep(const Snapshot& snapshot) {
+  snapshot.keep("generation", generation_);
+  executable_.keep(snapshot.part("buffers"));
+}
+
 void Run::complete(const Watch& watch) {
+  int next_sighting = 0;
   for (int batch = 1;;) {
     const Stopwatch timer;
+    if (watch.observe) batch = std::min(batch, next_sighting - generation_);
     advance(batch);
     executable_.wait();
     const double fitting = batch * kSecondsPerBatch / timer.seconds();
     batch = static_cast<int>(std::clamp<double>(fitting, 1, std::min(batch * kBatchGrowth, kLongestBatch)));
+    if (watch.observe && generation_ == next_sighting) {
+      watch.observe(sighting());
+      const int gap = watch.sees_every_generation ? 1 : 1 + generation_ / kGenerationsPerGap;
+      next_sighting += std::min(gap, population::kMostGenerations - generation_);
+    }
     if (is_over() || (cut_short_ = watch.reason_to_stop())) return;
     watch.report([&] { return progress(watch); });
   }
@@ -84,18 +122,27 @@ void Run::catch_up() {
 }
 
 Progress Run::progress(const Watch& watch) {
-  constexpr int kMostRunsRead = 64;
-  Progress now{watch.clock.seconds(), 0, merit(0), std::nullopt};
-  for (int run = 0; run < runs(); ++run) {
-    now.evaluations += evaluations(run);
-    if (run < kMostRunsRead) now.best = std::min(now.best, merit(run));
-  }
+  const Sighting seen = sighting();
+  Progress now{watch.clock.seconds(), seen.evaluations, seen.best, std::nullopt};
   const population::Timetable& timetable = blueprint_.plan.timetable;
   if (blueprint_.options.has_budget()) {
     const double spent = static_cast<double>(timetable.evaluations_through(generation_)) /
                          static_cast<double>(timetable.evaluations_through(timetable.last_generation()));
     now.share_done = std::max(spent, watch.seconds ? now.seconds / *watch.seconds : 0);
   }
+  return now;
+}
+
+Sighting Run::sighting() {
+  constexpr int kMostRunsRead = 64;
+  Sighting now{last_generation(0), 0, merit(0), {}};
+  int best_run = 0;
+  for (int run = 0; run < runs(); ++run) {
+    now.generations = std::max<std::int64_t>(now.generations, last_generation(run));
+    now.evaluations += evaluations(run);
+    if (run > 0 && run < kMostRunsRead && merit(run) < now.best) now.best = merit(best_run = run);
+  }
+  now.point = [this, best_run] { return blueprint_.encoding.decode(best_genes(best_run)); };
   return now;
 }
 
@@ -119,6 +166,12 @@ std::vector<double> Run::best_genes(int run) {
   const auto row = static_cast<std::int64_t>(read(blueprint_.buffers.summary, run, Survey::kAnswerRow, 1)[0]);
   const int dimension = blueprint_.encoding.dimension();
   return read(blueprint_.buffers.answer_genes, run, row * dimension, dimension);
+}
+
+std::vector<double> Run::costs(int run) {
+  const population::Timetable& timetable = blueprint_.plan.timetable;
+  const int generation = last_generation(run);
+  return read(blueprint_.buffers.costs, run, std::int64_t{generation % 2} * timetable.capacity(), timetable.size_at(generation));
 }
 
 int Run::last_generation(int run) {
@@ -168,8 +221,8 @@ std::string Run::fingerprint(int run) {
     }
     hash.add(std::span(block).subspan((row - block_start) * row_bytes, row_bytes));
   }
-  const std::vector<double> costs = read(buffers.costs, run, first, size);
-  return hash.add(std::as_bytes(std::span(costs))).short_digest();
+  const std::vector<double> all_costs = costs(run);
+  return hash.add(std::as_bytes(std::span(all_costs))).short_digest();
 }
 
 std::string Run::fingerprint() {
@@ -194,10 +247,19 @@ RunResult Run::result(int run) {
           .fingerprint = fingerprint(run)};
 }
 
+problem::Evaluation evaluation_of(const problem::Problem& problem, Merit merit, ir::Type real) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const double cost = merit.cost == kInfinity ? std::nan("") : merit.cost == population::largest_finite(real) ? kInfinity : merit.cost;
+  problem::Evaluation evaluation{problem.cost_of(cost), {}};
+  if (merit.violation > 0) evaluation.constraints.push_back({"the constraints", std::nullopt, merit.violation, 0, merit.violation, false});
+  return evaluation;
+}
+
 Solution solution_at(const problem::Problem& problem, const problem::Encoding& encoding,
                      const std::vector<double>& genes, Merit merit) {
   problem::Point point = encoding.decode(genes);
-  problem::Evaluation evaluation = problem::evaluate(problem, point, encoding.real());
+  problem::Evaluation evaluation =
+      problem.opaque ? evaluation_of(problem, merit, encoding.real()) : problem::evaluate(problem, point, encoding.real());
   return {std::move(point), std::move(evaluation), merit};
 }
 

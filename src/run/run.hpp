@@ -13,12 +13,25 @@ struct Progress {
   std::optional<double> share_done;
 };
 
+/// The best so far.
+struct Sighting {
+  std::int64_t generations;
+  std::int64_t evaluations;
+  Merit best;
+  std::function<problem::Point()> point;  // to be called at once, if at all
+};
+
 /// The outside world, as a search sees it between batches of generations.
 struct Watch {
   Stopwatch clock{};
   std::optional<double> seconds{};
   std::function<bool()> is_interrupted = [] { return false; };
   std::function<void(const Progress&)> show_progress{};
+
+  /// Called before `is_interrupted`, at points that no clock decides: after every generation if so asked, and otherwise
+  /// ever less often.
+  std::function<void(const Sighting&)> observe{};
+  bool sees_every_generation = false;
 
   mutable double last_report = 0;
 
@@ -36,6 +49,15 @@ class Run {
   /// Starts up to so many more generations, generation 0 alone the first time, and does not wait for them.
   void advance(int generations);
 
+  /// The two halves of a generation, for an opaque problem.
+  problem::Exchange ask();
+  void tell();
+
+  /// The exchange that `ask` gave, until `tell`.
+  [[nodiscard]] problem::Exchange pending() const;
+
+  void keep(const Snapshot& snapshot);
+
   /// Counts a generation whose launches the caller has made itself.
   void count_generation() { ++generation_; }
 
@@ -49,12 +71,14 @@ class Run {
   bool is_over();
   Merit merit(int run);
   std::vector<double> best_genes(int run);
+  std::vector<double> costs(int run);  // of the members
   std::int64_t evaluations(int run);
   std::int64_t undefined(int run);
   Stop stop(int run);
   int last_generation(int run);
   std::string fingerprint(int run);
   RunResult result(int run);
+  Sighting sighting();
 
   /// Of all the runs together.
   std::string fingerprint();
@@ -67,6 +91,7 @@ class Run {
 
   std::vector<double> read(ir::BufferId buffer, int run, std::int64_t first, std::int64_t count);
   [[nodiscard]] std::uint64_t start_of(ir::BufferId buffer, int run) const;
+  [[nodiscard]] std::pair<const device::Launches&, device::Launches::const_iterator> next_launches() const;
   void catch_up();
   Progress progress(const Watch& watch);
 
@@ -80,6 +105,9 @@ class Run {
 
 /// One run's fingerprint stands for itself.
 std::string joint_fingerprint(const std::vector<std::string>& fingerprints);
+
+/// What a score tells of its point: the value, and the violation of all constraints as one.
+problem::Evaluation evaluation_of(const problem::Problem& problem, Merit merit, ir::Type real);
 
 /// The point that some genes stand for, with what the problem gives there.
 Solution solution_at(const problem::Problem& problem, const problem::Encoding& encoding,

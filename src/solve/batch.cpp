@@ -21,7 +21,7 @@ std::vector<Find> run_batch(const problem::Problem& problem, run::Options option
   options.runs = batch.runs;
   options.evaluations = batch.evaluations;
   options.generations = ledger.generations_left();
-  const run::Blueprint blueprint(problem, options, batch.goals);
+  const run::Blueprint blueprint(problem, options, {batch.goals});
   const auto executable = blueprint.load_on(device);
   run::Run run(blueprint, *executable);
 
@@ -39,7 +39,7 @@ std::vector<Find> run_batch(const problem::Problem& problem, run::Options option
       }
       evaluations += run.evaluations(number++);
     }
-  } while (!run.is_over() && !ledger.must_stop(evaluations));
+  } while (!run.is_over() && !ledger.must_stop(evaluations, run.generation()));
 
   int generations = 0;
   std::int64_t undefined = 0;

@@ -10,6 +10,12 @@ namespace cardumen::solve {
 struct Find {
   run::Merit merit{std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
   std::vector<double> genes{};
+
+  void keep(const Snapshot& snapshot) {
+    snapshot.keep("violation", merit.violation);
+    snapshot.keep("cost", merit.cost);
+    snapshot.keep("genes", genes);
+  }
 };
 
 /// What the members of a portfolio have spent and found between them.
@@ -19,6 +25,8 @@ class Ledger {
          const run::Watch& watch)
       : problem_(problem), encoding_(encoding), options_(options), watch_(watch) {}
 
+  [[nodiscard]] std::int64_t evaluations() const { return evaluations_; }
+  [[nodiscard]] std::int64_t generations() const { return generations_; }
   [[nodiscard]] std::int64_t evaluations_left() const;
   [[nodiscard]] std::int64_t generations_left() const;
 
@@ -28,7 +36,7 @@ class Ledger {
   void offer(const Find& find);
 
   /// Whether the search must end, after showing its progress. `pending` is what a member has not yet entered.
-  bool must_stop(std::int64_t pending_evaluations = 0);
+  bool must_stop(std::int64_t pending_evaluations = 0, std::int64_t pending_generations = 0);
 
   /// Whether two finds are one answer, as far as values or places can tell.
   [[nodiscard]] bool agree(const Find& a, const Find& b) const;
@@ -40,10 +48,13 @@ class Ledger {
     return best_.merit.violation == 0 && best_.merit.cost != ordinary_cost_;
   }
 
-  void add_to_fingerprint(std::string_view bytes) { hash_.add(bytes); }
+  void add_to_fingerprint(std::string_view bytes) { trail_ = Hash().add(trail_).add(bytes).digest(); }
 
+  [[nodiscard]] std::optional<run::Stop> stop() const { return stop_; }
   [[nodiscard]] const Find& best() const { return best_; }
-  [[nodiscard]] run::RunResult result(run::Stop otherwise);
+  [[nodiscard]] run::RunResult result(run::Stop otherwise) const;
+
+  void keep(const Snapshot& snapshot);
 
  private:
   const problem::Problem& problem_;
@@ -54,9 +65,10 @@ class Ledger {
   std::int64_t evaluations_ = 0;
   std::int64_t generations_ = 0;
   std::int64_t undefined_ = 0;
-  std::optional<double> ordinary_cost_;
+  double ordinary_cost_ = std::numeric_limits<double>::quiet_NaN();
   std::optional<run::Stop> stop_;
-  Hash hash_;
+  std::int64_t observed_ = 0;  // the evaluations at the last sighting
+  std::string trail_;
 };
 
 }  // namespace cardumen::solve

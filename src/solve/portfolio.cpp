@@ -20,9 +20,6 @@ constexpr int kMostRuns = 16;
 constexpr int kMostStarts = 2048;
 constexpr int kCandidatesPerStart = 4;
 
-/// The polish keeps a matrix of this many rows and columns for each start.
-constexpr std::size_t kMostPolished = 2000;
-
 /// A kind of member.
 struct Family {
   std::function<std::vector<Find>(double quota)> run;
@@ -42,11 +39,9 @@ class Portfolio {
         evaluator_(problem, encoding_, device),
         starts_(encoding_, *options.seed),
         n_(encoding_.dimension()) {
-    const auto& variables = problem.variables;
-    const bool has_order =
-        std::any_of(variables.begin(), variables.end(), [](const auto& variable) { return variable.is_permutation; });
+    const bool has_order = problem.has_permutation();
     const std::size_t continuous = evaluator_.continuous_genes().size();
-    can_polish_ = continuous > 0 && continuous <= kMostPolished && evaluator_.equalities().size() <= kMostPolished;
+    can_polish_ = evaluator_.suits_descents();
     if (can_polish_ && !has_order) families_.push_back({[this](double quota) { return descend(quota); }});
     if (!has_order) families_.push_back({[this](double quota) { return evolve_differences(quota); }});
     if (!has_order) families_.push_back({[this](double quota) { return adapt_covariances(quota); }});
@@ -125,7 +120,7 @@ class Portfolio {
   std::vector<Find> refined(std::vector<Find> finds, const Descent::Limits& limits) {
     if (!can_polish_) return finds;
     return charged(work_of_a_probe(),
-                   [&] { return polish(evaluator_, ledger_, std::move(finds), options_.precision, limits); });
+                   [&] { return Polish(evaluator_, ledger_, std::move(finds), limits).complete(); });
   }
 
   [[nodiscard]] Descent::Limits exploring() const {
@@ -139,15 +134,15 @@ class Portfolio {
     // A start keeps its discrete genes, and so is seldom the answer where there are any.
     if (free < n_) quota /= 4;
     const auto count = static_cast<int>(std::clamp(quota / work_per_start, n_ > 100 ? 1.0 : 6.0, double{kMostStarts}));
-    std::vector<Reals> candidates;
+    std::vector<Find> candidates;
     if (const auto given = run::starting_point(problem_, options_); given && round_ == 0) {
-      candidates.assign(kCandidatesPerStart, encoding_.encode(*given));
+      candidates.assign(kCandidatesPerStart, {.genes = encoding_.encode(*given)});
     }
     for (int k = 0; k < count * kCandidatesPerStart; ++k) {
-      candidates.push_back(starts_.anywhere(k / kCandidatesPerStart % 2 == 1));
+      candidates.push_back({.genes = starts_.anywhere(k / kCandidatesPerStart % 2 == 1)});
     }
-    std::vector<Find> drawn = evaluate_all(evaluator_, ledger_, candidates);
-    if (drawn.size() < candidates.size()) return drawn;
+    std::vector<Find> drawn = Polish(evaluator_, ledger_, std::move(candidates), {}).complete();
+    if (ledger_.must_stop()) return {};
 
     std::vector<Find> chosen;
     std::vector<double> costs;
@@ -157,9 +152,7 @@ class Portfolio {
       costs.push_back(chosen.back().merit.cost);
     }
     std::sort(costs.begin(), costs.end());
-    if (std::abs(costs[costs.size() / 4]) < population::largest_finite(options_.precision)) {
-      ledger_.note_ordinary_cost(costs[costs.size() / 4]);
-    }
+    ledger_.note_ordinary_cost(costs[costs.size() / 4]);
     const std::size_t independent = chosen.size();
     for (int k = 0; round_ > 0 && k < count; ++k) {
       chosen.push_back({.genes = starts_.near(ledger_.best().genes)});

@@ -4,9 +4,8 @@
 
 #include "device/cpu/team.hpp"
 #include "device/devices.hpp"
+#include "solve/opaque/dialogue.hpp"
 #include "solve/portfolio.hpp"
-#include "support/error.hpp"
-#include "support/words.hpp"
 
 namespace cardumen::solve {
 namespace {
@@ -24,13 +23,26 @@ std::vector<run::RunResult> run_named(const problem::Problem& problem, run::Opti
   return results;
 }
 
-/// On the CPU each thread takes whole seeds, and they share the compiled code. Elsewhere the seeds take turns.
-/// A time limit is shared out among the turns.
-std::vector<run::RunResult> run_auto(const problem::Problem& problem, const run::Options& options,
+run::RunResult run_opaque(const problem::Problem& problem, const run::Options& options, device::Device& device,
+                          const run::Watch& watch) {
+  Dialogue dialogue(problem, options, device, watch);
+  const bool may_converge = options.algorithm == "auto" && !options.has_budget();
+  std::optional<run::Stop> stop;
+  while (!stop) {
+    const problem::Exchange exchange = dialogue.ask().value();
+    const int skipped = exchange.count - problem.opaque->evaluate(exchange);
+    dialogue.tell(skipped);
+    stop = skipped > 0 ? watch.reason_to_stop().value_or(run::Stop::interrupted) : dialogue.reason_to_stop(may_converge);
+  }
+  return dialogue.result(*stop);
+}
+
+/// For a traced problem on the CPU, each thread takes whole seeds, and they share the compiled code. Otherwise the seeds
+/// take turns. A time limit is shared out among the turns.
+std::vector<run::RunResult> run_seed_by_seed(const problem::Problem& problem, const run::Options& options,
                                      const run::Watch& watch, const Warn& warn) {
-  check_options(problem, options);
   const int runs = options.runs.value_or(1);
-  const bool is_threaded = options.device == "cpu" || options.device == "interpreter";
+  const bool is_threaded = !problem.opaque && (options.device == "cpu" || options.device == "interpreter");
   const int cores = options.threads > 0 ? options.threads : device::available_cores();
   const int members = is_threaded && runs >= cores ? cores : 1;
   const auto device = device::open_device(options.device, {.threads = members > 1 ? 1 : options.threads, .warn = warn});
@@ -41,13 +53,17 @@ std::vector<run::RunResult> run_auto(const problem::Problem& problem, const run:
     const int number = next++;
     if (number > 0 && watch.is_interrupted()) return;
     run::Options own = options;
+    own.runs.reset();
     own.seed = *options.seed + static_cast<std::uint64_t>(number);
     run::Watch own_watch = watch;
     const int turn = number / members;
     const int last_turn = (runs - 1) / members;
     if (watch.seconds) own_watch.seconds = *watch.seconds * (turn + 1) / (last_turn + 1);
-    if (member > 0) own_watch.show_progress = nullptr;
-    finished[static_cast<std::size_t>(number)] = run_portfolio(problem, own, *device, own_watch);
+    if (member > 0) {
+      own_watch.show_progress = nullptr;
+      own_watch.observe = nullptr;
+    }
+    finished[static_cast<std::size_t>(number)] = (problem.opaque ? run_opaque : run_portfolio)(problem, own, *device, own_watch);
   });
   std::vector<run::RunResult> results;
   for (std::optional<run::RunResult>& result : finished) {
@@ -96,41 +112,32 @@ std::string Result::fingerprint() const {
 
 Summary Result::summary() const {
   Summary summary{0, std::nullopt};
+  const run::Merit best = best_run().best.merit;
   std::vector<double> values;
   for (const run::RunResult& run : runs) {
     if (!run.best.is_success()) continue;
     values.push_back(run.best.evaluation.value);
     const bool succeeded = options.target ? run.stop == run::Stop::target
-                                          : run::agree(run.best.merit, best_run().best.merit, options.precision);
+                                          : run::agree(run.best.merit, best, options.precision);
     summary.successes += succeeded ? 1 : 0;
   }
   if (!values.empty()) summary.values = quartiles_of(values);
   return summary;
 }
 
-void check_options(const problem::Problem& problem, run::Options options) {
-  if (options.algorithm.value_or("auto") == "auto") {
-    if (!options.set.empty()) {
-      throw InputError("auto has no option '{}'; name the algorithm that has, with --algorithm",
-                       printable(options.set.begin()->first));
-    }
-    if (options.population.value_or(4) < 4) {
-      throw InputError("auto needs a population of at least 4, not {}", *options.population);
-    }
-    options.algorithm = "de";
-    options.runs.reset();
-  }
-  options.seed = 0;
-  const run::Blueprint blueprint(problem, options);
-}
-
-Result solve(const problem::Problem& problem, run::Options options, run::Watch watch, const Warn& warn) {
+run::Options with_defaults(run::Options options) {
   if (!options.algorithm) options.algorithm = "auto";
   if (!options.seed) options.seed = run::draw_seed();
   if (options.device == "auto") options.device = "cpu";
+  return options;
+}
+
+Result solve(const problem::Problem& problem, run::Options options, run::Watch watch, const Warn& warn) {
+  options = with_defaults(std::move(options));
+  run::check_options(problem, options);
   watch.seconds = options.seconds;
   std::vector<run::RunResult> runs =
-      options.algorithm == "auto" ? run_auto(problem, options, watch, warn) : run_named(problem, options, watch, warn);
+      options.algorithm == "auto" || problem.opaque ? run_seed_by_seed(problem, options, watch, warn) : run_named(problem, options, watch, warn);
   return {std::move(options), std::move(runs), watch.clock.seconds()};
 }
 

@@ -25,8 +25,8 @@ struct Result {
   [[nodiscard]] Summary summary() const;
 };
 
-/// Throws InputError for options that do not fit the problem or one another.
-void check_options(const problem::Problem& problem, run::Options options);
+/// With an algorithm, a seed and a device.
+run::Options with_defaults(run::Options options);
 
 using Warn = std::function<void(const std::string&)>;
 

@@ -36,8 +36,7 @@ std::vector<double> Starts::near(std::vector<double> genes) {
     for (auto k = static_cast<std::size_t>(first);
          !variable->is_permutation && k < static_cast<std::size_t>(first) + variable->lower.size(); ++k) {
       if (!moves_all && (k + genes.size() - chosen) % genes.size() >= count) continue;
-      const double half_width = encoding_.upper()[k] / 2 - encoding_.lower()[k] / 2;
-      const double span = std::max(half_width * reach * (moves_all ? 0.5 : 1), 1.5 * grain_[k]);
+      const double span = std::max(encoding_.half_width(k) * reach * (moves_all ? 0.5 : 1), 1.5 * grain_[k]);
       genes[k] = std::clamp(genes[k] + (2 * uniform() - 1) * span, encoding_.lower()[k], encoding_.upper()[k]);
     }
   }

@@ -48,7 +48,7 @@ std::vector<std::string> warnings_about(const problem::Problem& problem, const R
       agreement && agreement->agreed < 2 && !result.options.has_budget() && result.stop() != run::Stop::target &&
       result.stop() != run::Stop::interrupted) {
     warnings.emplace_back(
-        "no two independent starts agreed on this answer, so there may be a better one; --seconds searches for longer");
+        "no two independent starts agreed on this answer, so there may be a better one; give seconds to search for longer");
   }
   std::vector<std::string> bounded;
   for (std::size_t k = 0; k < best.point.size(); ++k) {
@@ -67,7 +67,7 @@ std::optional<std::string> failure_of(const Result& result) {
   if (best.is_success()) return std::nullopt;
   if (result.undefined() == result.evaluations()) {
     return fmt::format(
-        "all {} evaluations gave NaN; look for a logarithm, root or division outside its range, with `check --at`",
+        "all {} evaluations gave NaN; look for a logarithm, root or division outside its range",
         result.evaluations());
   }
   std::vector<std::string> broken;

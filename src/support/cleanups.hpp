@@ -21,4 +21,17 @@ class Cleanups {
   std::vector<std::function<void()>> steps_;
 };
 
+/// Takes one step when its scope ends, also by an exception.
+template <class Step>
+class AtExit {
+ public:
+  explicit AtExit(Step step) : step_(std::move(step)) {}
+  AtExit(const AtExit&) = delete;
+  AtExit& operator=(const AtExit&) = delete;
+  ~AtExit() { step_(); }
+
+ private:
+  Step step_;
+};
+
 }  // namespace cardumen

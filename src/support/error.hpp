@@ -8,11 +8,20 @@
 namespace cardumen {
 
 /// The user's file, formula or options are at fault. The message says what to change.
-struct InputError : std::runtime_error {
+struct InputError : std::invalid_argument {
   template <class... Args>
   explicit InputError(fmt::format_string<Args...> text, Args&&... args)
-      : std::runtime_error(fmt::format(text, std::forward<Args>(args)...)) {}
+      : std::invalid_argument(fmt::format(text, std::forward<Args>(args)...)) {}
 };
+
+/// Does `action`, and names the source of any InputError from it.
+auto blaming(const std::string& source, const auto& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", source, error.what());
+  }
+}
 
 /// A device is missing, or failed while in use.
 struct DeviceError : std::runtime_error {

@@ -1,5 +1,7 @@
 #include "support/files.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -30,7 +32,7 @@ std::optional<std::string> environment(const char* name) {
   return value;
 }
 
-TemporaryFolder::TemporaryFolder() {
+TemporaryFolder::TemporaryFolder() : maker_(getpid()) {
   const std::string parent = environment("TMPDIR").value_or("/tmp");
   std::string pattern = parent + "/cardumen-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) {
@@ -41,7 +43,9 @@ TemporaryFolder::TemporaryFolder() {
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+  if (is_own()) std::filesystem::remove_all(path_, ignored);
 }
+
+bool TemporaryFolder::is_own() const { return maker_ == getpid(); }
 
 }  // namespace cardumen

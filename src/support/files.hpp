@@ -16,7 +16,7 @@ bool write_bytes(const std::filesystem::path& path, std::string_view bytes);
 /// An environment variable, or nothing if it is unset or empty.
 std::optional<std::string> environment(const char* name);
 
-/// A new private folder, removed with its contents on destruction.
+/// A new private folder, removed with its contents on destruction in the process that made it.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -25,9 +25,11 @@ class TemporaryFolder {
   ~TemporaryFolder();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] bool is_own() const;
 
  private:
   std::filesystem::path path_;
+  int maker_;
 };
 
 }  // namespace cardumen

@@ -1,6 +1,7 @@
 #include "support/shared_library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include "support/error.hpp"
 
@@ -26,6 +27,15 @@ void* SharedLibrary::address(const std::string& symbol) const {
   void* found = dlsym(handle_.get(), symbol.c_str());
   if (found == nullptr) throw DeviceError("{} has no {}; it may be too old", name_, symbol);
   return found;
+}
+
+std::filesystem::path own_binary() {
+  Dl_info info{};
+  link_map* loaded = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_binary), &info, reinterpret_cast<void**>(&loaded), RTLD_DL_LINKMAP);
+  const bool is_library = loaded != nullptr && *loaded->l_name != '\0';
+  std::error_code ignored;
+  return std::filesystem::canonical(is_library ? loaded->l_name : "/proc/self/exe", ignored);
 }
 
 }  // namespace cardumen

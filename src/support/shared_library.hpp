@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -26,5 +27,8 @@ class SharedLibrary {
   std::string name_;
   std::unique_ptr<void, int (*)(void*)> handle_;
 };
+
+/// The program or shared library that holds Cardumen's code.
+std::filesystem::path own_binary();
 
 }  // namespace cardumen

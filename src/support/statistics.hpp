@@ -24,4 +24,10 @@ inline Quartiles quartiles_of(std::vector<double> numbers) {
   return {quantile(0.25), quantile(0.5), quantile(0.75)};
 }
 
+/// Half the interquartile range, over the median.
+inline double spread_of(const std::vector<double>& numbers) {
+  const Quartiles quartiles = quartiles_of(numbers);
+  return quartiles.median > 0 ? (quartiles.upper - quartiles.lower) / 2 / quartiles.median : 0;
+}
+
 }  // namespace cardumen

@@ -35,6 +35,11 @@ Array reduce_along(Op combiner, const Array& array, std::optional<int> axis);
 /// Running sums or products of all elements, in order.
 Array accumulate(Op combiner, const Array& array);
 
+/// An array that is read out of order and many times over is best kept with each lane's copy side by side, if it is no
+/// longer than `kLongestCopy`. A serial loop is never spread over the lanes, so it leaves it that way.
+Array copied_in_order(const Array& array);
+constexpr int kLongestCopy = 1024;
+
 /// For vectors and matrices.
 Array matrix_product(const Array& a, const Array& b);
 

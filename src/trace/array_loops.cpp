@@ -53,6 +53,12 @@ Array accumulate(Op combiner, const Array& array) {
   return running.all();
 }
 
+Array copied_in_order(const Array& array) {
+  const Vector copy = Vector::local("copy", array[0].type(), array.size());
+  in_order(array.size(), [&](Value j) { copy.put(j, array[j]); });
+  return reshape(copy.all(), array.shape());
+}
+
 Array matrix_product(const Array& a, const Array& b) {
   if (a.rank() < 1 || a.rank() > 2 || b.rank() < 1 || b.rank() > 2 || a.shape().back() != b.shape().front()) {
     throw InputError("arrays of shapes {} and {} have no matrix product", to_string(a.shape()), to_string(b.shape()));

@@ -7,6 +7,9 @@ namespace cardumen::trace {
 /// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): four random words from a counter of four and a key of two.
 Values philox(const Values& counter, const Values& key);
 
+/// A uniform or a normal number that depends on a seed and an index alone.
+Value addressed_draw(Value seed, Value index, Type real, bool is_normal);
+
 /// The draws of one item in one generation. Each call in the source gets its own place in the counter
 /// when it is traced, so a draw depends on no order of execution; inside a loop it repeats.
 class Random {

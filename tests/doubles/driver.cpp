@@ -181,6 +181,13 @@ Status cuMemcpyHtoDAsync_v2(Address to, const void* from, std::size_t bytes, Str
   return target == nullptr ? kInvalidValue : enqueue(__func__, [=] { std::memcpy(target, from, bytes); });
 }
 
+Status cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t bytes, Stream) {
+  char* target = host_side(to, bytes);
+  const char* source = host_side(from, bytes);
+  if (target == nullptr || source == nullptr) return kInvalidValue;
+  return enqueue(__func__, [=] { std::memcpy(target, source, bytes); });
+}
+
 Status cuMemcpyDtoHAsync_v2(void* to, Address from, std::size_t bytes, Stream) {
   const char* source = host_side(from, bytes);
   return source == nullptr ? kInvalidValue : enqueue(__func__, [=] { std::memcpy(to, source, bytes); });

@@ -109,12 +109,13 @@ Compilation::Compilation(const Compiler& compiler, const std::string& source) : 
 }
 
 Compilation::~Compilation() {
-  if (process_ == 0) return;
+  if (process_ == 0 || !folder_.is_own()) return;
   kill(-process_, SIGKILL);
   waitpid(process_, nullptr, 0);
 }
 
 std::optional<std::string> Compilation::library(bool wait) {
+  if (!folder_.is_own()) throw DeviceError("the compiler belongs to the parent of this process");
   int status = 0;  // stays 0 in a process that ignores SIGCHLD, where the output alone tells
   pid_t finished = 0;
   do {

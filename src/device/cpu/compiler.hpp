@@ -28,7 +28,8 @@ class Compiler {
   std::string identity_;
 };
 
-/// A compiler at work in the background. It is stopped if nobody waits for it.
+/// A compiler at work in the background. It is stopped if nobody waits for it. The copy that a `fork` makes leaves it
+/// alone, and has failed.
 class Compilation {
  public:
   Compilation(const Compiler& compiler, const std::string& source);

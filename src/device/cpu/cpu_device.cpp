@@ -15,7 +15,7 @@ class HostDevice : public Device {
 
  private:
   std::unique_ptr<Executable> build(std::shared_ptr<const ir::Module> module) override {
-    return std::make_unique<HostExecutable>(std::move(module), workshop_);
+    return std::make_unique<HostExecutable>(module, workshop_);
   }
 
   std::uint64_t free_bytes() override { return free_host_bytes(); }

@@ -25,14 +25,14 @@ constexpr int kFewItems = 256;
 
 }  // namespace
 
-HostExecutable::HostExecutable(std::shared_ptr<const ir::Module> module, std::shared_ptr<Workshop> workshop)
-    : Executable(std::move(module)),
+HostExecutable::HostExecutable(const std::shared_ptr<const ir::Module>& module, std::shared_ptr<Workshop> workshop)
+    : Executable(module),
       workshop_(std::move(workshop)),
-      code_(workshop_->code_for(this->module())),
+      code_(workshop_->code_for(module)),
       most_threads_(workshop_->options.threads),
-      seconds_per_item_(this->module().stages.size()),
+      seconds_per_item_(module->stages.size()),
       workers_(static_cast<std::size_t>(most_threads_)) {
-  for (const ir::Buffer& buffer : this->module().buffers) {
+  for (const ir::Buffer& buffer : module->buffers) {
     buffers_.push_back(memory_.emplace_back(is_resident(buffer) ? buffer.bytes() : 0).data());
   }
   fill_buffers();

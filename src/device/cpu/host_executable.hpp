@@ -9,7 +9,7 @@ namespace cardumen::device {
 /// A module in host memory. It runs on the interpreter until its machine code is ready.
 class HostExecutable : public Executable {
  public:
-  HostExecutable(std::shared_ptr<const ir::Module> module, std::shared_ptr<Workshop> workshop);
+  HostExecutable(const std::shared_ptr<const ir::Module>& module, std::shared_ptr<Workshop> workshop);
 
   void run(const Launches& launches, int first_generation, int generations) override;
   void wait() override {}

@@ -9,14 +9,23 @@
 
 namespace cardumen::device {
 
-NativeCode::NativeCode(codegen::Source source, int lanes)
-    : compiler_(lanes),
-      source_(std::move(source)),
-      cache_({source_.text, compiler_.identity(), fmt::to_string(fmt::join(compiler_.command(), " "))}) {
-  if (const std::optional<std::string> binary = cache_.read()) load(*binary);
+NativeCode::NativeCode(std::shared_ptr<const ir::Module> module, const codegen::Target& target, const Compiler& compiler,
+                       const std::string& recipe)
+    : module_(std::move(module)),
+      target_(target),
+      compiler_(compiler),
+      cache_({recipe, compiler.identity(), fmt::to_string(fmt::join(compiler.command(), " "))}) {
+  Backlog::Debt debt = Backlog::take(cache_.key());
+  if (const std::optional<std::string> entry = cache_.read()) {
+    load(*entry);
+  } else {
+    interpreted_seconds = debt.interpreted_seconds;
+    order_ = std::move(debt.order);
+  }
 }
 
 NativeCode::~NativeCode() {
+  if (!is_ready()) Backlog::leave(cache_.key(), {interpreted_seconds, std::move(order_)});
   // The loader knows a library by its path, so the descriptor's number stays taken until it is unloaded.
   library_.reset();
   if (file_ >= 0) close(file_);
@@ -24,15 +33,24 @@ NativeCode::~NativeCode() {
 
 void NativeCode::prepare(bool wait) {
   if (is_ready()) return;
-  if (!compilation_) compilation_.emplace(compiler_, source_.text);
-  const std::optional<std::string> binary = compilation_->library(wait);
-  if (!binary) return;
-  load(*binary);
-  cache_.write(*binary);
+  if (!order_) {
+    const codegen::Source source = codegen::generate(*module_, target_);
+    std::uint64_t scratch = 0;
+    for (const codegen::Kernel& kernel : source.kernels) scratch = std::max(scratch, kernel.scratch_bytes);
+    order_ = std::make_unique<Order>(compiler_, source.text, scratch, cache_);
+  }
+  try {
+    if (const std::optional<std::string> entry = order_->collect(wait)) load(*entry);
+  } catch (const DeviceError&) {
+    order_.reset();
+    throw;
+  }
 }
 
 /// From memory, so that what runs is what was checked, and a cache mounted `noexec` does no harm.
-void NativeCode::load(const std::string& binary) {
+void NativeCode::load(const std::string& entry) {
+  scratch_bytes_ = std::stoull(entry);
+  const std::string_view binary = std::string_view(entry).substr(entry.find('\n') + 1);
   file_ = memfd_create("cardumen-kernels", MFD_CLOEXEC);
   const std::string path = fmt::format("/proc/self/fd/{}", file_);
   if (file_ < 0 || !write_bytes(path, binary)) {
@@ -40,15 +58,9 @@ void NativeCode::load(const std::string& binary) {
   }
   library_.emplace(std::vector{path});
   std::vector<Entry*> entries;
-  for (const codegen::Kernel& kernel : source_.kernels) library_->bind(entries.emplace_back(), kernel.name);
+  for (const std::string& name : codegen::kernel_names(*module_)) library_->bind(entries.emplace_back(), name);
   entries_ = std::move(entries);
   is_ready_.store(true, std::memory_order_release);
-}
-
-std::uint64_t NativeCode::scratch_bytes() const {
-  std::uint64_t bytes = 0;
-  for (const codegen::Kernel& kernel : source_.kernels) bytes = std::max(bytes, kernel.scratch_bytes);
-  return bytes;
 }
 
 }  // namespace cardumen::device

@@ -3,8 +3,7 @@
 #include <atomic>
 
 #include "codegen/generate.hpp"
-#include "device/cpu/compiler.hpp"
-#include "device/kernel_cache.hpp"
+#include "device/cpu/backlog.hpp"
 #include "support/shared_library.hpp"
 
 namespace cardumen::device {
@@ -15,7 +14,9 @@ class NativeCode {
   using Entry = void(void* const* buffers, std::byte* scratch, int first, int end, int generation, int argument,
                      int run);
 
-  NativeCode(codegen::Source source, int lanes);
+  /// The target and the compiler must outlive any call of `prepare`.
+  NativeCode(std::shared_ptr<const ir::Module> module, const codegen::Target& target, const Compiler& compiler,
+             const std::string& recipe);
   NativeCode(const NativeCode&) = delete;
   NativeCode& operator=(const NativeCode&) = delete;
   ~NativeCode();
@@ -23,22 +24,27 @@ class NativeCode {
   /// Starts the compiler if that is needed, and loads the code if it has finished.
   void prepare(bool wait);
 
-  [[nodiscard]] bool is_compiling() const { return compilation_ && !is_ready(); }
+  [[nodiscard]] bool is_compiling() const { return order_ && !is_ready(); }
   [[nodiscard]] bool is_ready() const { return is_ready_.load(std::memory_order_acquire); }
-  [[nodiscard]] bool was_cached() const { return is_ready() && !compilation_; }
+  [[nodiscard]] bool was_cached() const { return is_ready() && !order_; }
   [[nodiscard]] Entry* entry(int stage) const { return entries_[static_cast<std::size_t>(stage)]; }
-  [[nodiscard]] std::uint64_t scratch_bytes() const;
+  [[nodiscard]] std::uint64_t scratch_bytes() const { return scratch_bytes_; }
+
+  /// In this process, earlier runs included.
+  double interpreted_seconds = 0;
 
  private:
-  void load(const std::string& binary);
+  void load(const std::string& entry);
 
-  Compiler compiler_;
-  codegen::Source source_;
+  std::shared_ptr<const ir::Module> module_;
+  const codegen::Target& target_;
+  const Compiler& compiler_;
   CacheEntry cache_;
-  std::optional<Compilation> compilation_;
+  std::unique_ptr<Order> order_;
   int file_ = -1;
   std::optional<SharedLibrary> library_;
   std::vector<Entry*> entries_;
+  std::uint64_t scratch_bytes_ = 0;
   std::atomic<bool> is_ready_ = false;
 };
 

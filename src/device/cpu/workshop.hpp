@@ -19,7 +19,7 @@ class Workshop {
       : options(std::move(options)), team(this->options.threads), target_(std::move(target)) {}
 
   /// Null if the module can only be interpreted.
-  std::shared_ptr<NativeCode> code_for(const ir::Module& module);
+  std::shared_ptr<NativeCode> code_for(const std::shared_ptr<const ir::Module>& module);
 
   /// Looks after the compilers, now and then. The code that has been interpreted longest is compiled first, once that
   /// is worth while.
@@ -43,13 +43,13 @@ class Workshop {
   struct Entry {
     std::string recipe;
     std::shared_ptr<NativeCode> code;
-    double interpreted_seconds = 0;
   };
 
   void tend_compilers();
   void try_compiling(const std::function<void()>& step);
 
   std::optional<codegen::Target> target_;
+  std::optional<Compiler> compiler_;
   std::vector<Entry> entries_;
   double unchecked_seconds_ = 0;
   int cores_ = available_cores();

@@ -130,6 +130,12 @@ void CudaExecutable::read(ir::BufferId buffer, std::uint64_t offset, std::span<s
   driver().synchronize(stream_);
 }
 
+void CudaExecutable::copy_within_device(ir::BufferId buffer, std::uint64_t address, std::uint64_t bytes) {
+  const PrimaryContext::Use use(*context_);
+  driver().copy(buffers_[buffer], address, bytes, stream_);
+  driver().synchronize(stream_);
+}
+
 void CudaExecutable::zero(ir::BufferId buffer) {
   const PrimaryContext::Use use(*context_);
   driver().fill_words(buffers_[buffer], 0U, module().buffers[buffer].bytes() / sizeof(int), stream_);

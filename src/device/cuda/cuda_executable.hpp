@@ -41,6 +41,10 @@ class CudaExecutable : public Executable {
   void wait() override;
   void write(ir::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
   void read(ir::BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override;
+  [[nodiscard]] std::optional<SharedPlace> shared_place(ir::BufferId buffer) const override {
+    return SharedPlace{buffers_[buffer], reinterpret_cast<std::uintptr_t>(stream_)};
+  }
+  void copy_within_device(ir::BufferId buffer, std::uint64_t address, std::uint64_t bytes) override;
   [[nodiscard]] std::optional<bool> was_cached() const override { return cached_; }
 
  private:

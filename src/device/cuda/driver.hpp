@@ -43,6 +43,7 @@ constexpr int kCaptureThreadLocal = 1;
   X(free, cuMemFree_v2, (Address))                                                                  \
   X(upload, cuMemcpyHtoDAsync_v2, (Address, const void*, std::size_t, Stream))                      \
   X(download, cuMemcpyDtoHAsync_v2, (void*, Address, std::size_t, Stream))                          \
+  X(copy, cuMemcpyDtoDAsync_v2, (Address, Address, std::size_t, Stream))                            \
   X(fill_words, cuMemsetD32Async, (Address, unsigned, std::size_t, Stream))                         \
   X(create_stream, cuStreamCreate, (Stream*, unsigned))                                             \
   X(destroy_stream, cuStreamDestroy_v2, (Stream))                                                   \

@@ -19,6 +19,21 @@ void load_builtins_in(const fs::path& folder) {
   }
 }
 
+/// The toolkit's, and those of NVIDIA's wheels in the Python environment that holds this program or module.
+std::vector<fs::path> likely_folders() {
+  const fs::path above = own_binary().parent_path().parent_path();
+  std::vector<fs::path> packages{above};
+  std::error_code ignored;
+  for (const fs::path& python : fs::directory_iterator(above / "lib", ignored)) {
+    packages.push_back(python / "site-packages");
+  }
+  std::vector<fs::path> folders{fs::path(environment("CUDA_HOME").value_or("/usr/local/cuda")) / "lib64"};
+  for (const fs::path& folder : packages) {
+    folders.insert(folders.end(), {folder / "nvidia/cu13/lib", folder / "nvidia/cuda_nvrtc/lib"});
+  }
+  return folders;
+}
+
 SharedLibrary find_library(int newest_major) {
   if (const auto chosen = environment("CARDUMEN_NVRTC")) {
     load_builtins_in(fs::path(*chosen).parent_path());
@@ -30,13 +45,14 @@ SharedLibrary find_library(int newest_major) {
   try {
     return SharedLibrary(names);
   } catch (const DeviceError& error) {
-    const fs::path toolkit = fs::path(environment("CUDA_HOME").value_or("/usr/local/cuda")) / "lib64";
     for (const std::string& name : names) {
-      if (std::error_code ignored; !fs::exists(toolkit / name, ignored)) continue;
-      load_builtins_in(toolkit);
-      return SharedLibrary({toolkit / name});
+      for (const fs::path& folder : likely_folders()) {
+        if (std::error_code ignored; !fs::exists(folder / name, ignored)) continue;
+        load_builtins_in(folder);
+        return SharedLibrary({folder / name});
+      }
     }
-    throw DeviceError("{}; install NVRTC, or name its library in CARDUMEN_NVRTC", error.what());
+    throw DeviceError("{}; install NVRTC (pip install 'cardumen[cuda]'), or name its library in CARDUMEN_NVRTC", error.what());
   }
 }
 

@@ -8,8 +8,6 @@
 namespace cardumen::problem {
 namespace {
 
-constexpr int kLongestPermutation = 100'000;
-
 class VariableReader {
  public:
   VariableReader(const Document& document, const Document::Entry& entry)

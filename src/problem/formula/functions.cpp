@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "problem/host_evaluation.hpp"
 #include "support/error.hpp"
 #include "trace/array_functions.hpp"
 #include "trace/elementary/elementary.hpp"
+#include "trace/named_functions.hpp"
 
 namespace cardumen::problem {
 namespace {
@@ -36,11 +36,6 @@ FormulaFunction unary(Value (*body)(Value)) {
 
 FormulaFunction binary(Value (*body)(Value, Value)) {
   return of_elements({"x1", "x2"}, [body](const Values& x) { return body(x[0], x[1]); });
-}
-
-FormulaFunction operation(Op op) {
-  return of_elements(std::vector<std::string>(ir::describe(op).overloads[0].operands.size(), "x"),
-                     [op](const Values& x) { return x.size() == 1 ? operate(op, x[0]) : operate(op, x[0], x[1]); });
 }
 
 /// `&` binds more tightly than `<`, so an operand that is no comparison is nearly always a slip.
@@ -195,20 +190,7 @@ Functions operators() {
   const FormulaFunction either = binary([](Value a, Value b) { return (a != 0) | (b != 0); });
   const FormulaFunction negation = unary([](Value a) { return !(a != 0); });
   return {
-      {"+", operation(Op::add)},
-      {"-", operation(Op::sub)},
-      {"*", operation(Op::mul)},
-      {"/", operation(Op::div)},
-      {"//", binary(trace::floor_divide)},
-      {"%", binary(trace::mod)},
-      {"^", binary(trace::pow)},
       {"@", of_arrays({"a", "b"}, Reading::repeatedly, [](const Arrays& a) { return matrix_product(a[0], a[1]); })},
-      {"<", operation(Op::less)},
-      {"<=", operation(Op::less_equal)},
-      {">", binary([](Value a, Value b) { return a > b; })},
-      {">=", binary([](Value a, Value b) { return a >= b; })},
-      {"==", operation(Op::equal)},
-      {"!=", operation(Op::not_equal)},
       {"and", both},
       {"or", either},
       {"not", negation},
@@ -219,48 +201,20 @@ Functions operators() {
 }
 
 Functions elementary_functions() {
-  return {
-      {"negative", operation(Op::neg)},
-      {"abs", operation(Op::abs)},
-      {"sqrt", operation(Op::sqrt)},
-      {"floor", operation(Op::floor)},
-      {"round", operation(Op::rint)},
-      {"ceil", unary(trace::ceil)},
-      {"trunc", unary(trace::trunc)},
-      {"sign", unary(trace::sign)},
-      {"square", unary([](Value x) { return x * x; })},
-      {"isnan", unary([](Value x) { return is_nan(x); })},
-      {"radians", unary([](Value x) { return x * (std::numbers::pi / 180); })},
-      {"degrees", unary([](Value x) { return x * (180 / std::numbers::pi); })},
-      {"cbrt", unary(trace::cbrt)},
-      {"exp", unary(trace::exp)},
-      {"exp2", unary(trace::exp2)},
-      {"expm1", unary(trace::expm1)},
-      {"log", unary(trace::log)},
-      {"log2", unary(trace::log2)},
-      {"log10", unary(trace::log10)},
-      {"log1p", unary(trace::log1p)},
-      {"sin", unary(trace::sin)},
-      {"cos", unary(trace::cos)},
-      {"tan", unary(trace::tan)},
-      {"arcsin", unary(trace::asin)},
-      {"arccos", unary(trace::acos)},
-      {"arctan", unary(trace::atan)},
-      {"sinh", unary(trace::sinh)},
-      {"cosh", unary(trace::cosh)},
-      {"tanh", unary(trace::tanh)},
-      {"arcsinh", unary(trace::asinh)},
-      {"arccosh", unary(trace::acosh)},
-      {"arctanh", unary(trace::atanh)},
-      {"arctan2", binary(trace::atan2)},
-      {"hypot", binary(trace::hypot)},
-      {"copysign", binary(trace::copysign)},
-      {"minimum", binary(trace::minimum)},
-      {"maximum", binary(trace::maximum)},
+  Functions all{
       {"clip",
        of_elements({"a", "a_min", "a_max"}, [](const Values& x) { return minimum(maximum(x[0], x[1]), x[2]); })},
       {"where", of_elements({"condition", "x", "y"}, [](const Values& x) { return select(x[0] != 0, x[1], x[2]); })},
   };
+  const std::map<std::string, std::string> signs{
+      {"add", "+"},  {"subtract", "-"},    {"multiply", "*"}, {"divide", "/"},         {"floor_divide", "//"}, {"remainder", "%"}, {"power", "^"},
+      {"less", "<"}, {"less_equal", "<="}, {"greater", ">"},  {"greater_equal", ">="}, {"equal", "=="},        {"not_equal", "!="}};
+  for (const auto& [name, function] : trace::named_functions()) {
+    using Names = std::vector<std::string>;
+    all.emplace(signs.contains(name) ? signs.at(name) : name,
+                of_elements(function.arity == 1 ? Names{"x"} : Names{"x1", "x2"}, function.body));
+  }
+  return all;
 }
 
 Functions array_functions() {
@@ -330,7 +284,7 @@ const Functions& formula_functions() {
     all.merge(array_functions());
     const std::map<std::string, std::string> other_names{
         {"power", "^"},       {"pow", "^"},           {"mod", "%"},          {"dot", "@"},
-        {"rint", "round"},    {"ln", "log"},          {"asin", "arcsin"},    {"acos", "arccos"},
+        {"round", "rint"},    {"ln", "log"},          {"asin", "arcsin"},    {"acos", "arccos"},
         {"atan", "arctan"},   {"atan2", "arctan2"},   {"asinh", "arcsinh"},  {"acosh", "arccosh"},
         {"atanh", "arctanh"}, {"deg2rad", "radians"}, {"rad2deg", "degrees"}};
     for (const auto& [other, name] : other_names) all.emplace(other, all.at(name));

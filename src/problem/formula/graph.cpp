@@ -5,6 +5,7 @@
 #include "problem/formula/syntax.hpp"
 #include "problem/host_evaluation.hpp"
 #include "support/error.hpp"
+#include "trace/array_functions.hpp"
 
 namespace cardumen::problem {
 namespace {
@@ -25,16 +26,6 @@ struct Use {
   bool is_stored = false;
   bool is_copied = false;
 };
-
-constexpr int kLongestCopy = 1024;
-
-/// A variable that is read out of order and many times over is best kept with each lane's copy side by side. A serial
-/// loop is never spread over the lanes, so it leaves it that way.
-Array copied_in_order(const Array& array, Type real) {
-  const trace::Vector copy = trace::Vector::local("copy", real, array.size());
-  trace::in_order(array.size(), [&](trace::Value j) { copy.put(j, array[j]); });
-  return reshape(copy.all(), array.shape());
-}
 
 }  // namespace
 
@@ -122,7 +113,7 @@ Graph::Tracer Graph::attach(ir::Module& module, Type real, const TermIds& output
     const std::int64_t size = trace::size_of(term.shape);
     const bool is_much_read = use.heaviest == Reading::repeatedly || use.reads >= 2 * size;
     const bool is_reread = is_much_read || (use.heaviest == Reading::elsewhere && use.total_reads > size);
-    use.is_copied = term.input && is_much_read && size > 1 && size <= kLongestCopy;
+    use.is_copied = term.input && is_much_read && size > 1 && size <= trace::kLongestCopy;
     use.is_stored = term.shape.empty() || (use.is_computed && is_reread);
     use.is_computed &= !use.is_stored;
   }
@@ -140,7 +131,7 @@ Graph::Tracer Graph::attach(ir::Module& module, Type real, const TermIds& output
                           : is_literal(term) ? literal(term, real)
                           : term.numbers     ? reshape(buffers.at(id).all(), term.shape)
                                              : term.function(arrays_of(term.operands), real).to(real);
-      arrays.emplace(id, use.is_copied   ? copied_in_order(array, real)
+      arrays.emplace(id, use.is_copied   ? copied_in_order(array)
                          : use.is_stored ? stored(array, "reused")
                                          : array);
     }

@@ -21,15 +21,16 @@ constexpr int kSmallStepsToEnd = 3;
 
 }  // namespace
 
-Descent::Descent(Reals start, const Evaluator& evaluator, ir::Type real, const Limits& limits)
+Descent::Descent(Reals start, const Evaluator& evaluator, const Limits& limits)
     : continuous_(evaluator.continuous_genes()),
-      real_(real),
-      epsilon_(real == ir::Type::f32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon()),
+      real_(evaluator.real()),
+      epsilon_(real_ == ir::Type::f32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon()),
       limits_(limits),
       x_(std::move(start)),
       axis_lengths_(continuous_.size()),
       spans_(continuous_.size()),
       gradient_(continuous_.size()) {
+  if (limits.iterations == 0) return;
   for (const bool is_equality : evaluator.equalities()) linear_.push_back({Reals(continuous_.size()), 0, is_equality});
   reset_axes();
 }
@@ -84,7 +85,7 @@ void Descent::receive(std::span<const Reading> readings) {
   if (phase_ == Phase::line) return take_best_step(readings);
   if (phase_ == Phase::start) {
     stand_at(readings[0]);
-    phase_ = is_usable(readings[0]) ? Phase::stencil : Phase::over;
+    phase_ = is_usable(readings[0]) && limits_.iterations > 0 ? Phase::stencil : Phase::over;
     return;
   }
   std::fill(margins_.begin(), margins_.end(), 0);
@@ -218,6 +219,25 @@ void Descent::take_best_step(std::span<const Reading> readings) {
   scale(direction_, kLineSteps[*best]);
   add_scaled(x_, 1, direction_);
   stand_at(readings[*best]);
+}
+
+void Descent::keep(const Snapshot& snapshot) {
+  snapshot.keep("phase", phase_);
+  snapshot.keep("iteration", iteration_);
+  snapshot.keep("small_steps", small_steps_);
+  snapshot.keep("has_fresh_axes", has_fresh_axes_);
+  snapshot.keep("was_consistent", was_consistent_);
+  snapshot.keep("x", x_);
+  snapshot.keep("cost", cost_);
+  snapshot.keep("violation", violation_);
+  snapshot.keep("gaps", gaps_);
+  snapshot.keep("axes", axes_);
+  snapshot.keep("direction", direction_);
+  snapshot.keep("margins", margins_);
+  snapshot.keep("step", step_);
+  snapshot.keep("earlier_gradient", earlier_gradient_);
+  snapshot.keep("multipliers", multipliers_);
+  snapshot.keep("weights", weights_);
 }
 
 }  // namespace cardumen::solve

@@ -14,11 +14,11 @@ namespace cardumen::solve {
 class Descent {
  public:
   struct Limits {
-    int iterations;
+    int iterations;  // with none, the start is only evaluated
     double tolerance;  // the descent ends when its steps promise less than this share of the value
   };
 
-  Descent(Reals start, const Evaluator& evaluator, ir::Type real, const Limits& limits);
+  Descent(Reals start, const Evaluator& evaluator, const Limits& limits);
 
   [[nodiscard]] bool is_over() const { return phase_ == Phase::over; }
 
@@ -28,6 +28,8 @@ class Descent {
   /// Adds no more vectors than `probe_count() + 1`.
   void request(Probes& probes);
   void receive(std::span<const Reading> readings);
+
+  void keep(const Snapshot& snapshot);
 
  private:
   enum class Phase : std::uint8_t { start, stencil, line, over };
@@ -47,7 +49,7 @@ class Descent {
   void choose_direction();
   void take_best_step(std::span<const Reading> readings);
 
-  const std::vector<int>& continuous_;
+  std::span<const int> continuous_;
   ir::Type real_;
   double epsilon_;
   Limits limits_;

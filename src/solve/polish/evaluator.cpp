@@ -19,6 +19,11 @@ constexpr int kFewestProbes = 64;
 
 /// For each element of each constraint.
 std::vector<bool> equalities_of(const problem::Problem& problem, const problem::Encoding& encoding) {
+  if (problem.opaque) {
+    std::vector<bool> equalities(static_cast<std::size_t>(problem.gaps.size()), true);
+    std::fill_n(equalities.begin(), problem.gaps.inequalities, false);
+    return equalities;
+  }
   ir::Module module;
   const trace::Recording recording(module, "shapes");
   const Vector genes(module, "genes", encoding.real(), encoding.dimension());
@@ -43,9 +48,9 @@ Evaluator::Evaluator(const problem::Problem& problem, const problem::Encoding& e
   const auto numbers = static_cast<int>(grain.size() + equalities_.size());
   capacity_ = std::max(kNumbersPerLaunch / numbers, 2 * static_cast<int>(continuous_.size()) + kFewestProbes);
   ir::Module module;
-  trace_stage(module);
+  trace_stages(module);
   module_ = std::make_shared<ir::Module>(ir::simplify(std::move(module)));
-  operations_ = ir::count_operations(*module_, module_->stages[0]);
+  operations_ = ir::count_operations(*module_, module_->stages[0]) + problem.unseen_operations;
 }
 
 Reals Evaluator::continuity() const {
@@ -54,7 +59,7 @@ Reals Evaluator::continuity() const {
   return flags;
 }
 
-void Evaluator::trace_stage(ir::Module& module) {
+void Evaluator::trace_stages(ir::Module& module) {
   const Type real = encoding_.real();
   const Matrix vectors(module, "vectors", Type::f64, capacity_, encoding_.dimension());
   const Vector bases(module, "bases", Type::i32, capacity_);
@@ -70,11 +75,18 @@ void Evaluator::trace_stage(ir::Module& module) {
   const population::Box box{{module, "lower", real, encoding_.lower()}, {module, "upper", real, encoding_.upper()}};
   const trace::Numbers is_continuous(module, "is_continuous", real, continuity());
   const problem::Encoding::Decoder decode = encoding_.attach(module);
-  const problem::Model model = problem_.attach(module, real);
-  trace::add_stage(module, "probe", [&](Value item) {
+  auto variables_of = [&](Value item) {
     const Array x = fma(lengths[item], vectors.row(directions[item]), vectors.row(bases[item]));
     genes.put_row(item, box.confine(select(*is_continuous != 0, folded.genes_at(x), x.to(real))));
-    const problem::Outcome outcome = model(decode(genes.row(item)));
+    return decode(genes.row(item));
+  };
+  if (problem_.opaque) {
+    port_.emplace(module, problem_, real, capacity_);
+    trace::add_stage(module, "propose", [&](Value item) { port_->send(item, variables_of(item)); });
+  }
+  const problem::Model model = port_ ? nullptr : problem_.attach(module, real);
+  trace::add_stage(module, "probe", [&](Value item) {
+    const problem::Outcome outcome = port_ ? port_->receive(item) : model(variables_of(item));
     scores.put(item, population::Score::of(problem_, outcome));
     int first = 0;
     for (const problem::Sides& sides : outcome.constraints) {
@@ -85,15 +97,19 @@ void Evaluator::trace_stage(ir::Module& module) {
   });
 }
 
-std::span<const Reading> Evaluator::evaluate(const Probes& probes) {
+void Evaluator::launch(const Probes& probes) {
   if (!executable_) executable_ = device_.load(module_);
   executable_->write(buffers_.vectors, 0, std::as_bytes(std::span(probes.vectors)));
   executable_->write(buffers_.bases, 0, std::as_bytes(std::span(probes.bases)));
   executable_->write(buffers_.directions, 0, std::as_bytes(std::span(probes.directions)));
   executable_->write(buffers_.lengths, 0, std::as_bytes(std::span(probes.lengths)));
-  const std::size_t count = probes.lengths.size();
-  executable_->run({{.stage = 0, .count = static_cast<int>(count)}}, 0, 1);
+  count_ = static_cast<int>(probes.lengths.size());
+  executable_->run({{.stage = 0, .count = count_}}, 0, 1);
+}
 
+std::span<const Reading> Evaluator::read() {
+  if (port_) executable_->run({{.stage = 1, .count = count_}}, 0, 1);
+  const auto count = static_cast<std::size_t>(count_);
   const Reals costs = executable_->read_numbers(buffers_.costs, 0, count);
   const Reals violations = executable_->read_numbers(buffers_.violations, 0, count);
   gaps_ = executable_->read_numbers(buffers_.gaps, 0, count * equalities_.size());

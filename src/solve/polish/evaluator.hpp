@@ -2,6 +2,7 @@
 
 #include "device/device.hpp"
 #include "problem/encoding.hpp"
+#include "problem/exchange.hpp"
 #include "run/result.hpp"
 #include "solve/polish/vectors.hpp"
 
@@ -38,21 +39,34 @@ struct Reading {
 /// A problem on a device, for a search that the host steers.
 class Evaluator {
  public:
-  /// Traces the problem. It is loaded on the device by the first `evaluate`.
+  /// Traces the problem. It is loaded on the device by the first launch.
   Evaluator(const problem::Problem& problem, const problem::Encoding& encoding, device::Device& device);
 
-  /// The readings last until the next call. There may be at most `capacity()` probes, and as many vectors.
-  std::span<const Reading> evaluate(const Probes& probes);
+  /// There may be at most `capacity()` probes, and as many vectors.
+  void launch(const Probes& probes);
 
-  /// Of some probes of the last call, one after another.
+  /// What an opaque problem must answer between `launch` and `read`.
+  [[nodiscard]] problem::Exchange exchange() const { return {executable_.get(), *port_, count_}; }
+
+  /// The readings last until the next call.
+  std::span<const Reading> read();
+
+  /// Of some probes of the last launch, one after another.
   Reals genes(std::size_t first, std::size_t count);
 
   /// For several points, one after another.
   [[nodiscard]] Reals coordinates_of(const Reals& genes) const;
 
+  [[nodiscard]] ir::Type real() const { return encoding_.real(); }
   [[nodiscard]] int capacity() const { return capacity_; }
   [[nodiscard]] const std::vector<int>& continuous_genes() const { return continuous_; }
   [[nodiscard]] const std::vector<bool>& equalities() const { return equalities_; }
+
+  /// A descent keeps a matrix with a row for each continuous gene, and another for each gap.
+  [[nodiscard]] bool suits_descents() const {
+    constexpr std::size_t kMostRows = 2000;
+    return !continuous_.empty() && continuous_.size() <= kMostRows && equalities_.size() <= kMostRows;
+  }
 
   /// Roughly, in one evaluation.
   [[nodiscard]] double operations() const { return operations_; }
@@ -62,7 +76,7 @@ class Evaluator {
     ir::BufferId vectors, bases, directions, lengths, genes, costs, violations, gaps;
   };
 
-  void trace_stage(ir::Module& module);
+  void trace_stages(ir::Module& module);
   [[nodiscard]] Reals continuity() const;
 
   const problem::Problem& problem_;
@@ -73,6 +87,8 @@ class Evaluator {
   int capacity_;
   double operations_;
   Buffers buffers_{};
+  std::optional<problem::Port> port_;
+  int count_ = 0;
   std::shared_ptr<const ir::Module> module_;
   std::unique_ptr<device::Executable> executable_;
   Reals gaps_;

@@ -1,0 +1,140 @@
+#include "cardumen/minimize.hpp"
+
+#include <atomic>
+#include <utility>
+
+#include "device/cpu/team.hpp"
+#include "problem/parts.hpp"
+#include "problem/recorded.hpp"
+#include "support/error.hpp"
+#include "tracing.hpp"
+#include "translation.hpp"
+
+namespace cardumen {
+namespace {
+
+/// One call of `minimize`. The first exception, or a callback that says so, ends the search with its best so far.
+class Call {
+ public:
+  explicit Call(const Options& options) : options_(options), own_(library::engine_options(options)) {}
+
+  [[nodiscard]] const run::Options& engine_options() const { return own_; }
+
+  /// From any thread. Returns whether the user's code ran to its end.
+  bool attempt(const auto& user_code) {
+    if (is_stopping_) return false;
+    try {
+      user_code();
+      return true;
+    } catch (...) {
+      if (!is_stopping_.exchange(true)) exception_ = std::current_exception();
+      return false;
+    }
+  }
+
+  Result search(problem::Problem problem) {
+    problem.maximize = options_.maximize;
+    run::History history;
+    std::vector<double> best;
+    std::vector<std::string> warnings;
+    run::Watch watch{.is_interrupted = [&] { return is_stopping_.load(); }, .sees_every_generation = bool{options_.callback != nullptr}};
+    watch.observe = [&](const run::Sighting& seen) {
+      if (history.note(seen, watch.clock.seconds()) && options_.callback) best = problem::flattened(seen.point());
+      if (!options_.callback || (seen.generations == 0 && own_.algorithm != "auto")) return;
+      const run::Merit merit = history.entries().back().best;
+      const double value = run::evaluation_of(problem, merit, own_.precision).value;
+      attempt([&] {
+        if (options_.callback({best, value, merit.violation, seen.generations, seen.evaluations})) is_stopping_ = true;
+      });
+    };
+    const solve::Result found = solve::solve(problem, own_, watch, [&](const std::string& text) { warnings.push_back(text); });
+    Result result = library::public_result(problem, found, std::move(history));
+    result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
+    if (exception_) {
+      if (options_.on_exception) options_.on_exception(result);
+      std::rethrow_exception(exception_);
+    }
+    if (found.stop() == run::Stop::interrupted) {
+      result.stop = "callback";
+      if (result.success) result.message = "the callback said stop";
+    }
+    return result;
+  }
+
+ private:
+  const Options& options_;
+  run::Options own_;
+  std::atomic<bool> is_stopping_ = false;
+  std::exception_ptr exception_;
+};
+
+std::shared_ptr<const problem::Recorded> record(const detail::TracedFunction& objective, const detail::TracedFunction& constraints,
+                                                int dimension, ir::Type real, int equalities) {
+  problem::Recorder recorder(real, dimension);
+  const library::Trace trace(real);
+  const Array x = library::wrapped(recorder.point().all());
+  const trace::Array value = library::unwrapped(objective(x));
+  if (value.size() != 1) {
+    throw InputError("the objective is an array of shape {}; make it one number, with sum() or mean()", trace::to_string(value.shape()));
+  }
+  const trace::Array gaps = library::unwrapped(constraints ? constraints(x) : Array(std::vector<double>{}));
+  recorder.make_results(gaps.size()).put_all(gaps);
+  return recorder.finish(value[0], library::gaps_of(gaps.size(), equalities));
+}
+
+}  // namespace
+
+Result detail::minimize_traced(const TracedFunction& objective, const TracedFunction& constraints, const Bounds& bounds,
+                               const Options& options) {
+  Call call(options);
+  const problem::Problem outline{"the objective", library::variables_in(bounds)};
+  return call.search(problem::problem_of(record(objective, constraints, outline.dimension(), call.engine_options().precision, options.equalities),
+                                         outline.name, outline.variables));
+}
+
+Result detail::minimize_plain(const PlainObjective& objective, const PlainConstraints& constraints, const Bounds& bounds,
+                              const Options& options) {
+  Call call(options);
+  problem::Problem problem{"the objective", library::variables_in(bounds)};
+  if (constraints) {
+    const problem::Encoding encoding(problem.variables, ir::Type::f64);
+    std::vector<double> centre = encoding.lower();
+    for (std::size_t k = 0; k < centre.size(); ++k) centre[k] += encoding.half_width(k);
+    const std::size_t values = constraints(problem::flattened(encoding.decode(centre))).size();
+    problem.gaps = library::gaps_of(static_cast<int>(values), options.equalities);
+    problem.constraints = problem.gaps.constraints();
+  }
+  const auto dimension = static_cast<std::size_t>(problem.dimension());
+  const auto gaps = static_cast<std::size_t>(problem.gaps.size());
+  const int threads = options.threads.value_or(device::available_cores());
+  device::Team team(threads);
+
+  auto evaluate_one = [&](std::span<const double> x, std::span<double> outcome) {
+    const double value = objective(x);
+    if (constraints) {
+      const std::vector<double> values = constraints(x);
+      if (values.size() != gaps) throw InputError("the constraints gave {} values at first, and now {}", gaps, values.size());
+      std::copy(values.begin(), values.end(), outcome.begin() + 1);
+    }
+    outcome[0] = value;
+  };
+  problem.opaque.emplace().evaluate = [&](const problem::Exchange& exchange) {
+    const std::vector<double> points = exchange.read_points();
+    std::vector<double> outcomes(static_cast<std::size_t>(exchange.count) * (1 + gaps), std::nan(""));
+    constexpr int kChunksPerThread = 16;
+    const int chunks = std::min(exchange.count, threads * kChunksPerThread);
+    std::atomic<int> done = 0;
+    team.share(chunks, std::min(threads, chunks), [&](int /*member*/, std::int64_t chunk) {
+      int own = 0;
+      for (auto row = static_cast<std::size_t>(exchange.count * chunk / chunks); std::cmp_less(row, exchange.count * (chunk + 1) / chunks); ++row) {
+        own += call.attempt([&] { evaluate_one(std::span(points).subspan(row * dimension, dimension), std::span(outcomes).subspan(row * (1 + gaps))); }) ? 1 : 0;
+      }
+      done += own;
+    });
+    exchange.write_outcomes(outcomes);
+    return done.load();
+  };
+  return call.search(problem);
+}
+
+}  // namespace cardumen

@@ -1,0 +1,51 @@
+#include "cardumen/optimizer.hpp"
+
+#include "solve/opaque/optimizer.hpp"
+#include "support/error.hpp"
+#include "translation.hpp"
+
+namespace cardumen {
+
+struct Optimizer::State {
+  State(const Bounds& bounds, const Options& options)
+      : engine(library::variables_in(bounds), options.maximize, library::engine_options(options)), equalities(options.equalities) {}
+
+  solve::Optimizer engine;
+  int equalities;
+};
+
+Optimizer::Optimizer(const Bounds& bounds, const Options& options) : state_(std::make_unique<State>(bounds, options)) {}
+Optimizer::Optimizer(Optimizer&& other) noexcept = default;
+Optimizer& Optimizer::operator=(Optimizer&& other) noexcept = default;
+Optimizer::~Optimizer() = default;
+
+Optimizer::Rows Optimizer::ask() {
+  const std::vector<double> points = state_->engine.ask();
+  const int dimension = state_->engine.problem().dimension();
+  Rows rows;
+  for (auto first = points.begin(); first != points.end(); first += dimension) rows.emplace_back(first, first + dimension);
+  return rows;
+}
+
+void Optimizer::tell(std::span<const double> values, const Rows& constraints) {
+  if (!constraints.empty() && constraints.size() != values.size()) {
+    throw InputError("there are {} values, and {} rows of constraints", values.size(), constraints.size());
+  }
+  const std::size_t width = constraints.empty() ? 0 : constraints[0].size();
+  std::vector<double> outcomes;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    outcomes.push_back(values[row]);
+    if (constraints.empty()) continue;
+    if (constraints[row].size() != width) throw InputError("the rows of constraints differ in length");
+    outcomes.insert(outcomes.end(), constraints[row].begin(), constraints[row].end());
+  }
+  state_->engine.tell(outcomes, library::gaps_of(static_cast<int>(width), state_->equalities));
+}
+
+bool Optimizer::done() { return state_->engine.reason_to_stop().has_value(); }
+
+Result Optimizer::result() {
+  return library::public_result(state_->engine.problem(), state_->engine.result(), state_->engine.history());
+}
+
+}  // namespace cardumen

@@ -1,0 +1,73 @@
+#include "translation.hpp"
+
+#include "problem/parts.hpp"
+#include "report/text.hpp"
+#include "solve/warnings.hpp"
+#include "support/error.hpp"
+
+namespace cardumen::library {
+
+std::vector<problem::Variable> variables_in(const Bounds& bounds) {
+  std::vector<problem::Part> parts;
+  for (const Range& range : bounds) {
+    parts.push_back({{range.lower}, {range.upper}, range.logarithmic, range.integer, range.step, range.choices, range.permutation});
+  }
+  return problem::variables_of(parts);
+}
+
+run::Options engine_options(const Options& options) {
+  run::Options own;
+  auto read = [&](const char* name, const auto& value) { run::read_option(own, name, fmt::to_string(value)); };
+  auto read_if_given = [&](const char* name, const auto& value) {
+    if (value) read(name, *value);
+  };
+  read("algorithm", options.algorithm);
+  for (const auto& [name, value] : options.set) {
+    own.set[name] = std::visit([](const auto& given) { return fmt::to_string(given); }, value);
+  }
+  read_if_given("population", options.population);
+  read_if_given("generations", options.generations);
+  read_if_given("evaluations", options.evaluations);
+  read_if_given("seconds", options.seconds);
+  read_if_given("target", options.target);
+  read_if_given("seed", options.seed);
+  read_if_given("runs", options.runs);
+  read("precision", options.precision);
+  read_if_given("threads", options.threads);
+  read("device", options.device);
+  if (!options.x0.empty()) read("x0", fmt::format("{}", fmt::join(options.x0, ",")));
+  return own;
+}
+
+problem::Gaps gaps_of(int values, int equalities) {
+  if (equalities < 0 || equalities > values) throw InputError("equalities is {}, and the constraints give {} values", equalities, values);
+  return {values - equalities, equalities};
+}
+
+Result public_result(const problem::Problem& problem, const solve::Result& result, run::History history) {
+  const run::Solution& best = result.best_run().best;
+  const run::Options& options = result.options;
+  Result shown{{problem::flattened(best.point), best.evaluation.value, best.merit.violation, result.generations(), result.evaluations()},
+               best.is_success(),
+               !problem.opaque,
+               std::string(name_of(result.stop())),
+               solve::failure_of(result).value_or(report::stop_text(result)),
+               solve::warnings_about(problem, result),
+               *options.algorithm,
+               options.device,
+               *options.seed,
+               result.seconds,
+               result.fingerprint(),
+               {},
+               {}};
+  history.close({shown.nit, shown.nfev, result.seconds, best.merit});
+  for (const run::History::Entry& entry : history.entries()) {
+    shown.history.push_back({{}, run::evaluation_of(problem, entry.best, options.precision).value, entry.best.violation, entry.generations, entry.evaluations});
+  }
+  for (const run::RunResult& run : result.runs) {
+    shown.runs.push_back({problem::flattened(run.best.point), run.best.evaluation.value, run.best.merit.violation, run.generations, run.evaluations});
+  }
+  return shown;
+}
+
+}  // namespace cardumen::library

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "run/history.hpp"
+#include "solve/solve.hpp"
+
+namespace cardumen::python {
+
+namespace nb = nanobind;
+
+using Reals = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
+
+inline std::span<const double> span_of(const Reals& numbers) { return {numbers.data(), numbers.size()}; }
+
+/// A problem, still without its function, and the options for it.
+struct Task {
+  problem::Problem problem;
+  run::Options options;
+};
+
+/// An exchange, for as long as a Python function works on it.
+struct Batch {
+  const problem::Exchange* exchange;
+  int done = 0;
+};
+
+nb::dict describe(const problem::Problem& problem, const solve::Result& result, run::History history);
+
+void bind_recorder(nb::module_& module);
+void bind_batch(nb::module_& module);
+void bind_searches(nb::module_& module);
+void bind_optimizer(nb::module_& module);
+
+}  // namespace cardumen::python

@@ -1,0 +1,43 @@
+#include "bindings.hpp"
+#include "problem/parts.hpp"
+#include "report/json.hpp"
+#include "support/error.hpp"
+#include "support/words.hpp"
+
+namespace cardumen::python {
+namespace {
+
+void bind_task(nb::module_& module) {
+  using Numbers = std::vector<double>;
+  nb::class_<problem::Part>(module, "Part").def(nb::init<Numbers, Numbers, bool, bool, double, Numbers, int>());
+  nb::class_<Task>(module, "Task")
+      .def("__init__",
+           [](Task* task, std::string name, const std::vector<problem::Part>& parts, bool maximize,
+              const std::map<std::string, std::string>& given, std::map<std::string, std::string> set) {
+             problem::Problem problem{std::move(name), problem::variables_of(parts), maximize};
+             run::Options options{.set = std::move(set)};
+             for (const auto& [option, text] : given) run::read_option(options, option, text);
+             run::check_options(problem, options);
+             new (task) Task{std::move(problem), std::move(options)};
+           });
+}
+
+}  // namespace
+}  // namespace cardumen::python
+
+NB_MODULE(_core, module) {
+  using namespace cardumen;
+  namespace nb = nanobind;
+  // A daemon thread or a stored traceback may rightly hold an object until the end.
+  nb::set_leak_warnings(false);
+  module.attr("version") = CARDUMEN_VERSION;
+  nb::exception<DeviceError>(module, "DeviceError", PyExc_RuntimeError).attr("__module__") = "cardumen";
+  module.def("devices", [] { return report::devices_json(device::list_devices()); });
+  module.def("catalogue", report::catalogue_json);
+  module.def("suggestion", suggestion);
+  python::bind_task(module);
+  python::bind_recorder(module);
+  python::bind_batch(module);
+  python::bind_searches(module);
+  python::bind_optimizer(module);
+}

@@ -1,0 +1,133 @@
+#include "bindings.hpp"
+#include "problem/recorded.hpp"
+#include "trace/array_functions.hpp"
+#include "trace/named_functions.hpp"
+
+namespace cardumen::python {
+namespace {
+
+using ir::Id;
+using ir::Ids;
+using ir::Op;
+using ir::Type;
+using trace::Value;
+using trace::Values;
+
+/// Python sees a value as its number in the program.
+class Pen {
+ public:
+  Pen(int real, int dimension) : recorder_(std::in_place, static_cast<Type>(real), dimension), builder_(&trace::builder()) {}
+
+  void close() { recorder_.reset(); }
+
+  problem::Recorder& recorder() {
+    if (!recorder_ || &trace::builder() != builder_) throw std::logic_error("this trace is not the open one");
+    return *recorder_;
+  }
+
+  ir::Builder& builder() {
+    recorder();
+    return *builder_;
+  }
+
+  Value value(Id id) {
+    if (id >= builder().program().nodes.size()) throw std::logic_error("a value of another trace");
+    return Value(id);
+  }
+
+  Values values(const Ids& ids) {
+    Values found;
+    for (const Id id : ids) found.push_back(value(id));
+    return found;
+  }
+
+ private:
+  std::optional<problem::Recorder> recorder_;
+  ir::Builder* builder_;
+};
+
+Ids ids_of(const Values& values) {
+  Ids ids;
+  for (const Value value : values) ids.push_back(value.id());
+  return ids;
+}
+
+void bind_arithmetic(nb::class_<Pen>& pen) {
+  pen.def("constant", [](Pen& self, int type, double number) {
+    return self.builder().constant(static_cast<Type>(type), ir::encode(static_cast<Type>(type), number));
+  });
+  pen.def("convert", [](Pen& self, Id id, int type) { return self.value(id).to(static_cast<Type>(type)).id(); });
+  pen.def("operate", [](Pen& self, std::string_view name, const Ids& ids) {
+    return self.builder().apply(ir::operation_named(name), ids_of(self.values(ids)));
+  });
+  pen.def("apply", [](Pen& self, std::string_view name, const Ids& ids) {
+    const auto found = trace::named_functions().find(name);
+    if (found == trace::named_functions().end() || found->second.arity != ids.size()) throw std::logic_error("no such function");
+    return found->second.body(self.values(ids)).id();
+  });
+}
+
+void bind_memory(nb::class_<Pen>& pen) {
+  pen.def_prop_ro("point", [](Pen& self) { return self.recorder().point(); });
+  pen.def("results", [](Pen& self, int size) { return self.recorder().make_results(size); });
+  pen.def("table", [](Pen& self, int type, const Reals& numbers) {
+    return trace::Vector::constant(self.builder().module(), "data", static_cast<Type>(type), span_of(numbers));
+  });
+  pen.def("local", [](Pen& self, int type, int size) {
+    self.recorder();
+    return trace::Vector::local("local", static_cast<Type>(type), size);
+  });
+  pen.def("load", [](Pen& self, const trace::Vector& buffer, Id position) { return buffer[self.value(position)].id(); });
+  pen.def("store", [](Pen& self, const trace::Vector& buffer, Id position, Id number) {
+    buffer.put(self.value(position), self.value(number));
+  });
+}
+
+void bind_control(nb::class_<Pen>& pen) {
+  pen.def("depth", [](Pen& self) { return self.builder().depth(); });
+  pen.def("node_count", [](Pen& self) { return self.builder().program().nodes.size(); });
+  pen.def("outside", [](Pen& self, std::size_t depth, const std::function<void()>& body) {
+    if (depth > self.builder().depth()) throw std::logic_error("that region is closed");
+    self.builder().outside(depth, body);
+  });
+  pen.def("for_each", [](Pen& self, int count, const std::function<void(Id)>& body) {
+    self.recorder();
+    trace::for_each(count, [&](Value index) { body(index.id()); });
+  });
+  pen.def("reduce", [](Pen& self, std::string_view name, int count, const std::function<Id(Id)>& term) {
+    self.recorder();
+    const trace::Array terms(count, [&](Value index) { return self.value(term(index.id())); });
+    return reduce_along(ir::operation_named(name), terms, 0)[0].id();
+  });
+  pen.def("loop", [](Pen& self, Id count, const Ids& starts, const std::function<Ids(Id, const Ids&)>& step) {
+    return ids_of(trace::loop(self.value(count), self.values(starts),
+                              [&](Value index, const Values& state) { return self.values(step(index.id(), ids_of(state))); }));
+  });
+}
+
+}  // namespace
+
+void bind_recorder(nb::module_& module) {
+  module.attr("BOOL") = static_cast<int>(Type::boolean);
+  module.attr("I32") = static_cast<int>(Type::i32);
+  module.attr("F32") = static_cast<int>(Type::f32);
+  module.attr("F64") = static_cast<int>(Type::f64);
+  nb::list names;
+  for (const auto& [name, function] : trace::named_functions()) names.append(name);
+  module.attr("function_names") = names;
+  const nb::class_<trace::Vector> buffer(module, "Buffer");
+  nb::class_<problem::Recorded>(module, "Recorded").def("evaluate", [](const problem::Recorded& self, const Reals& points) {
+    return self.evaluate({points.data(), points.data() + points.size()});
+  });
+
+  nb::class_<Pen> pen(module, "Pen");
+  pen.def(nb::init<int, int>()).def("close", &Pen::close);
+  pen.def("finish", [](Pen& self, Id objective, int inequalities, int equalities) {
+    return self.recorder().finish(self.value(objective), {inequalities, equalities});
+  });
+  bind_arithmetic(pen);
+  bind_memory(pen);
+  bind_control(pen);
+}
+
+}  // namespace cardumen::python

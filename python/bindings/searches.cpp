@@ -1,0 +1,175 @@
+#include <atomic>
+#include <thread>
+
+#include "bindings.hpp"
+#include "problem/parts.hpp"
+#include "problem/recorded.hpp"
+#include "report/json.hpp"
+#include "report/text.hpp"
+#include "solve/warnings.hpp"
+
+namespace cardumen::python {
+namespace {
+
+using GapCounts = std::pair<int, int>;
+
+/// Python's side of a search. The first exception, or a callback that says so, ends the search with its best so far.
+class Caller {
+ public:
+  /// May be called from any thread, with or without the GIL.
+  bool wants_to_stop() {
+    constexpr double kSecondsPerLook = 0.02;
+    if (!is_stopping_ && std::this_thread::get_id() == thread_ && since_look_.seconds() > kSecondsPerLook) {
+      attempt([] {
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      });
+      since_look_ = {};
+    }
+    return is_stopping_;
+  }
+
+  void stop() { is_stopping_ = true; }
+
+  /// With the GIL.
+  void attempt(const auto& call) {
+    const nb::gil_scoped_acquire gil;
+    try {
+      call();
+    } catch (const nb::python_error& error) {
+      if (!is_stopping_) error_ = nb::borrow(error.value());
+      stop();
+    }
+  }
+
+  problem::Problem opaque_problem(const Task& task, const nb::callable& evaluate, GapCounts gaps, bool is_batched) {
+    problem::Problem problem = task.problem;
+    problem.gaps = {gaps.first, gaps.second};
+    problem.constraints = problem.gaps.constraints();
+    auto call = [this, &evaluate, handle = nb::cast(Batch{})](const problem::Exchange& exchange) {
+      auto& batch = nb::cast<Batch&>(handle);
+      batch = {&exchange};
+      attempt([&] { evaluate(handle); });
+      if (batch.done == 0) exchange.write_outcomes({});
+      batch.exchange = nullptr;
+      return batch.done;
+    };
+    problem.opaque = {call, is_batched};
+    return problem;
+  }
+
+  [[nodiscard]] const nb::object& error() const { return error_; }
+
+ private:
+  std::thread::id thread_ = std::this_thread::get_id();
+  Stopwatch since_look_;
+  std::atomic<bool> is_stopping_ = false;
+  nb::object error_ = nb::none();
+};
+
+problem::Problem traced_problem(const Task& task, std::shared_ptr<const problem::Recorded> recorded, double unseen_operations) {
+  problem::Problem problem = problem_of(std::move(recorded), task.problem.name, task.problem.variables);
+  problem.maximize = task.problem.maximize;
+  problem.unseen_operations = unseen_operations;
+  return problem;
+}
+
+/// Compiled code marks a point at which the function would raise with a cost of -inf. That ends the search, and
+/// "before" is then the last best point that was sound.
+nb::dict search(Caller& caller, const problem::Problem& problem, const run::Options& options, const nb::object& callback,
+                bool may_raise) {
+  run::History history;
+  std::optional<std::vector<double>> before;
+  std::vector<std::string> warnings;
+  run::Watch watch{.is_interrupted = [&] { return caller.wants_to_stop(); }, .sees_every_generation = !callback.is_none()};
+  watch.observe = [&](const run::Sighting& seen) {
+    if (may_raise && seen.best.cost == -std::numeric_limits<double>::infinity()) return caller.stop();
+    if (history.note(seen, watch.clock.seconds()) && (may_raise || watch.sees_every_generation)) before = problem::flattened(seen.point());
+    if (!watch.sees_every_generation || (seen.generations == 0 && options.algorithm.value_or("auto") != "auto") || caller.wants_to_stop()) return;
+    const run::Merit best = history.entries().back().best;
+    caller.attempt([&] {
+      const double value = run::evaluation_of(problem, best, options.precision).value;
+      if (nb::cast<bool>(callback(*before, value, best.violation, seen.generations, seen.evaluations))) caller.stop();
+    });
+  };
+  const solve::Result result = [&] {
+    std::optional<nb::gil_scoped_release> released;
+    if (!problem.opaque) released.emplace();
+    return solve::solve(problem, options, watch, [&](const std::string& text) { warnings.push_back(text); });
+  }();
+  nb::dict described = describe(problem, result, std::move(history));
+  described["error"] = caller.error();
+  described["before"] = before;
+  described["device_warnings"] = warnings;
+  return described;
+}
+
+nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorded>& recorded, const nb::callable& evaluate, GapCounts gaps) {
+  Caller caller;
+  const problem::Problem called = caller.opaque_problem(task, evaluate, gaps, false);
+  const problem::Problem traced = recorded ? traced_problem(task, recorded, 0) : problem::Problem{};
+  const problem::Problem& problem = recorded ? traced : called;
+  std::vector<std::string> warnings;
+  const measure::Comparison comparison = [&] {
+    const nb::gil_scoped_release released;
+    return measure::compare(problem, task.options,
+                            {.is_interrupted = [&] { return caller.wants_to_stop(); },
+                             .warn = [&](const std::string& text) { warnings.push_back(text); }},
+                            &called);
+  }();
+  return nb::make_tuple(report::comparison_json(problem, comparison), report::comparison_text(problem, comparison), warnings, caller.error());
+}
+
+}  // namespace
+
+nb::dict describe(const problem::Problem& problem, const solve::Result& result, run::History history) {
+  const run::Options& options = result.options;
+  const run::RunResult& best = result.best_run();
+  history.close({result.generations(), result.evaluations(), result.seconds, best.best.merit});
+  std::vector<double> rows;
+  for (const auto& [generations, evaluations, seconds, merit] : history.entries()) {
+    rows.insert(rows.end(), {static_cast<double>(generations), static_cast<double>(evaluations), seconds,
+                             run::evaluation_of(problem, merit, options.precision).value, merit.violation});
+  }
+  nb::list runs;
+  for (const run::RunResult& run : result.runs) {
+    runs.append(nb::make_tuple(run.seed, problem::flattened(run.best.point), run.best.evaluation.value,
+                               run.best.merit.violation, run.generations, run.evaluations, name_of(run.stop)));
+  }
+  nb::dict described;
+  described["runs"] = runs;
+  described["best"] = &best - result.runs.data();
+  described["history"] = rows;
+  described["nfev"] = result.evaluations();
+  described["nit"] = result.generations();
+  described["nan_evaluations"] = result.undefined();
+  described["stop"] = name_of(result.stop());
+  described["message"] = report::stop_text(result);
+  described["warnings"] = solve::warnings_about(problem, result);
+  described["algorithm"] = options.algorithm;
+  described["device"] = options.device;
+  described["precision"] = run::precision_name(options.precision);
+  described["seed"] = options.seed;
+  described["fingerprint"] = result.fingerprint();
+  described["starts"] = best.agreement ? std::optional(std::pair{best.agreement->agreed, best.agreement->starts}) : std::nullopt;
+  return described;
+}
+
+void bind_searches(nb::module_& module) {
+  module.def(
+      "search_compiled",
+      [](const Task& task, std::shared_ptr<const problem::Recorded> recorded, double unseen_operations, bool may_raise, const nb::object& callback) {
+        Caller caller;
+        return search(caller, traced_problem(task, std::move(recorded), unseen_operations), task.options, callback, may_raise);
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def(
+      "search_called",
+      [](const Task& task, const nb::callable& evaluate, GapCounts gaps, bool is_batched, const nb::object& callback) {
+        Caller caller;
+        return search(caller, caller.opaque_problem(task, evaluate, gaps, is_batched), task.options, callback, false);
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("compare", compare, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+}
+
+}  // namespace cardumen::python

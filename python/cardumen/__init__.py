@@ -1,0 +1,35 @@
+"""An evolutionary optimiser that compiles the function you already have."""
+
+from cardumen._comparison import Check, Comparison, Row, Verdict, check, compare, devices
+from cardumen._core import DeviceError
+from cardumen._core import version as __version__
+from cardumen._minimize import maximize, minimize
+from cardumen._optimizer import Optimizer
+from cardumen._result import Progress, Result
+from cardumen._simulation import loop, odeint
+from cardumen._verification import CompileError, CompileWarning
+
+__all__ = [
+    "Check",
+    "Comparison",
+    "CompileError",
+    "CompileWarning",
+    "DeviceError",
+    "Optimizer",
+    "Progress",
+    "Result",
+    "Row",
+    "Verdict",
+    "__version__",
+    "check",
+    "compare",
+    "devices",
+    "loop",
+    "maximize",
+    "minimize",
+    "odeint",
+]
+
+# Pickles name a class by its module, and so must not depend on where in the package it is written.
+for _public in (Check, Comparison, CompileError, CompileWarning, Optimizer, Progress, Result, Row, Verdict):
+    _public.__module__ = __name__

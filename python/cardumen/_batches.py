@@ -1,0 +1,139 @@
+"""A function that is called once for a whole batch, with the arrays of NumPy, PyTorch, JAX or CuPy.
+
+On a GPU the arrays cross by DLPack. The points are complete before they are handed over, so any stream may read them.
+The values are taken with `__dlpack__(stream=...)`, which makes Cardumen's stream wait for the work that gives them.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._constraints import Constraint, Gaps, Linear
+from cardumen._statement import Statement
+from cardumen._types import Given, Reals
+
+_DLPACK_CUDA = 2
+
+
+@dataclass(frozen=True)
+class Library:
+    module: str
+    to_host: Callable[[Given], Given] = np.asarray
+    has_columns: bool = False  # a candidate in each, as SciPy has it
+
+
+_LIBRARIES: dict[object, Library] = {
+    True: Library("numpy", has_columns=True),
+    "numpy": Library("numpy"),
+    "torch": Library("torch", lambda tensor: tensor.cpu().numpy()),
+    "jax": Library("jax.numpy"),
+    "cupy": Library("cupy", lambda array: array.get()),
+}
+
+
+def library_for(vectorized: Given) -> Library:
+    if vectorized not in _LIBRARIES:
+        raise ValueError(f"vectorized must be True, 'numpy', 'torch', 'jax' or 'cupy', not {vectorized!r}")
+    return _LIBRARIES[vectorized]
+
+
+def default_options(library: Library) -> dict[str, str]:
+    """CuPy has no arrays on the host, and JAX none of doubles unless it is told to."""
+    if library.module == "jax.numpy" and not importlib.import_module("jax").config.jax_enable_x64:
+        return {"precision": "single"}
+    return {"device": "cuda"} if library.module == "cupy" else {}
+
+
+class _SharedPoints:
+    def __init__(self, batch: _core.Batch, gpu: int) -> None:
+        self._batch, self._gpu = batch, gpu
+
+    def __dlpack__(self, **_: object) -> object:
+        return self._batch.shared_points(self._gpu)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CUDA, self._gpu
+
+
+class AllAtOnce:
+    """Evaluates a batch. Making one calls the constraints once, to count their values."""
+
+    def __init__(self, statement: Statement, library: Library) -> None:
+        self._statement, self._library = statement, library
+        self._arrays = importlib.import_module(library.module)
+        self._real = np.float32 if statement.options.engine.get("precision") == "single" else np.float64
+        device = statement.options.engine.get("device", "auto")
+        self._gpu = int(device.partition(":")[2] or 0) if device.startswith("cuda") and library.module != "numpy" else None
+        probe = statement.space.samples(statement.dimension + 1 if statement.dimension < 3 else 2)
+        with self._without_gradients():
+            values = self._constraint_values(self._from_host(probe)) if statement.constraints else []
+        self.gaps = Gaps(statement.constraints, [each.shape[1] for each in values])
+
+    def __call__(self, batch: _core.Batch) -> None:
+        stream = batch.stream
+        if stream is None or self._gpu is None:
+            on_host = np.empty((batch.count, self._statement.dimension))
+            batch.read(on_host)
+            points = self._from_host(on_host)
+        else:
+            # A copy on the GPU, since the buffer is used again and the function may keep its argument.
+            points = self._arrays.from_dlpack(_SharedPoints(batch, self._gpu)) * 1
+        with self._without_gradients():
+            outcomes = self._outcomes(points)
+        if stream is not None and self._gpu is not None and tuple(outcomes.__dlpack_device__()) == (_DLPACK_CUDA, self._gpu):
+            batch.take_shared(outcomes.__dlpack__(stream=stream))
+        else:
+            batch.write(np.ascontiguousarray(self._library.to_host(outcomes), dtype=float))
+
+    def gaps_at(self, x: Reals) -> Reals:
+        with self._without_gradients():
+            return np.asarray(self._library.to_host(self._gaps_at(self._from_host(x[None]))), dtype=float)[0]
+
+    def _without_gradients(self) -> Given:
+        return self._arrays.no_grad() if self._library.module == "torch" else contextlib.nullcontext()
+
+    def _from_host(self, numbers: Given) -> Given:
+        numbers = numbers.astype(self._real, copy=False) if numbers.dtype.kind == "f" else numbers
+        if self._library.module == "torch" and self._gpu is not None:
+            return self._arrays.asarray(numbers, device=f"cuda:{self._gpu}")
+        return self._arrays.asarray(numbers)
+
+    def _called(self, function: Given, args: tuple[Given, ...], points: Given) -> Given:
+        """Gives a row for each candidate."""
+        given = points * 1 if self._statement.constraints else points  # each function may change its own
+        result = function(given.T if self._library.has_columns else given, *args)
+        if isinstance(result, list | tuple):
+            result = self._arrays.stack([self._arrays.asarray(each) for each in result], 0 if self._library.has_columns else -1)
+        result = self._arrays.asarray(result.detach() if hasattr(result, "detach") else result, dtype=points.dtype)
+        count, shape = points.shape[0], tuple(result.shape)
+        if shape == (count,) or (count == 1 and not shape):
+            return result.reshape(count, 1)
+        if len(shape) == 2 and shape[self._library.has_columns] == count:
+            return result.T if self._library.has_columns else result
+        layout = "in each column, as in SciPy; with vectorized='numpy' it is in each row" if self._library.has_columns else "in each row"
+        raise ValueError(f"a function of {count} candidates returned the shape {shape}; its argument has a candidate {layout}")
+
+    def _constraint_values(self, points: Given) -> list[Given]:
+        def of(constraint: Constraint) -> Given:
+            if isinstance(constraint.function, Linear):
+                return points @ self._from_host(constraint.function.matrix.T.copy())
+            return self._called(constraint.function, constraint.args, points)
+
+        return [of(constraint) for constraint in self._statement.constraints]
+
+    def _gaps_at(self, points: Given) -> Given:
+        return self.gaps.of(self._arrays.concatenate(self._constraint_values(points), axis=1), self._from_host)
+
+    def _outcomes(self, points: Given) -> Given:
+        values = self._called(self._statement.objective, self._statement.args, points)
+        if values.shape[1] != 1:
+            raise ValueError(f"the objective must return one number for each candidate, not {values.shape[1]}")
+        columns = [values, self._gaps_at(points)] if self._statement.constraints else [values]
+        # Through one axis, so that the rows lie one after another whatever the library made of them.
+        return self._arrays.concatenate(columns, axis=1).reshape(-1).reshape(points.shape[0], -1)

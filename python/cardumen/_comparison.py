@@ -1,0 +1,161 @@
+"""Whether a function compiles, and where it should run."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._calling import OneByOne, gaps_of
+from cardumen._minimize import stated, warn
+from cardumen._result import axes_in, table_html
+from cardumen._statement import start_in
+from cardumen._types import Function, Given
+from cardumen._verification import Compiled, CompileError
+
+#: In seconds. Even the first generation of a slow function is cut short here, and the row is scaled up.
+_LONGEST_PYTHON_ROW = 3.0
+
+
+@dataclass(repr=False)
+class Check:
+    batchable: bool  #: the function compiles, and so can run on vector units and GPUs
+    reason: str | None = None
+    file: str | None = None
+    line: int | None = None
+    value: float | None = None
+    feasible: bool | None = None
+
+    def __bool__(self) -> bool:
+        return self.batchable
+
+    def __repr__(self) -> str:
+        lines = [_batching_text(None if self.reason is None else CompileError(self.reason, self.file, self.line))]
+        if self.value is not None:
+            lines += [f"Value: {self.value!r}", f"Feasible: {'yes' if self.feasible else 'no'}"]
+        return "\n".join(lines)
+
+
+def _batching_text(error: CompileError | None) -> str:
+    return f"Batchable: no. {error}" if error else "Batchable: yes. The function compiles for vector units and GPUs."
+
+
+def check(
+    fun: Function, bounds: Given = None, *, args: Given = (), constraints: Given = (), integrality: Given = None, at: Given = None, **options: Given
+) -> Check:
+    """Says whether the functions compile, and if not, which line stops them. With `at`, also evaluates them there."""
+    statement = stated(fun, bounds, args, constraints, integrality, False, options)
+    try:
+        Compiled(statement)
+        found = Check(True)
+    except CompileError as error:
+        found = Check(False, error.reason, error.file, error.line)
+    if (x := start_in(at)) is not None:
+        if len(x) != statement.dimension:
+            raise ValueError(f"at has {len(x)} elements, and the bounds have {statement.dimension}")
+        gaps = gaps_of(statement)
+        found.value = statement.value_at(x)
+        found.feasible = not np.isnan(found.value) and not gaps.excess(statement.gaps_at(x, gaps), "double").any()
+    return found
+
+
+class _Keyed:
+    def __getitem__(self, name: str) -> Given:
+        return vars(self)[name]
+
+
+@dataclass
+class Row(_Keyed):
+    """One way of running the search. A figure that could not be measured is None."""
+
+    mode: str
+    device: str
+    seconds_per_generation: float | None
+    seconds_total: float
+    seconds_setup: float
+    seconds_compute: float
+    seconds_transfer: float
+    evaluations_per_second: float | None
+    speedup: float | None
+    spread: float
+    share_timed: float
+    fingerprint: str | None
+    gpu_utilization: float | None
+    gpu_memory_bytes: int | None
+    joules: float | None
+
+
+@dataclass
+class Verdict(_Keyed):
+    device: str
+    reason: str
+    too_close: bool
+
+
+@dataclass(repr=False)
+class Comparison(_Keyed):
+    batchable: bool
+    rows: list[Row]
+    verdict: Verdict
+    text: str
+    json: dict[str, Given]  #: as `cardumen compare --json` gives it
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        def shown(figure: float | None, form: str) -> str:
+            return "unavailable" if figure is None else format(figure, form)
+
+        header = ["mode", "s/generation", "spread", "evaluations/s", "speed-up", "set-up, s", "total, s"]
+        rows = [
+            [row.mode, shown(row.seconds_per_generation, ".3g"), f"±{row.spread:.1%}", shown(row.evaluations_per_second, ".3g"), shown(row.speedup, ".3g"), f"{row.seconds_setup:.3g}", f"{row.seconds_total:.3g}"]
+            for row in self.rows
+        ]
+        verdict = table_html([["Verdict", f"run on {self.verdict.device}; {self.verdict.reason}"]])
+        return verdict + table_html([header, *rows], has_header=True)
+
+    def plot(self, ax: Given = None) -> Given:
+        """Draws the whole job's time in each mode, and returns matplotlib's axes."""
+        ax = axes_in(ax)
+        ax.barh([row.mode for row in self.rows], [row.seconds_total for row in self.rows], log=True)
+        ax.set(xlabel="seconds for the whole job, set-up included")
+        ax.invert_yaxis()
+        return ax
+
+
+def compare(
+    fun: Function, bounds: Given = None, *, args: Given = (), constraints: Given = (), integrality: Given = None, maximize: bool = False, **options: Given
+) -> Comparison:
+    """Times one search as a Python loop, on the CPU and on each GPU, and says where it should run.
+
+    It takes the options of `minimize` that the command `compare` has. The default is 200 generations of `de` with 1,024
+    candidates. A function that does not compile has the `python` row alone.
+    """
+    if "device" in options:
+        raise TypeError("compare runs on every device, and so takes none")
+    options = {"algorithm": None if "sigma" in options else "de"} | options
+    statement = stated(fun, bounds, args, constraints, integrality, maximize, options)
+    recorded, failure = None, None
+    try:
+        recorded = Compiled(statement).trace.recorded
+    except CompileError as error:
+        failure = error
+    gaps = gaps_of(statement)
+    evaluate = OneByOne(statement, gaps, options.get("seconds") or _LONGEST_PYTHON_ROW)
+    document, text, warnings, interruption = _core.compare(statement.task(), recorded, evaluate, gaps.counts)
+    if interruption is not None:
+        raise interruption
+    for warning in warnings:
+        warn(warning, RuntimeWarning)
+    found = json.loads(document)
+    rows = [Row(**{each.name: row[each.name] for each in dataclasses.fields(Row)}) for row in found["rows"]]
+    return Comparison(failure is None, rows, Verdict(**found["verdict"]), f"{_batching_text(failure)}\n{text.rstrip()}", found)
+
+
+def devices() -> list[dict[str, Given]]:
+    """This machine's devices, and what is missing for the others, as `cardumen devices --json` gives them."""
+    return list(json.loads(_core.devices())["devices"])

@@ -1,0 +1,128 @@
+"""Calls. Each is traced by a rule, interpreted, run for real if it can change nothing, or refused."""
+
+from __future__ import annotations
+
+import functools
+import types
+from collections.abc import Hashable
+
+import numpy as np
+
+from cardumen._compiler import objects, statements
+from cardumen._compiler.frames import Closure, Surroundings
+from cardumen._compiler.lists import List
+from cardumen._compiler.objects import adopted, fixed, package_of
+from cardumen._compiler.records import sound
+from cardumen._compiler.source import tree_of
+from cardumen._compiler.tape import ALWAYS, RULES, Builtin, NotFixedError, UntraceableError, Value, rule, side_effect, tape, unsupported
+
+_PURE_MODULES = ("math", "cmath", "numpy", "itertools", "statistics", "fractions", "scipy.special", "scipy.linalg")
+_PURE_BUILTINS = frozenset({bin, callable, chr, divmod, format, frozenset, hex, issubclass, ord, repr, set, slice, str})
+_IMPURE_NAMES = ("save", "load", "set", "get", "from", "gen", "put", "place", "copyto", "fill_", "memmap", "info", "show")
+_CHANGING_METHODS = frozenset(
+    {"add", "append", "appendleft", "clear", "discard", "dump", "extend", "fill", "insert", "pop", "popitem", "popleft"}
+    | {"put", "remove", "resize", "reverse", "rotate", "setdefault", "setflags", "sort", "tofile", "update"}
+)
+_PANDAS_METHODS = frozenset({"to_numpy", "astype", "copy", "tolist", "sum", "mean", "std", "min", "max"})
+
+_ADVICE = {
+    "odeint": "use cardumen.odeint, which compiles",
+    "solve_ivp": "use cardumen.odeint, which compiles",
+    "interp1d": "use np.interp, which compiles",
+}
+
+
+@rule("call")
+def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
+    if type(function) is Closure:
+        return statements.run(function, args, options)
+    if type(function) is Builtin:
+        return function(*args, **options)
+    if isinstance(function, np.ufunc):
+        return _by_rule(function, functools.partial(RULES["ufunc"], function, "__call__"), args, options)
+    if isinstance(sound(function), Hashable) and function in RULES:
+        own_rule = RULES[function]
+        return own_rule(*args, **options) if function in ALWAYS else _by_rule(function, own_rule, args, options)
+    if isinstance(function, functools.partial):
+        return call(function.func, (*function.args, *args), function.keywords | options)
+    owner = getattr(function, "__self__", None)
+    module = getattr(function, "__module__", None) or type(owner if owner is not None else function).__module__
+    if "random" in module.replace("_", "").split(".") or module == "secrets":
+        raise UntraceableError(
+            "it draws random numbers, and compiled code would repeat one draw; draw them beforehand, and pass them in",
+            final=True,
+        )
+    if owner is not None and not isinstance(owner, types.ModuleType):
+        return _call_method(function, owner, args, options)
+    if _is_pure(function, module):
+        return _by_rule(function, None, args, options)
+    return _call_code(function, args, options)
+
+
+def _is_pure(function: Value, module: str) -> bool:
+    name = getattr(function, "__name__", "")
+    in_pure_module = any(module == each or module.startswith(each + ".") for each in _PURE_MODULES)
+    is_named = isinstance(function, Hashable) and function in _PURE_BUILTINS
+    return is_named or (in_pure_module and not name.startswith(_IMPURE_NAMES) and not isinstance(function, np.vectorize | np.poly1d))
+
+
+def _by_rule(function: Value, own_rule: Value, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
+    try:
+        if "out" in options:
+            raise NotFixedError
+        real_args, real_options = [fixed(each) for each in args], {name: fixed(each) for name, each in options.items()}
+    except NotFixedError:
+        pass
+    else:
+        return adopted(function(*real_args, **real_options))
+    if own_rule is None:
+        raise unsupported(function)
+    return own_rule(*args, **options)
+
+
+def _call_method(method: Value, owner: Value, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
+    name = method.__name__
+    if type(owner) is List:
+        return method(*args, **options)
+    if isinstance(owner, np.ufunc):
+        return _by_rule(method, functools.partial(RULES["ufunc"], owner, name), args, options)
+    if not objects.is_data(owner) or isinstance(owner, type):
+        if isinstance(method, types.MethodType):
+            return call(method.__func__, (owner, *args), options)
+        raise unsupported(method)
+    if name in _CHANGING_METHODS or name.startswith("__"):
+        if id(owner) in tape().own:
+            raise unsupported(method)
+        raise side_effect(f"changes a {type(owner).__name__} from outside the function")
+    if isinstance(owner, np.ndarray | np.generic):
+        return _by_rule(getattr(fixed(owner), name), lambda *a, **k: getattr(RULES[np.asarray](owner), name)(*a, **k), args, options)
+    if isinstance(owner, dict | list | tuple | str | set | frozenset | int | float | complex) or (package_of(type(owner)) == "pandas" and name in _PANDAS_METHODS):
+        return method(*args, **options)
+    raise UntraceableError(f"{type(owner).__name__}.{name} does not compile; work its result out beforehand")
+
+
+def _call_code(function: Value, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
+    if function is print or package_of(function) in ("logging", "warnings"):
+        raise side_effect("prints")
+    if package_of(function) == "scipy" or package_of(type(function)) == "scipy":
+        error = unsupported(function)
+        advice = _ADVICE.get(getattr(function, "__name__", type(function).__name__))
+        raise UntraceableError(f"{error.reason.partition(';')[0]}; {advice}" if advice else error.reason, final=True)
+    if isinstance(function, np.poly1d):
+        return RULES[np.polyval](function, *args)
+    if isinstance(function, np.vectorize):
+        return RULES[np.vectorize](function.pyfunc)(*args)
+    if package_of(type(function)) == "numba" or hasattr(function, "cache_info"):
+        return call(function.__wrapped__, args, options)
+    if isinstance(function, type) and package_of(function) != "builtins":
+        return objects.instantiated(function, args, options)
+    if not isinstance(function, types.FunctionType):
+        if isinstance(inner := getattr(type(function), "__call__", None), types.FunctionType):  # noqa: B004
+            return call(inner, (function, *args), options)
+        raise unsupported(function)
+    node = tree_of(function)
+    if node is None:
+        return RULES["sourceless"](function, args, options)
+    code = function.__code__
+    surroundings = Surroundings(code.co_filename, function.__globals__, dict(zip(code.co_freevars, function.__closure__ or (), strict=True)))
+    return statements.run(Closure(node, surroundings, None, function.__defaults__ or (), function.__kwdefaults__ or {}), args, options)

@@ -1,0 +1,189 @@
+"""Functions of numbers, broadcast over arrays."""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._compiler import arithmetic
+from cardumen._compiler.arrays import Array, Selection, array_or_number, as_array, fresh, owned
+from cardumen._compiler.contents import Contents, computed
+from cardumen._compiler.scalars import (
+    BOOL,
+    COMPLEX,
+    DTYPE_KINDS,
+    FLOAT,
+    INT,
+    NUMBERS,
+    PYTHON_TYPES,
+    Kind,
+    Scalar,
+    bounded,
+    cast,
+    kind_of,
+    parts_of,
+    select,
+)
+from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule, tape
+
+_COST_OF_A_FUNCTION = 20
+
+
+def elementwise(function: Rule, kind: Rule, *operands: Value, cost: int = 1) -> Value:
+    """`kind` gives the result's from the operands' kinds."""
+    if all(type(operand) in NUMBERS for operand in operands):
+        return function(*operands)
+    selections = [operand for operand in operands if type(operand) is Selection]
+    if selections:
+        whole = [whole_of(operand, selections[0].mask) for operand in operands]
+        return Selection(elementwise(function, kind, *whole, cost=cost), selections[0].mask)
+    given = [operand if type(operand) in NUMBERS else as_array(operand) for operand in operands]
+    shapes = {operand.shape for operand in given if type(operand) is Array}
+    shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+    parts = [operand.frozen(shape) if type(operand) is Array else operand for operand in given]
+    sources = [part for part in parts if isinstance(part, Contents)]
+
+    def element(position: Value) -> Value:
+        return function(*[part.at(position) if isinstance(part, Contents) else part for part in parts])
+
+    return array_or_number(computed(shape, kind(*map(kind_of, given)), element, sources, cost), shape)
+
+
+def whole_of(operand: Value, mask: Array) -> Value:
+    """What stands for an operand beside a selection, at every position of the mask."""
+    if type(operand) in NUMBERS:
+        return operand
+    if type(operand) is not Selection or not _are_alike(operand.mask, mask):
+        raise UntraceableError("arrays that were picked by different masks meet here; use np.where on the whole arrays")
+    return operand.values
+
+
+def _are_alike(a: Array, b: Array) -> bool:
+    """Equal expressions are one node, so two masks are alike if they are at an unknown position."""
+    if a.size != b.size or a.frozen() is b.frozen():
+        return a.size == b.size
+    pen = tape().pen
+    unknown = bounded(pen.load(pen.table(_core.I32, np.zeros(1)), pen.constant(_core.I32, 0)), 0, a.size - 1)
+    places = range(a.size) if a.size <= 64 else (unknown,)
+    return all(_node_of(a.at(place)) == _node_of(b.at(place)) for place in places)
+
+
+def _node_of(truth: Value) -> object:
+    return ("node", truth.id) if type(truth) is Scalar else truth
+
+
+def _ufunc(name: str) -> Rule:
+    function = functools.partial(arithmetic.apply, name)
+    cost = 1 if name in arithmetic.CHEAP else _COST_OF_A_FUNCTION
+
+    def kind(*kinds: Kind) -> Kind:
+        return arithmetic.result_kind(name, max(kinds))
+
+    def operate(*operands: Value) -> Value:
+        if type(operands[0]) in NUMBERS and type(operands[-1]) in NUMBERS:
+            return function(*operands)
+        return elementwise(function, kind, *operands, cost=cost)
+
+    return operate
+
+
+RULES.update({name: _ufunc(name) for name in arithmetic.NAMES})
+
+
+def kind_in(dtype: Value) -> Kind:
+    wanted = np.dtype(dtype)
+    if wanted.kind not in DTYPE_KINDS or (wanted.kind in "fc" and wanted not in (float, complex)):
+        raise UntraceableError(f"{wanted} does not compile; use float, and precision='single' for speed")
+    return DTYPE_KINDS[wanted.kind]
+
+
+def converted(value: Value, kind: Kind) -> Value:
+    """A copy, as `astype` makes it."""
+    if type(value) is Array and (numbers := value.known()) is not None:
+        return owned(numbers.astype(PYTHON_TYPES[kind]))
+    if type(value) is Array and value.kind == kind:
+        return fresh(value.frozen(), value.shape)
+    return elementwise(lambda number: cast(number, kind), lambda _: kind, value)
+
+
+@rule(np.where)
+def where(condition: Value, *choices: Value) -> Value:
+    if not choices:
+        raise UntraceableError("np.where with one argument gives a length that depends on the variables; index by the mask")
+    return elementwise(select, lambda _, a, b: max(a, b), condition, *choices)
+
+
+@rule(np.clip)
+def clip(a: Value, a_min: Value = None, a_max: Value = None, *, min: Value = None, max: Value = None) -> Value:
+    for name, end in (("maximum", a_min), ("maximum", min), ("minimum", a_max), ("minimum", max)):
+        a = a if end is None else RULES[name](a, end)
+    return a
+
+
+@rule(np.round, np.around)
+def rounded(a: Value, decimals: int = 0) -> Value:
+    def of_number(number: Value) -> Value:
+        if kind_of(number) <= INT and decimals >= 0:
+            return number
+        scale = 10.0 ** abs(decimals)
+        return cast(np.rint(number * scale) / scale if decimals >= 0 else np.rint(number / scale) * scale, kind_of(number))
+
+    return elementwise(of_number, lambda kind: kind, a)
+
+
+def _part(which: int) -> Rule:
+    return lambda z: elementwise(lambda number: parts_of(number)[which], lambda kind: FLOAT if which or kind == COMPLEX else kind, z)
+
+
+RULES[np.real], RULES[np.imag] = _part(0), _part(1)
+RULES[np.fix] = RULES["trunc"]
+
+
+@rule(np.angle)
+def angle(z: Value, deg: bool = False) -> Value:
+    radians = RULES["arctan2"](RULES[np.imag](z), RULES[np.real](z))
+    return np.degrees(radians) if deg else radians
+
+
+@rule(np.sinc)
+def sinc(x: Value) -> Value:
+    turned = np.pi * where(RULES["equal"](x, 0), 1e-20, x)
+    return np.sin(turned) / turned
+
+
+@rule(np.nan_to_num)
+def nan_to_num(x: Value, *, nan: float = 0.0, posinf: Value = None, neginf: Value = None) -> Value:
+    largest = np.finfo(float).max
+    x = where(RULES["equal"](x, np.inf), largest if posinf is None else posinf, x)
+    return where(np.isnan(x), nan, where(x == -np.inf, -largest if neginf is None else neginf, x))
+
+
+@rule(np.isclose)
+def isclose(a: Value, b: Value, rtol: float = 1e-5, atol: float = 1e-8) -> Value:
+    def of_numbers(x: Value, y: Value) -> Value:
+        return (x == y) | ((abs(x - y) <= atol + rtol * abs(y)) & np.isfinite(y))
+
+    return elementwise(of_numbers, lambda *_: BOOL, a, b)
+
+
+@rule(np.select)
+def first_of(condlist: Value, choicelist: Value, default: Value = 0) -> Value:
+    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        default = where(condition, choice, default)
+    return default
+
+
+@rule(np.polyval)
+def polyval(p: Value, x: Value) -> Value:
+    x = x if type(x) in NUMBERS else as_array(x)
+    total = RULES["multiply"](x, 0)
+    for coefficient in as_array(p.coeffs if isinstance(p, np.poly1d) else p):
+        total = total * x + coefficient
+    return total
+
+
+@rule(np.polynomial.polynomial.polyval)
+def polyval_from_lowest(x: Value, c: Value) -> Value:
+    return polyval(as_array(c)[::-1], x)

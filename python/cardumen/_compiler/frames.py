@@ -1,0 +1,93 @@
+"""The variables of a function that is being interpreted."""
+
+from __future__ import annotations
+
+import builtins
+from dataclasses import dataclass
+from types import CellType
+
+from cardumen._compiler.paths import Junction
+from cardumen._compiler.records import MISSING, Record, put, sound
+from cardumen._compiler.source import FunctionNode
+from cardumen._compiler.tape import RULES, UntraceableError, Value, side_effect
+
+
+@dataclass
+class Surroundings:
+    """What a real function sees outside itself."""
+
+    file: str
+    globals: dict[str, Value]
+    cells: dict[str, CellType]
+
+
+class Frame(Record):
+    def __init__(self, node: FunctionNode, surroundings: Surroundings, parent: Frame | None, fields: dict[str, Value]) -> None:
+        super().__init__(fields)
+        self.node = node
+        self.surroundings = surroundings
+        self.parent = parent
+        self.outer_names: set[str] = set()  # declared global or nonlocal
+        self.is_captured = False
+        self.ending: Junction
+        self.loop_ends: list[tuple[Junction, Junction]] = []  # for break, and for continue
+
+    def capture(self) -> Frame:
+        frame: Frame | None = self
+        while frame is not None:
+            frame.is_captured, frame = True, frame.parent
+        return self
+
+    def look_up(self, name: str) -> Value:
+        frame: Frame | None = self
+        while frame is not None:
+            if (value := frame.fields.get(name, MISSING)) is not MISSING:
+                return sound(value)
+            frame = frame.parent
+        if name in self.surroundings.cells:
+            return self.surroundings.cells[name].cell_contents
+        for names in (self.surroundings.globals, vars(builtins)):
+            if name in names:
+                return names[name]
+        raise UntraceableError(f"'{name}' is not defined here")
+
+    def assign(self, name: str, value: Value) -> None:
+        frame: Frame | None = self
+        while frame is not None and (name in frame.outer_names or (frame is not self and name not in frame.fields)):
+            frame = frame.parent
+        if frame is None:
+            raise side_effect(f"assigns to '{name}' outside the function")
+        put(frame, name, value)
+
+
+@dataclass(eq=False)
+class Closure:
+    """A function, with its syntax tree."""
+
+    node: FunctionNode
+    surroundings: Surroundings
+    parent: Frame | None
+    defaults: tuple[Value, ...]
+    keyword_defaults: dict[str, Value]
+
+    def __call__(self, *args: Value, **options: Value) -> Value:
+        return RULES["call"](self, args, options)
+
+    def bind(self, args: tuple[Value, ...], options: dict[str, Value]) -> dict[str, Value]:
+        parameters = self.node.args
+        names = [parameter.arg for parameter in (*parameters.posonlyargs, *parameters.args)]
+        bound = dict(zip(names, args, strict=False))
+        if len(args) == len(names) and not (options or parameters.vararg or parameters.kwarg or parameters.kwonlyargs):
+            return bound
+        named = {*names, *(parameter.arg for parameter in parameters.kwonlyargs)}
+        others = {name: value for name, value in options.items() if name not in named}
+        defaults = dict(zip(names[::-1], self.defaults[::-1], strict=False)) | self.keyword_defaults
+        is_doubled = not bound.keys().isdisjoint(options)
+        bound = defaults | bound | {name: value for name, value in options.items() if name in named}
+        if is_doubled or bound.keys() != named or (others and not parameters.kwarg) or (args[len(names) :] and not parameters.vararg):
+            raise UntraceableError("the arguments of this call do not fit the function")
+        if parameters.vararg:
+            bound[parameters.vararg.arg] = args[len(names) :]
+        if parameters.kwarg:
+            bound[parameters.kwarg.arg] = others
+        return bound

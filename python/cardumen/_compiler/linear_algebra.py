@@ -1,0 +1,166 @@
+"""Products, norms and small dense systems."""
+
+from __future__ import annotations
+
+import functools
+import math
+import string
+
+import numpy as np
+
+from cardumen._compiler import routines
+from cardumen._compiler.arrays import Array, Selection, as_array
+from cardumen._compiler.calls import call
+from cardumen._compiler.elementwise import converted
+from cardumen._compiler.ordering import sort
+from cardumen._compiler.paths import fault
+from cardumen._compiler.reductions import all_true, any_true, axes_in, count_nonzero, greatest, least, total
+from cardumen._compiler.scalars import COMPLEX, FLOAT, NUMBERS
+from cardumen._compiler.tape import RULES, UntraceableError, Value, rule
+
+
+@rule("matmul")
+def matmul(a: Value, b: Value) -> Value:
+    if Selection in (type(a), type(b)):
+        return total(a * b)
+    a, b = as_array(a), as_array(b)
+    if not a.shape or not b.shape or a.shape[-1] != b.shape[0 if b.ndim == 1 else -2]:
+        raise ValueError(f"arrays of shapes {a.shape} and {b.shape} have no matrix product")
+    if b.ndim == 1:
+        return total(a * b, -1)
+    columns = np.swapaxes(b, -1, -2)
+    return total(a * columns if a.ndim == 1 else a[..., None, :] * columns[..., None, :, :], -1)
+
+
+@rule(np.dot)
+def dot(a: Value, b: Value) -> Value:
+    if type(a) in NUMBERS or type(b) in NUMBERS:
+        return RULES["multiply"](a, b)
+    if type(b) is not Selection and as_array(b).ndim > 2:
+        raise UntraceableError("np.dot compiles for vectors and matrices; use @ or np.einsum")
+    return matmul(a, b)
+
+
+@rule(np.einsum)
+def einsum(subscripts: str, *operands: Value, optimize: object = False) -> Value:
+    terms, _, kept = subscripts.replace(" ", "").partition("->")
+    if not set(terms + kept) <= set(string.ascii_letters + ","):
+        raise UntraceableError("np.einsum compiles without an ellipsis; name every axis")
+    if "->" not in subscripts:
+        kept = "".join(sorted(letter for letter in set(terms) - {","} if terms.count(letter) == 1))
+    letters = kept + "".join(sorted(set(terms) - {",", *kept}))
+    factors = []
+    for term, operand in zip(terms.split(","), map(as_array, operands), strict=True):
+        own = "".join(letter for letter in letters if letter in term)
+        positions = np.einsum(f"{term}->{own}", operand.positions)
+        factors.append(operand.view(positions[tuple(slice(None) if letter in own else None for letter in letters)]))
+    return total(functools.reduce(RULES["multiply"], factors), tuple(range(len(kept), len(letters))))
+
+
+@rule(np.cross)
+def cross(a: Value, b: Value) -> Value:
+    a, b = as_array(a), as_array(b)
+    if a.shape[-1] == b.shape[-1] == 2:
+        return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+    if not a.shape[-1] == b.shape[-1] == 3:
+        raise ValueError("a cross product needs vectors of three elements")
+    following, preceding = [1, 2, 0], [2, 0, 1]
+    return a[..., following] * b[..., preceding] - a[..., preceding] * b[..., following]
+
+
+@rule(np.convolve)
+def convolve(a: Value, v: Value, mode: str = "full") -> Value:
+    longer, shorter = sorted((as_array(a), as_array(v)), key=len, reverse=True)
+    n, m = len(longer), len(shorter)
+    padded = np.pad(longer, m - 1)
+    full = matmul(padded.view(np.lib.stride_tricks.sliding_window_view(padded.positions, m)), shorter[::-1])
+    return {"full": full, "same": full[(m - 1) // 2 :][:n], "valid": full[m - 1 : n]}[mode]
+
+
+@rule(np.linalg.norm)
+def norm(x: Value, ord: Value = None, axis: Value = None, keepdims: bool = False) -> Value:
+    x = x if type(x) is Selection else as_array(x)
+    is_matrix = type(x) is Array and len(axes_in(axis, x.ndim)) > 1
+    if ord is None or ord == ("fro" if is_matrix else 2):
+        size = abs(x) if type(x) is Selection or x.kind == COMPLEX else x
+        return RULES["sqrt"](total(size * size, axis, keepdims=keepdims))
+    if is_matrix:
+        raise UntraceableError("of the norms of a matrix, only Frobenius's compiles")
+    sizes = abs(x) * 1.0
+    if ord in (0, 1, math.inf, -math.inf):
+        return {0: count_nonzero, 1: total, math.inf: greatest, -math.inf: least}[ord](sizes, axis, keepdims=keepdims)
+    return total(sizes**ord, axis, keepdims=keepdims) ** (1 / ord)
+
+
+def _square(a: Value) -> Array:
+    """A copy to work in."""
+    matrix = as_array(a)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise UntraceableError("np.linalg compiles for one square matrix at a time")
+    return converted(matrix, max(matrix.kind, FLOAT))  # type: ignore[no-any-return]
+
+
+@rule(np.linalg.solve)
+def solve(a: Value, b: Value) -> Value:
+    matrix, sides = _square(a), as_array(b)
+    n = len(matrix)
+    both = np.column_stack([matrix, sides])
+    call(routines.eliminate, (both,), {})
+    fault(any_true(np.diagonal(both) == 0), np.linalg.LinAlgError)
+    call(routines.substitute, (both,), {})
+    return np.reshape(both[:, n:], sides.shape)
+
+
+def _pivots(a: Value) -> tuple[Value, Value]:
+    matrix = _square(a)
+    return call(routines.eliminate, (matrix,), {}), np.diagonal(matrix)
+
+
+@rule(np.linalg.det)
+def determinant(a: Value) -> Value:
+    sign, pivots = _pivots(a)
+    return sign * np.prod(pivots)
+
+
+@rule(np.linalg.slogdet)
+def log_determinant(a: Value) -> Value:
+    sign, pivots = _pivots(a)
+    return sign * np.prod(np.sign(pivots)), total(np.log(abs(pivots)))
+
+
+def _real_square(a: Value) -> Array:
+    matrix = _square(a)
+    if matrix.kind == COMPLEX:
+        raise UntraceableError("this compiles for real matrices only")
+    return matrix
+
+
+@rule(np.linalg.cholesky)
+def cholesky(a: Value) -> Value:
+    matrix = _real_square(a)
+    call(routines.cholesky, (matrix,), {})
+    fault(RULES["logical_not"](all_true(np.diagonal(matrix) > 0)), np.linalg.LinAlgError)
+    return np.tril(matrix)
+
+
+@rule(np.linalg.eigvalsh)
+def eigenvalues(a: Value) -> Value:
+    lower = _real_square(a)
+    matrix = np.tril(lower) + np.tril(lower, -1).T
+    call(routines.diagonalise, (matrix,), {})
+    return sort(np.diagonal(matrix))
+
+
+@rule(np.linalg.matrix_power)
+def matrix_power(a: Value, n: int) -> Value:
+    if n <= 1:
+        return matrix_power(RULES[np.linalg.inv](a), -n) if n < 0 else _square(a) if n else np.eye(len(a))
+    half = matrix_power(a, n // 2)
+    return half @ half @ a if n % 2 else half @ half
+
+
+RULES[np.linalg.inv] = lambda a: solve(a, np.eye(len(as_array(a))))
+RULES[np.inner] = lambda a, b: dot(a, b if type(b) in NUMBERS else np.transpose(as_array(b)))
+RULES[np.vdot] = lambda a, b: total(np.conjugate(np.ravel(as_array(a))) * np.ravel(as_array(b)))
+RULES[np.outer] = lambda a, b: np.reshape(as_array(a), (-1, 1)) * np.ravel(as_array(b))
+RULES[np.trace] = lambda a, offset=0: total(np.diagonal(as_array(a), offset), -1)

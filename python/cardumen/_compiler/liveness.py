@@ -1,0 +1,82 @@
+"""What the text of a loop says of its function's variables."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+
+@dataclass(frozen=True)
+class Usage:
+    rebound: frozenset[str]
+    augmented: frozenset[str]  # as by +=, which rebinds a number and not an array
+    subscripted: frozenset[str]  # assigned to at a place that varies
+    read_first: frozenset[str]  # in a turn, before they are assigned
+    read_elsewhere: frozenset[str]
+
+
+@functools.lru_cache(maxsize=4096)
+def _walked(node: ast.AST) -> tuple[ast.AST, ...]:
+    return tuple(ast.walk(node))
+
+
+def _names(nodes: Iterable[ast.AST], context: type) -> set[str]:
+    return {each.id for node in nodes for each in _walked(node) if type(each) is ast.Name and type(each.ctx) is context}
+
+
+def _augmented(node: ast.AST) -> set[str]:
+    return {each.target.id for each in _walked(node) if type(each) is ast.AugAssign and type(each.target) is ast.Name}
+
+
+def _read_first(statements: list[ast.stmt], assigned: set[str], without: ast.For | ast.While | None = None) -> set[str]:
+    """The names that may be read before they are assigned. Adds those that are certainly assigned to `assigned`.
+
+    `without` is a loop among the statements. What it reads is left out, and nothing counts as assigned across it.
+    """
+    found: set[str] = set()
+    for statement in statements:
+        if without is not None and statement.lineno <= without.lineno <= (statement.end_lineno or 0):
+            assigned.clear()
+        if isinstance(statement, ast.For | ast.While):
+            is_for = isinstance(statement, ast.For)
+            found |= _names([statement.iter if isinstance(statement, ast.For) else statement.test], ast.Load) - assigned
+            targets = _names([statement.target], ast.Store) if is_for else set()  # type: ignore[union-attr]
+            if statement is not without:
+                found |= _read_first(statement.body, assigned | targets, without)
+            found |= _read_first(statement.orelse, set(assigned), without)
+        elif isinstance(statement, ast.If):
+            found |= _names([statement.test], ast.Load) - assigned
+            then, otherwise = set(assigned), set(assigned)
+            found |= _read_first(statement.body, then, without) | _read_first(statement.orelse, otherwise, without)
+            assigned |= then & otherwise
+        else:
+            found |= (_names([statement], ast.Load) | _augmented(statement)) - assigned
+            if isinstance(statement, ast.Assign):
+                assigned |= _names(statement.targets, ast.Store)
+    return found
+
+
+@functools.lru_cache(maxsize=1024)
+def usage_in(loop: ast.For | ast.While, function: ast.FunctionDef) -> Usage:
+    inside = [each for statement in loop.body for each in _walked(statement)]
+    augmenting = {each.target for each in inside if type(each) is ast.AugAssign}
+    stores = [each for each in inside if type(getattr(each, "ctx", None)) is ast.Store]
+    if isinstance(loop, ast.For):
+        first = _read_first(loop.body, _names([loop.target], ast.Store))
+    else:
+        first = _read_first(loop.body, set()) | _names([loop.test], ast.Load)
+    captured = _names((each for each in _walked(function) if each is not function and isinstance(each, ast.FunctionDef | ast.Lambda)), ast.Load)
+    return Usage(
+        rebound=frozenset(each.id for each in stores if type(each) is ast.Name and each not in augmenting),
+        augmented=frozenset(_augmented(loop)),
+        subscripted=frozenset(
+            each.value.id
+            for each in stores
+            if type(each) is ast.Subscript and type(each.value) is ast.Name and _names([each.slice], ast.Load)
+        ),
+        read_first=frozenset(first),
+        read_elsewhere=frozenset(_read_first(function.body, set(), loop) | captured),
+    )

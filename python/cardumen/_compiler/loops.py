@@ -1,0 +1,115 @@
+"""`for` and `while`. A loop stays a loop where its body accepts a symbolic index, and is otherwise unrolled."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._compiler.arithmetic import opposite
+from cardumen._compiler.arrays import Selection
+from cardumen._compiler.paths import RAISES, Junction, all_of, attempt, branch, flag, reached
+from cardumen._compiler.rolling import Names, Rolled
+from cardumen._compiler.scalars import bounded, select
+from cardumen._compiler.sequences import MOST_TURNS, Counted, Produced, counted
+from cardumen._compiler.tape import UntraceableError, Value, rule, tape
+
+#: A first turn is traced apart, in case it is what gives the variables their form, before this many are unrolled.
+_WORTH_PEELING = 16
+
+#: A `while` that cannot be rolled is given up after so many turns that may or may not run.
+_MOST_UNCERTAIN_TURNS = 64
+
+
+@rule("too_long")
+def _too_long(condition: Value) -> None:
+    """The function itself is then called at that point, and decides."""
+    if condition is not False:
+        flag(RAISES, condition)
+
+
+def _roll(count: Value, body: Callable[[Value], None], names: Names | None) -> UntraceableError | None:
+    own = tape()
+    loop, unrolled = Rolled(count, body, names), own.unrolled
+    own.unrolled = 1
+    try:
+        loop.record()
+    except UntraceableError as error:
+        if error.final:
+            raise
+        own.why_unrolled = error
+        return error
+    finally:
+        own.unrolled = unrolled
+    loop.follow_exits()
+    return None
+
+
+def _run_counted(items: Counted, take: Callable[[Value], None], names: Names | None) -> None:
+    own, count, done = tape(), items.count, 0
+
+    def turn(k: Value) -> None:
+        take(items.item(k))
+
+    if type(count) is not int:
+        if count.high > _WORTH_PEELING:  # it may be anything on a path that is not taken
+            count = select(all_of(own.active), count, 0)
+        if (error := _roll(count, turn, names)) is not None:
+            raise error
+        return
+    if count > 1 and count * own.unrolled > items.short:
+        if _roll(count, turn, names) is None:
+            return
+        if count > _WORTH_PEELING:
+            turn(done)
+            done = 1
+            if own.active is None or _roll(count - 1, lambda k: turn(k + 1), names) is None:
+                return
+    own.unrolled *= max(count, 1)
+    try:
+        for k in range(done, count):
+            if own.active is None:
+                break
+            turn(k)
+    finally:
+        own.unrolled //= max(count, 1)
+
+
+def for_each(iterable: Value, take: Callable[[Value], None], names: Names | None = None) -> None:
+    if type(iterable) is Produced:
+        iterable.each(take)
+    elif type(iterable) is Selection:
+        pairs = Counted(len(iterable.values), lambda k: (iterable.mask.at(k), iterable.values.at(k)))
+        _run_counted(pairs, lambda pair: branch(pair[0], lambda: take(pair[1])), names)
+    else:
+        _run_counted(counted(iterable), take, names)
+    reached(None)
+
+
+def repeat(test: Callable[[], Value], body: Callable[[], None], names: Names | None) -> None:
+    """`while`. `test` gives what `truth` does."""
+    own, end = tape(), Junction()
+
+    def turn(_: Value = None) -> None:
+        branch(opposite(test()), end.arrive)
+        if own.active is not None:
+            body()
+
+    # Loaded, since the engine would take a constant for the loop's usual length.
+    most = bounded(own.pen.load(own.pen.table(_core.I32, np.array([float(MOST_TURNS)])), own.pen.constant(_core.I32, 0)), 0, MOST_TURNS)
+
+    def run() -> None:
+        error = _roll(most, turn, names)
+        if error is not None:
+            turn()
+            error = None if own.active is None else _roll(most, turn, names)
+        while error is not None and own.active is not None:
+            if len(own.active) > len(end.entry) + _MOST_UNCERTAIN_TURNS:
+                raise error
+            turn()
+        if own.active is not None:
+            _too_long(True)
+
+    attempt(run)
+    reached(end.join())

@@ -1,0 +1,114 @@
+"""One state for the several that different paths leave."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cardumen._compiler.arrays import Array, as_array, fresh
+from cardumen._compiler.contents import Contents, Patched, computed
+from cardumen._compiler.lists import List, Rows
+from cardumen._compiler.records import CONTENTS, MISSING, Poison, Record, Slot, put
+from cardumen._compiler.scalars import KINDS, NUMBERS, Index, combined, select
+from cardumen._compiler.tape import Value
+
+UNLIKE = Poison(
+    "the type, shape or length of a value here depends on a condition on the variables; "
+    "give it the same form on every path, as with a 0 in place of nothing"
+)
+
+
+def is_array(value: Value) -> bool:
+    return type(value) is Array or (type(value) is np.ndarray and value.dtype.kind in "biufc")
+
+
+def is_list(value: Value) -> bool:
+    return type(value) is List or type(value) is list
+
+
+def record_of(container: Value) -> Record:
+    """Of an array or a list."""
+    if type(container) is list:
+        return Record({CONTENTS: ()}, is_foreign=True)
+    return container.record if type(container) is List else as_array(container).storage
+
+
+def rebuilt(form: type, items: Sequence[Value]) -> Value:
+    """A tuple, which may be a named one."""
+    return tuple(items) if form is tuple else form(*items)
+
+
+class Merger:
+    """Each path has a condition, which the last one does not need, and its changes to the state that is there now."""
+
+    def __init__(self, conditions: Sequence[Value], changes: Sequence[dict[Slot, Value]]) -> None:
+        self._conditions = conditions
+        self._changes = changes
+        self._waiting = dict.fromkeys(slot for own in changes for slot in own)
+
+    def merge_state(self) -> None:
+        for slot in list(self._waiting):
+            self._settle(slot)
+
+    def chosen(self, values: Sequence[Value]) -> Value:
+        result = values[-1]
+        for condition, value in zip(self._conditions[::-1], values[-2::-1], strict=True):
+            result = self.either(condition, value, result)
+        return result
+
+    def _settle(self, slot: Slot) -> None:
+        if slot in self._waiting:
+            del self._waiting[slot]
+            record, key = slot
+            if not record.is_finished:
+                before = record.fields.get(key, MISSING)
+                put(record, key, self.chosen([own.get(slot, before) for own in self._changes]))
+
+    def either(self, condition: Value, a: Value, b: Value) -> Value:
+        if a is b or b is MISSING or type(a) is Poison:
+            return a
+        if a is MISSING or type(b) is Poison:
+            return b
+        if type(a) is type(b) and (type(a) in KINDS or type(a) is str) and a == b:
+            return a
+        if type(a) in NUMBERS and type(b) in NUMBERS:
+            return select(condition, a, b)
+        if isinstance(a, Contents) and isinstance(b, Contents):
+            return self._either_contents(condition, a, b)
+        if isinstance(a, tuple) and type(a) is type(b) and len(a) == len(b):
+            items = [self.either(condition, x, y) for x, y in zip(a, b, strict=True)]
+            return UNLIKE if any(type(item) is Poison for item in items) else rebuilt(type(a), items)
+        if type(a) is type(b) is Rows and a.array is b.array:
+            difference = combined(a.length, -1, b.length)
+            return a if type(difference) is not Index and difference == 0 else UNLIKE
+        if (is_array(a) and is_array(b) and a.shape == b.shape) or (is_list(a) and is_list(b)):
+            return self._either_container(condition, a, b)
+        return UNLIKE
+
+    def _either_contents(self, condition: Value, a: Contents, b: Contents) -> Contents:
+        def base_and_places(contents: Contents) -> tuple[Contents | None, Value]:
+            return (contents.base, contents.elements.keys()) if type(contents) is Patched else (contents, set())
+
+        kind = max(a.kind, b.kind)
+        (base, places), (other_base, other_places) = base_and_places(a), base_and_places(b)
+        if base is other_base and a.kind == b.kind:
+            elements = {at: self.either(condition, a.at(at), b.at(at)) for at in sorted(places | other_places)}
+            return Patched(a.size, kind, elements, base)
+        return computed((a.size,), kind, lambda at: select(condition, a.at(at), b.at(at)), (a, b))
+
+    def _either_container(self, condition: Value, a: Value, b: Value) -> Value:
+        records = record_of(a), record_of(b)
+        for record in records:
+            self._settle((record, CONTENTS))
+        if any(type(record.fields[CONTENTS]) is Poison for record in records):
+            return UNLIKE
+        container: Value
+        if is_array(a):
+            container = fresh(self._either_contents(condition, as_array(a).frozen(), as_array(b).frozen()), a.shape)
+        elif type(items := self.either(condition, tuple(a), tuple(b))) is Poison:
+            return items
+        else:
+            container = List(items)
+        record_of(container).descend_from(*records)
+        return container

@@ -1,0 +1,138 @@
+"""Sorting, searching and running totals."""
+
+from __future__ import annotations
+
+import functools
+import math
+
+import numpy as np
+
+from cardumen._compiler import routines
+from cardumen._compiler.arithmetic import confined
+from cardumen._compiler.arrays import Array, as_array, fresh, owned
+from cardumen._compiler.calls import call
+from cardumen._compiler.contents import Contents
+from cardumen._compiler.elementwise import converted, elementwise, where
+from cardumen._compiler.loops import for_each
+from cardumen._compiler.scalars import FLOAT, INT, PYTHON_TYPES, Kind, select
+from cardumen._compiler.tape import RULES, Builtin, Rule, UntraceableError, Value, rule
+
+_LONGEST_SORT = 20_000
+
+
+def _along(function: Rule, a: Value, axis: int | None, kind: Kind | None, *, keeps_axis: bool) -> Value:
+    """Applies a function of a vector, which it may change, to each one along an axis."""
+    array = as_array(a)
+    if axis is None or array.ndim == 1:
+        return function(fresh(array.frozen(), (array.size,)))
+    moved = np.moveaxis(array, axis, -1)
+    rows: Array = fresh(moved.frozen(), (math.prod(moved.shape[:-1]), moved.shape[-1]))
+    results = owned(np.zeros(rows.shape[: 1 + keeps_axis], dtype=PYTHON_TYPES[array.kind if kind is None else kind]))
+    for_each(range(len(rows)), lambda k: results.__setitem__(k, function(converted(rows[k], rows.kind))))
+    return np.moveaxis(np.reshape(results, moved.shape), -1, axis) if keeps_axis else np.reshape(results, moved.shape[:-1])
+
+
+@functools.lru_cache(maxsize=16)
+def _comparators(n: int) -> Value:
+    """Batcher's merge exchange (Knuth, The Art of Computer Programming, section 5.2.2, algorithm M)."""
+    if n > _LONGEST_SORT:
+        raise UntraceableError(f"sorting compiles for at most {_LONGEST_SORT} numbers", final=True)
+    pairs, top = [np.zeros((0, 2), dtype=int)], 1 << max((n - 1).bit_length() - 1, 0)
+    for p in (top >> k for k in range(top.bit_length())):
+        q, r, distance = top, 0, p
+        while distance > 0:
+            lower = np.arange(max(n - distance, 0))
+            lower = lower[lower & p == r]
+            pairs.append(np.column_stack([lower, lower + distance]))
+            q, r, distance = q // 2, p, q - p
+    return np.concatenate(pairs)
+
+
+def _order(values: Array) -> Value:
+    return call(routines.sort, (values, _comparators(len(values))), {})
+
+
+@rule(np.sort)
+def sort(a: Value, axis: int | None = -1, kind: object = None) -> Value:
+    return _along(lambda values: (_order(values), values)[1], a, axis, None, keeps_axis=True)
+
+
+@rule(np.argsort)
+def argsort(a: Value, axis: int | None = -1, kind: object = None) -> Value:
+    return _along(_order, a, axis, INT, keeps_axis=True)
+
+
+@rule(np.argmin)
+def argmin(a: Value, axis: int | None = None) -> Value:
+    def place(values: Array) -> Value:
+        return confined(call(routines.place_of_least, (values,), {}), 0, len(values) - 1)
+
+    return _along(place, a, axis, INT, keeps_axis=False)
+
+
+@rule(np.quantile)
+def quantile(a: Value, q: Value, axis: int | None = None) -> Value:
+    ordered = np.moveaxis(sort(a, axis), axis or 0, 0)
+
+    def at(share: float) -> Value:
+        below, part = divmod(share * (len(ordered) - 1), 1)
+        low = ordered[int(below)]
+        between = low + (ordered[int(below) + 1] - low) * part if part else low * 1.0
+        return where(RULES["isnan"](ordered[-1]), math.nan, between)
+
+    return as_array([at(float(share)) for share in q]) if np.ndim(q) else at(float(q))
+
+
+@rule("accumulate")
+def accumulate(combine: Rule, a: Value, axis: int | None = None) -> Value:
+    array = as_array(a)
+    rows = np.ravel(array) if axis is None else np.moveaxis(array, axis, 0)
+    totals = call(routines.running, (Builtin(combine), converted(rows, max(array.kind, INT))), {})
+    return totals if axis is None else np.moveaxis(totals, 0, axis)
+
+
+def _counter(ordered: Array, with_equal: bool) -> Rule:
+    """By halving, unrolled, so that it can be part of an array's element."""
+    contents: Contents = ordered.frozen()
+
+    def count_before(value: Value) -> Value:
+        count: Value = 0
+        for step in reversed(range(contents.size.bit_length())):
+            probe = count + (1 << step)
+            element = contents.at(confined(probe - 1, 0, contents.size - 1))
+            is_before = RULES["logical_not"](value < element if with_equal else value <= element)
+            count = select(RULES["logical_and"](probe <= contents.size, is_before), probe, count)
+        return count
+
+    return count_before
+
+
+@rule(np.searchsorted)
+def searchsorted(a: Value, v: Value, side: str = "left") -> Value:
+    return elementwise(_counter(as_array(a), side == "right"), lambda _: INT, v, cost=40)
+
+
+@rule(np.interp)
+def interp(x: Value, xp: Value, fp: Value, left: Value = None, right: Value = None) -> Value:
+    count_before, xs, ys = _counter(as_array(xp), True), as_array(xp).frozen(), as_array(fp).frozen()
+    if xs.size != ys.size or xs.size == 0:
+        raise ValueError("xp and fp must be of one length")
+    last = xs.size - 1
+
+    def at(point: Value) -> Value:
+        below = confined(count_before(point) - 1, 0, last)
+        above = confined(below + 1, 0, last)
+        x0, y0 = xs.at(below), ys.at(below)
+        between = RULES["divide"](ys.at(above) - y0, xs.at(above) - x0) * (point - x0) + y0
+        inside = select((point == x0) | (point >= xs.at(last)), y0, between)
+        beyond = select(point > xs.at(last), ys.at(last) if right is None else right, inside)
+        return select(point < xs.at(0), ys.at(0) if left is None else left, beyond)
+
+    return elementwise(at, lambda _: max(ys.kind, FLOAT), x, cost=60)
+
+
+RULES[np.argmax] = lambda a, axis=None: argmin(RULES["subtract"](0, a), axis)
+RULES[np.median] = lambda a, axis=None: quantile(a, 0.5, axis)
+RULES[np.percentile] = lambda a, q, axis=None: quantile(a, np.divide(list(q) if np.ndim(q) else q, 100), axis)
+RULES[np.cumsum] = functools.partial(accumulate, RULES["add"])
+RULES[np.cumprod] = functools.partial(accumulate, RULES["multiply"])

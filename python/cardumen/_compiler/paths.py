@@ -1,0 +1,150 @@
+"""Control flow on the variables. Every path is traced, and `select` picks among what they leave."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+
+from cardumen._compiler.arithmetic import both, either, opposite
+from cardumen._compiler.arrays import Array, Selection
+from cardumen._compiler.lists import List
+from cardumen._compiler.merging import Merger
+from cardumen._compiler.records import MISSING, Slot, changes_since, put, sound, undo
+from cardumen._compiler.scalars import BOOL, SYMBOLIC_NUMBERS, cast
+from cardumen._compiler.tape import UntraceableError, Value, tape
+
+#: Fields of the tape's status: the function would raise here, or a `math` function is outside its domain.
+RAISES, UNDEFINED = "raises", "undefined"
+#: Another: the operations done so far in loops of unknown length.
+WORK = "work"
+
+
+class UnreachableError(Exception):
+    """Every path has left in the middle of an expression."""
+
+
+def truth(value: Value) -> Value:
+    """A bool, or a symbolic one."""
+    if type(value) in SYMBOLIC_NUMBERS:
+        return cast(value, BOOL)
+    if type(value) is Array and value.size == 1:
+        return truth(value.at(0))
+    if type(value) in (Array, Selection):
+        raise UntraceableError("an array of several elements is neither true nor false; use any() or all()")
+    return value.length() > 0 if type(value) is List else bool(sound(value))
+
+
+def all_of(conditions: Value) -> Value:
+    return functools.reduce(both, conditions, True)
+
+
+class Junction:
+    """Where paths meet: the end of an `if`, a function, a loop or one turn of it."""
+
+    def __init__(self) -> None:
+        own = tape()
+        assert own.active is not None
+        self.entry = own.active
+        self.mark = len(own.journal)
+        self.loops = len(own.loops)
+        self.height = len(own.junctions)
+        self.is_leaky = False  # some path from here does not arrive
+        self._arrivals: list[tuple[tuple[Value, ...], dict[Slot, Value], Value]] = []
+        self._straight: Value = MISSING
+        own.junctions.append(self)
+
+    def arrive(self, value: Value = MISSING) -> None:
+        """Ends the current path here."""
+        own = tape()
+        if own.active is None:
+            return
+        if len(own.loops) > self.loops:
+            own.loops[-1].leave_for(self, value)
+            return
+        for passed in own.junctions[self.height + 1 :]:
+            passed.is_leaky = True
+        if own.active is self.entry and not self._arrivals:
+            self._straight = (value,)  # the only path, whose changes can stay as they are
+        else:
+            self._arrivals.append((own.active[len(self.entry) :], changes_since(self.mark), value))
+        own.active = None
+
+    def fork(self, *conditions: Value) -> None:
+        """Starts another path from the entry."""
+        undo(self.mark)
+        tape().active = (*self.entry, *conditions)
+
+    def is_reached(self) -> bool:
+        return bool(self._arrivals) or self._straight is not MISSING
+
+    def join(self, value: Value = MISSING) -> Value:
+        """Goes on with all the paths that have arrived, the current one too. Returns the choice among their values."""
+        own = tape()
+        del own.junctions[self.height + 1 :]
+        self.arrive(value)
+        del own.junctions[self.height :]
+        if self._straight is not MISSING:
+            own.active = self.entry
+            return self._straight[0]
+        if not self._arrivals:
+            return MISSING
+        undo(self.mark)
+        paths, changes, values = zip(*self._arrivals, strict=True)
+        own.active = self.entry
+        if self.is_leaky:
+            own.active += paths[0] if len(paths) == 1 else (functools.reduce(either, map(all_of, paths)),)
+        merger = Merger([all_of(path) for path in paths[:-1]], changes)
+        merger.merge_state()
+        return merger.chosen(values)
+
+
+def attempt(path: Callable[[], Value]) -> Value:
+    try:
+        return path()
+    except UnreachableError:
+        return MISSING
+
+
+def branch(condition: Value, then: Callable[[], Value], otherwise: Callable[[], Value] = lambda: None) -> Value:
+    """`condition` is what `truth` gives."""
+    if type(condition) is bool:
+        return then() if condition else otherwise()
+    end = Junction()
+    end.fork(condition)
+    end.arrive(attempt(then))
+    end.fork(opposite(condition))
+    return reached(end.join(attempt(otherwise)))
+
+
+def reached(value: Value) -> Value:
+    if tape().active is None:
+        raise UnreachableError
+    return value
+
+
+def catcher_of(error: type[BaseException]) -> Junction | None:
+    return next((junction for caught, junction in reversed(tape().handlers) if issubclass(error, caught)), None)
+
+
+def flag(field: str, condition: Value) -> None:
+    status = tape().status
+    put(status, field, either(status.fields[field], condition))
+
+
+def fault(condition: Value, error: type[BaseException]) -> None:
+    """Python would raise where the condition holds. Unless a `try` catches that, the trace notes it and goes on."""
+    if type(condition) not in SYMBOLIC_NUMBERS and not condition:
+        return
+    catcher = catcher_of(error)
+    if catcher is None:
+        flag(RAISES if error is IndexError else UNDEFINED, condition)
+    else:
+        branch(truth(condition), catcher.arrive)
+        reached(None)
+
+
+def throw(error: type[BaseException]) -> None:
+    catcher = catcher_of(error)
+    if catcher is None:
+        flag(RAISES, True)
+    (catcher or tape().ending).arrive()

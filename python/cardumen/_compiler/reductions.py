@@ -1,0 +1,189 @@
+"""Sums and the like, along axes."""
+
+from __future__ import annotations
+
+import functools
+import math
+
+import numpy as np
+
+from cardumen._compiler.arithmetic import apply
+from cardumen._compiler.arrays import Selection, array_or_number, as_array
+from cardumen._compiler.contents import SHORT, Element, computed
+from cardumen._compiler.elementwise import converted, kind_in, where
+from cardumen._compiler.paths import fault
+from cardumen._compiler.scalars import (
+    BOOL,
+    COMPLEX,
+    FLOAT,
+    INT,
+    Complex,
+    Kind,
+    Scalar,
+    bounded,
+    cast,
+    combined,
+    node,
+    parts_of,
+    type_for,
+)
+from cardumen._compiler.tape import RULES, Rule, Shape, UntraceableError, Value, rule, tape
+
+#: For each ufunc, the engine's operation and the value that changes nothing.
+_COMBINERS = {"add": ("add", 0), "multiply": ("mul", 1), "minimum": ("min", math.inf), "maximum": ("max", -math.inf)}
+
+
+def reduced(name: str, shape: Shape, kind: Kind, term: Element, start: Value = 0) -> Value:
+    """Combines the terms at the positions of a shape."""
+    if not shape:
+        return cast(term(start), kind)
+    length, stride, own = shape[0], math.prod(shape[1:]), tape()
+
+    def part(k: Value) -> Value:
+        return reduced(name, shape[1:], kind, term, combined(k, stride, start))
+
+    if length * stride == 0:
+        if name in ("minimum", "maximum"):
+            raise ValueError("an empty array has no least or greatest element")
+        return cast(_COMBINERS[name][1], kind)
+    if length == 1 or length * stride <= SHORT or (kind == COMPLEX and name != "add"):
+        return functools.reduce(functools.partial(apply, name), map(part, range(length)))
+    if kind == COMPLEX:
+        return Complex(*(reduced(name, shape, FLOAT, lambda at, k=k: parts_of(term(at))[k], start) for k in (0, 1)))  # type: ignore[misc]
+
+    def emit(counter: int) -> int:
+        with own.region(length):
+            return node(part(bounded(counter, 0, length - 1)), type_for(kind))
+
+    return Scalar(own.pen.reduce(_COMBINERS[name][0], length, emit), kind)
+
+
+def axes_in(axis: Value, rank: int) -> tuple[int, ...]:
+    return tuple(range(rank)) if axis is None else tuple(range(rank)[each] for each in (axis if type(axis) is tuple else (axis,)))
+
+
+def reduce(name: str, a: Value, axis: Value = None, dtype: Value = None, *, keepdims: bool = False) -> Value:
+    if type(a) is Selection:
+        if name in ("minimum", "maximum"):
+            fault(~np.any(a.mask), ValueError)
+        return cast(reduce(name, where(a.mask, a.values, _COMBINERS[name][1])), max(a.values.kind, INT))
+    array = as_array(a) if dtype is None else converted(as_array(a), kind_in(dtype))
+    axes = axes_in(axis, array.ndim)
+    kept = [each for each in range(array.ndim) if each not in axes]
+    inner, outer = tuple(array.shape[each] for each in axes), tuple(array.shape[each] for each in kept)
+    contents, count = array.view(array.positions.transpose(*kept, *axes)).frozen(), math.prod(inner)
+    kind = max(array.kind, INT)
+    totals = computed(
+        outer, kind, lambda at: reduced(name, inner, kind, contents.at, combined(at, count)), (contents,), count * (contents.cost + 2)
+    )
+    return array_or_number(totals, tuple(1 if each in axes else length for each, length in enumerate(array.shape)) if keepdims else outer)
+
+
+def _reduction(name: str) -> Rule:
+    return lambda a, *args, **options: reduce(name, a, *args, **options)
+
+
+total = rule(np.sum)(_reduction("add"))
+rule(np.prod)(_reduction("multiply"))
+least = rule(np.min, np.amin)(_reduction("minimum"))
+greatest = rule(np.max, np.amax)(_reduction("maximum"))
+
+
+def _count(a: Value, axis: Value) -> Value:
+    if type(a) is Selection:
+        return total(a.mask)
+    return math.prod(a.shape[each] for each in axes_in(axis, a.ndim))
+
+
+def _operand(a: Value) -> Value:
+    return a if type(a) is Selection else as_array(a)
+
+
+@rule(np.count_nonzero)
+def count_nonzero(a: Value, axis: Value = None, **options: Value) -> Value:
+    return total(converted(_operand(a), BOOL), axis, **options)
+
+
+@rule(np.any)
+def any_true(a: Value, axis: Value = None, **options: Value) -> Value:
+    return RULES["greater"](count_nonzero(a, axis, **options), 0)
+
+
+@rule(np.all)
+def all_true(a: Value, axis: Value = None, **options: Value) -> Value:
+    return RULES["equal"](total(RULES["logical_not"](_operand(a)), axis, **options), 0)
+
+
+@rule(np.mean)
+def mean(a: Value, axis: Value = None, dtype: Value = None, **options: Value) -> Value:
+    a = _operand(a)
+    return RULES["divide"](total(a, axis, dtype, **options), _count(a, axis))
+
+
+@rule(np.var)
+def variance(a: Value, axis: Value = None, *, ddof: int = 0, keepdims: bool = False) -> Value:
+    a = _operand(a)
+    deviation = abs(a - (mean(a) if type(a) is Selection else mean(a, axis, keepdims=True)))
+    return RULES["divide"](total(deviation * deviation, axis, keepdims=keepdims), _count(a, axis) - ddof)
+
+
+@rule(np.average)
+def average(a: Value, axis: Value = None, weights: Value = None) -> Value:
+    if weights is None:
+        return mean(a, axis)
+    a, weights = as_array(a), as_array(weights)
+    if weights.shape != a.shape:
+        weights = np.broadcast_to(np.reshape(weights, [-1 if each in axes_in(axis, a.ndim) else 1 for each in range(a.ndim)]), a.shape)
+    return total(a * weights, axis) / total(weights, axis)
+
+
+@rule(np.nansum)
+def nansum(a: Value, *args: Value, **options: Value) -> Value:
+    return total(where(RULES["isnan"](a), 0, a), *args, **options)
+
+
+@rule(np.diff)
+def difference(a: Value, n: int = 1, axis: int = -1) -> Value:
+    a = np.moveaxis(as_array(a), axis, 0)
+    for _ in range(n):
+        a = a[1:] != a[:-1] if a.kind == BOOL else a[1:] - a[:-1]
+    return np.moveaxis(a, 0, axis)
+
+
+@rule(*(getattr(np, name) for name in ("trapezoid", "trapz") if name in vars(np)))
+def trapezoid(y: Value, x: Value = None, dx: Value = 1.0, axis: int = -1) -> Value:
+    y = np.moveaxis(as_array(y), axis, -1)
+    widths = dx if x is None else difference(x) if np.ndim(x) == 1 else difference(np.moveaxis(as_array(x), axis, -1))
+    return total(widths * (y[..., 1:] + y[..., :-1]) / 2.0, -1)
+
+
+RULES[np.std] = lambda *args, **options: RULES["sqrt"](variance(*args, **options))
+RULES[np.ptp] = lambda a, axis=None: greatest(a, axis) - least(a, axis)
+RULES[np.nanmean] = lambda a, axis=None: nansum(a, axis) / count_nonzero(~RULES["isnan"](a), axis)
+RULES[np.allclose] = lambda *args, **options: all_true(RULES[np.isclose](*args, **options))
+RULES[np.array_equal] = lambda a, b: as_array(a).shape == as_array(b).shape and all_true(RULES["equal"](a, b))
+
+
+@rule("ufunc")
+def ufunc(function: np.ufunc, method: str, *inputs: Value, out: Value = None, **options: Value) -> Value:
+    name = {"true_divide": "divide"}.get(function.__name__, function.__name__)
+    if name not in RULES:
+        raise UntraceableError(f"{name} is not among the functions that compile; write it with ones that are")
+    if method == "__call__":
+        mask = options.pop("where", True)
+        if options or len(inputs) != function.nin or (mask is not True and out is None):
+            raise UntraceableError(f"{name} compiles only with its plain arguments, `out` and `where`")
+        result = RULES[name](*inputs)
+        if out is None:
+            return result
+        out = as_array(out[0] if type(out) is tuple else out)
+        out[...] = where(mask, result, out)
+        return out
+    if method == "reduce" and name in _COMBINERS:
+        return reduce(name, *inputs, **({"axis": 0} if len(inputs) == 1 else {}) | options)
+    if method == "accumulate":
+        return RULES["accumulate"](RULES[name], *inputs, **({"axis": 0} if len(inputs) == 1 else {}) | options)
+    if method == "outer":
+        a, b = map(as_array, inputs)
+        return RULES[name](np.reshape(a, a.shape + (1,) * b.ndim), b)
+    raise UntraceableError(f"{name}.{method} does not compile")

@@ -1,0 +1,194 @@
+"""Symbolic numbers, and how they become values of the IR."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._compiler.tape import RULES, Symbolic, Value, tape
+
+
+class Kind(IntEnum):
+    """In the order in which NumPy promotes them."""
+
+    BOOL = 0
+    INT = 1
+    FLOAT = 2
+    COMPLEX = 3
+
+
+BOOL, INT, FLOAT, COMPLEX = Kind
+DTYPE_KINDS = {"b": BOOL, "i": INT, "u": INT, "f": FLOAT, "c": COMPLEX}
+PYTHON_TYPES: tuple[type, ...] = (bool, int, float, complex)
+
+#: The largest size of a whole number that is kept in 32 bits.
+NARROW = 2**30
+
+
+class Scalar(Symbolic):
+    """A truth, a real, or a whole number of unknown size, which is held in a double."""
+
+    __slots__ = ("id", "kind")
+
+    def __init__(self, node: int, kind: Kind) -> None:
+        self.id = node
+        self.kind = kind
+
+
+class Complex(Symbolic):
+    __slots__ = ("imag", "real")
+    kind = COMPLEX
+
+    def __init__(self, real: Value, imag: Value) -> None:
+        self.real = real
+        self.imag = imag
+
+
+#: A node, its factor, and the least and greatest value of the node.
+Term = tuple[int, int, int, int]
+
+
+class Index(Symbolic):
+    """A whole number in a known range, kept as a sum of multiples of nodes.
+
+    That form lets reshapes cancel, gives `x[i : i + 3]` its length, and spares most checks of a bound.
+    """
+
+    __slots__ = ("high", "low", "offset", "terms")
+    kind = INT
+
+    def __init__(self, terms: tuple[Term, ...], offset: int) -> None:
+        self.terms = terms
+        self.offset = self.low = self.high = offset
+        for _, factor, low, high in terms:
+            self.low += factor * (low if factor > 0 else high)
+            self.high += factor * (high if factor > 0 else low)
+
+    def emit(self) -> int:
+        pen = tape().pen
+        parts = [
+            node if factor == 1 else pen.operate("mul", (node, pen.constant(_core.I32, factor)))
+            for node, factor, _, _ in self.terms
+        ]
+        if self.offset:
+            parts.append(pen.constant(_core.I32, self.offset))
+        total = parts[0]
+        for part in parts[1:]:
+            total = pen.operate("add", (total, part))
+        return total
+
+
+def bounded(node: int, low: int, high: int) -> Value:
+    return low if low == high else Index(((node, 1, low, high),), 0)
+
+
+def combined(a: Value, factor: int, b: Value = 0) -> Value:
+    """a * factor + b, for whole numbers that are fixed or Indexes."""
+    if type(a) is not Index or factor == 0:
+        fixed = a * factor if factor else 0
+        return fixed + b if type(b) is not Index else Index(b.terms, b.offset + fixed) if fixed else b
+    terms = a.terms if factor == 1 else tuple((node, own * factor, low, high) for node, own, low, high in a.terms)
+    if type(b) is not Index:
+        return a if factor == 1 and b == 0 else Index(terms, a.offset * factor + b)
+    by_node = {term[0]: term for term in terms}
+    for node, own, low, high in b.terms:
+        by_node[node] = (node, own + (by_node[node][1] if node in by_node else 0), low, high)
+    terms = tuple(sorted(term for term in by_node.values() if term[1]))
+    offset = a.offset * factor + b.offset
+    return Index(terms, offset) if terms else offset
+
+
+def divided(index: Value, divisor: int) -> tuple[Value, Value]:
+    """divmod, for a fixed positive divisor."""
+    if type(index) is not Index:
+        return divmod(index, divisor)  # type: ignore[no-any-return]
+    whole = tuple((node, factor // divisor, low, high) for node, factor, low, high in index.terms if factor % divisor == 0)
+    rest = Index(tuple(term for term in index.terms if term[1] % divisor), index.offset)
+    carried = rest.low // divisor
+    rest = Index(rest.terms, rest.offset - carried * divisor)
+    quotient = Index(whole, carried) if whole else carried
+    if rest.high < divisor:
+        return quotient, rest if rest.terms else rest.offset
+    pen = tape().pen
+    more = bounded(pen.operate("div", (rest.emit(), pen.constant(_core.I32, divisor))), 0, rest.high // divisor)
+    return combined(more, 1, quotient), bounded(combined(more, -divisor, rest).emit(), 0, divisor - 1)
+
+
+SYMBOLIC_NUMBERS = frozenset({Scalar, Index, Complex})
+KINDS: dict[type, Kind] = dict(zip(PYTHON_TYPES, Kind, strict=True)) | {
+    np.dtype(code).type: DTYPE_KINDS[np.dtype(code).kind] for code in "?bhilqBHILQefdFD"
+}
+NUMBERS = SYMBOLIC_NUMBERS | KINDS.keys()
+
+
+def kind_of(number: Value) -> Kind:
+    kind = KINDS.get(type(number))
+    return number.kind if kind is None else kind  # type: ignore[no-any-return]
+
+
+def type_for(kind: Kind) -> int:
+    return tape().real if kind >= FLOAT else _core.F64 if kind == INT else _core.BOOL
+
+
+def node(number: Value, wanted: int) -> int:
+    """A real or whole number or a truth, as a node of the wanted type."""
+    pen = tape().pen
+    if type(number) is Scalar:
+        return pen.convert(number.id, wanted)
+    if type(number) is Index:
+        return pen.convert(number.emit(), wanted)
+    return pen.constant(wanted, bool(number) if wanted == _core.BOOL else float(number))
+
+
+def narrow(number: Value) -> Value:
+    """An int or an Index for a whole number or truth of known, small range; otherwise None."""
+    if type(number) is Index:
+        return number
+    if type(number) is Scalar:
+        return bounded(node(number, _core.I32), 0, 1) if number.kind == BOOL else None
+    return int(number) if abs(int(number)) <= NARROW else None
+
+
+def range_of(index: Value) -> tuple[int, int]:
+    return (index.low, index.high) if type(index) is Index else (index, index)
+
+
+def parts_of(number: Value) -> tuple[Value, Value]:
+    if type(number) is Complex or type(number) in KINDS:
+        return number.real, number.imag
+    return number, 0.0
+
+
+def cast(number: Value, kind: Kind) -> Value:
+    """As `astype` does it."""
+    if type(number) in KINDS:
+        return PYTHON_TYPES[kind](number)
+    if number.kind == kind:
+        return number
+    if kind == COMPLEX:
+        return Complex(cast(number, FLOAT), 0.0)
+    if kind == BOOL:
+        return RULES["not_equal"](number, 0)
+    if type(number) is Complex:
+        return cast(number.real, kind)
+    if number.kind == BOOL and kind == INT:
+        return narrow(number)
+    own = node(number, type_for(kind))
+    return Scalar(tape().pen.apply("trunc", (own,)) if kind == INT else own, kind)
+
+
+def select(condition: Value, a: Value, b: Value) -> Value:
+    kind = max(kind_of(a), kind_of(b))
+    if type(condition) in KINDS:
+        return cast(a if condition else b, kind)
+    if kind == COMPLEX:
+        (a_real, a_imag), (b_real, b_imag) = parts_of(a), parts_of(b)
+        return Complex(select(condition, a_real, b_real), select(condition, a_imag, b_imag))
+    pen, test = tape().pen, node(cast(condition, BOOL), _core.BOOL)
+    if kind == INT and (left := narrow(a)) is not None and (right := narrow(b)) is not None:
+        ends = (*range_of(left), *range_of(right))
+        return bounded(pen.operate("select", (test, node(left, _core.I32), node(right, _core.I32))), min(ends), max(ends))
+    wanted = type_for(kind)
+    return Scalar(pen.operate("select", (test, node(a, wanted), node(b, wanted))), kind)

@@ -1,0 +1,199 @@
+"""Functions that make or rearrange arrays, and the attributes of an array.
+
+NumPy itself does the rearranging, on arrays that number the elements.
+"""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+
+from cardumen._compiler.arrays import Array, Selection, as_array, fresh, gathered, owned
+from cardumen._compiler.calls import call
+from cardumen._compiler.contents import Joined, Known, computed_now, listed
+from cardumen._compiler.elementwise import converted, elementwise, kind_in
+from cardumen._compiler.lists import List
+from cardumen._compiler.loops import for_each
+from cardumen._compiler.objects import adopted, fixed
+from cardumen._compiler.reductions import total
+from cardumen._compiler.scalars import COMPLEX, FLOAT, INT, NUMBERS, PYTHON_TYPES, cast, kind_of
+from cardumen._compiler.sequences import Counted, Produced
+from cardumen._compiler.tape import RULES, Builtin, Rule, UntraceableError, Value, rule, tape
+
+#: They give views of their first argument where they can.
+_VIEWS = (
+    *(np.reshape, np.ravel, np.transpose, np.swapaxes, np.moveaxis, np.squeeze, np.expand_dims, np.broadcast_to),
+    *(np.atleast_1d, np.atleast_2d, np.flip, np.fliplr, np.flipud, np.rot90, np.diagonal),
+    *(np.split, np.array_split, np.hsplit, np.vsplit, np.lib.stride_tricks.sliding_window_view),
+)
+#: They copy, and the numbers say which of their arguments are arrays or lists of them.
+_COPIES: dict[Value, tuple[int, ...]] = {
+    **dict.fromkeys((np.roll, np.tile, np.repeat, np.delete, np.resize, np.diag, np.triu, np.tril, np.pad), (0,)),
+    **dict.fromkeys((np.concatenate, np.stack, np.vstack, np.hstack, np.dstack, np.column_stack, np.block), (0,)),
+    np.append: (0, 1),
+    np.insert: (0, 2),
+    np.meshgrid: (0, 1, 2),
+}
+_JOINING = (np.concatenate, np.stack, np.vstack, np.hstack, np.dstack, np.column_stack, np.block)
+_PADDINGS = ("constant", "edge", "wrap", "reflect", "symmetric")
+
+
+def _each_result(result: Value, convert: Rule) -> Value:
+    return convert(result) if isinstance(result, np.ndarray | np.generic) else (List if type(result) is list else tuple)(map(convert, result))
+
+
+def _view(function: Rule, a: Value, *args: Value, **options: Value) -> Value:
+    args, options = tuple(map(fixed, args)), {name: fixed(value) for name, value in options.items()}
+    if type(a) is np.ndarray:
+        return adopted(function(fixed(a), *args, **options))
+    array = as_array(a)
+
+    def convert(positions: Value) -> Value:
+        if positions.size == 0 or np.may_share_memory(positions, array.positions):
+            return array.view(positions)
+        if function in (np.reshape, np.ravel) and options.get("order", "C") == "C" and "F" not in args:
+            return fresh(array.frozen(), positions.shape)
+        return _copy(function, (0,), array, *args, **options)
+
+    return _each_result(function(array.positions, *args, **options), convert)
+
+
+def _copy(function: Rule, sources: tuple[int, ...], *args: Value, **options: Value) -> Value:
+    """Element 0 stands for the zeros that a function fills in."""
+    pieces = [listed([False], kind_of(False))]
+
+    def numbered(value: Value, is_sequence: bool) -> Value:
+        if is_sequence and isinstance(value, List | list | tuple | Counted | Produced):
+            return [numbered(item, function is np.block) for item in value]
+        array, first = as_array(value), sum(piece.size for piece in pieces)
+        pieces.append(array.frozen())
+        return tape().ramp(first + array.size)[first:].reshape(array.shape)
+
+    if function is np.pad:
+        if (args[2] if len(args) > 2 else options.get("mode", "constant")) not in _PADDINGS:
+            raise UntraceableError(f"np.pad compiles with the modes {', '.join(_PADDINGS)}")
+        if "constant_values" in options:
+            options["constant_values"] = numbered(options["constant_values"], False)
+    given = [numbered(each, function in _JOINING) if k in sources else fixed(each) for k, each in enumerate(args)]
+    result = function(*given, **{name: fixed(value) for name, value in options.items()})
+
+    def convert(numbers: Value) -> Value:
+        has_zeros = numbers.size == 0 or numbers.min() == 0
+        pool = Joined(pieces) if has_zeros else pieces[1] if len(pieces) == 2 else Joined(pieces[1:])
+        return fresh(gathered(pool, numbers - (not has_zeros)), numbers.shape)
+
+    return _each_result(result, convert)
+
+
+for _function in _VIEWS:
+    rule(_function, always=True)(functools.partial(_view, _function))
+for _function, _sources in _COPIES.items():
+    RULES[_function] = functools.partial(_copy, _function, _sources)
+
+
+@rule(np.asarray, np.asanyarray, np.ascontiguousarray, always=True)
+def as_array_of(a: Value, dtype: Value = None) -> Value:
+    if type(a) is Selection:
+        return a
+    array = as_array(a)
+    same = array if dtype is None or kind_in(dtype) == array.kind else converted(array, kind_in(dtype))
+    return same.at(0) if type(same) is Array and not same.shape else same
+
+
+@rule(np.array, np.copy)
+def copy_of(a: Value, dtype: Value = None, *, copy: bool = True, ndmin: int = 0) -> Value:
+    same = as_array_of(a, dtype)
+    if ndmin:
+        same = np.reshape(as_array(same), (1,) * (ndmin - len(as_array(same).shape)) + as_array(same).shape)
+    return converted(same, same.kind) if copy and type(same) is Array else same
+
+
+@rule(np.full)
+def full(shape: Value, fill_value: Value, dtype: Value = None) -> Value:
+    return copy_of(np.broadcast_to(as_array(fill_value), fixed(shape)), dtype)
+
+
+@rule(np.full_like)
+def full_like(a: Value, fill_value: Value, dtype: Value = None, *, shape: Value = None) -> Value:
+    array = as_array(a)
+    return full(array.shape if shape is None else shape, fill_value, dtype or array.dtype)
+
+
+@rule(np.empty, always=True)
+def empty(shape: Value, dtype: Value = float) -> Value:
+    return owned(np.zeros(fixed(shape), dtype))
+
+
+@rule(np.linspace)
+def linspace(start: Value, stop: Value, num: int = 50, endpoint: bool = True) -> Value:
+    points = np.arange(num) * ((stop - start) / max(num - endpoint, 1)) + start
+    return np.where(np.arange(num) == num - 1, stop, points) if endpoint and num > 1 else points
+
+
+@rule(np.vectorize, always=True)
+def vectorize(function: Value, otypes: Value = None) -> Value:
+    def over(*operands: Value) -> Value:
+        arrays = [as_array(operand) for operand in operands]
+        shape = np.broadcast_shapes(*(array.shape for array in arrays))
+        parts, results = [array.frozen(shape) for array in arrays], List()
+        for_each(range(parts[0].size), lambda at: results.append(call(function, tuple(part.at(at) for part in parts), {})))
+        return as_array_of(np.reshape(results.as_array(), shape))
+
+    return Builtin(over)
+
+
+RULES[np.zeros_like] = lambda a, dtype=None, **options: full_like(a, 0, dtype, **options)
+RULES[np.ones_like] = lambda a, dtype=None, **options: full_like(a, 1, dtype, **options)
+rule(np.empty_like, always=True)(RULES[np.zeros_like])
+RULES[np.take] = lambda a, indices, axis=None: (np.ravel(as_array(a))[indices] if axis is None else as_array(a)[(slice(None),) * (axis % np.ndim(a)) + (indices,)])
+RULES[np.fill_diagonal] = lambda a, value: a.__setitem__(np.diag_indices(min(a.shape)), value)
+rule(np.fill_diagonal, always=True)(RULES[np.fill_diagonal])
+RULES[np.fromiter] = lambda iterable, dtype, count=-1: copy_of(List(iterable) if type(iterable) is Counted else iterable, dtype)
+RULES[np.shape] = lambda a: as_array(a).shape
+RULES[np.ndim] = lambda a: as_array(a).ndim
+RULES[np.size] = lambda a: total(a.mask) if type(a) is Selection else as_array(a).size
+RULES[np.isscalar] = lambda a: type(a) in NUMBERS
+RULES[np.iscomplexobj] = lambda a: as_array(a).kind == COMPLEX
+RULES[np.float64] = lambda a: as_array_of(a, float)
+RULES[np.complex128] = lambda a: as_array_of(a, complex)
+RULES[np.int64] = RULES[np.int32] = lambda a: as_array_of(a, int)
+
+
+def _reshaped(a: Value, *shape: Value, **options: Value) -> Value:
+    return RULES[np.reshape](a, shape[0] if len(shape) == 1 else shape, **options)
+
+
+def _as_list(a: Value) -> Value:
+    return List(map(_as_list, a)) if type(a) is Array else a
+
+
+_METHODS: dict[str, Rule] = {
+    "reshape": _reshaped,
+    "transpose": lambda a, *axes: RULES[np.transpose](a, (axes[0] if len(axes) == 1 else axes) or None),
+    "flatten": lambda a, *order: copy_of(RULES[np.ravel](a, *order)),
+    "astype": lambda a, dtype, copy=True: converted(a, kind_in(dtype)),
+    "tolist": _as_list,
+    "item": lambda a, *index: as_array(a)[index] if index else np.reshape(as_array(a), 1)[0],
+    "fill": lambda a, value: a.__setitem__(..., value),
+    "sort": lambda a, axis=-1: a.__setitem__(..., RULES[np.sort](a, axis)),
+    "is_integer": lambda a: np.floor(a) == a,
+}
+_AS_FUNCTIONS = frozenset(
+    "all any argmax argmin argsort clip conj conjugate copy cumprod cumsum diagonal dot max mean min prod ravel repeat "
+    "round searchsorted squeeze std sum swapaxes take trace var".split()
+)
+_PROPERTIES = {"T": np.transpose, "real": np.real, "imag": np.imag, "shape": np.shape, "ndim": np.ndim, "size": np.size}
+
+
+@rule("attribute")
+def attribute(value: Value, name: str) -> Value:
+    if name in _PROPERTIES:
+        return call(_PROPERTIES[name], (value,), {})
+    if name == "dtype":
+        return np.dtype(PYTHON_TYPES[value.kind])
+    if name in _METHODS:
+        return Builtin(functools.partial(_METHODS[name], value))
+    if name in _AS_FUNCTIONS:
+        return Builtin(lambda *args, **options: call(getattr(np, name), (value, *args), options))
+    raise AttributeError(f"'{name}' of an array or a number does not compile")

@@ -1,0 +1,218 @@
+"""Statements, and the body of a function."""
+
+from __future__ import annotations
+
+import ast
+import importlib
+import operator
+from pathlib import Path
+
+import numpy as np
+
+from cardumen._compiler import objects
+from cardumen._compiler.arithmetic import opposite
+from cardumen._compiler.arrays import Array
+from cardumen._compiler.expressions import OPERATORS, assign, closure_of, evaluate, operate
+from cardumen._compiler.frames import Closure, Frame
+from cardumen._compiler.lists import List
+from cardumen._compiler.liveness import usage_in
+from cardumen._compiler.loops import for_each, repeat
+from cardumen._compiler.paths import Junction, UnreachableError, attempt, branch, reached, throw, truth
+from cardumen._compiler.records import Poison, RetryError
+from cardumen._compiler.rolling import Names
+from cardumen._compiler.tape import Rule, UntraceableError, Value, as_untraceable, side_effect, tape
+
+_PACKAGE = str(Path(__file__).parents[1])
+
+#: Past these, a trace would take longer than it could save.
+_MOST_STEPS = 50_000
+_MOST_NODES = 200_000
+_MOST_CALLS = 24
+
+
+def run(closure: Closure, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
+    own, node = tape(), closure.node
+    if own.calls == _MOST_CALLS:
+        raise UntraceableError(f"calls are nested more than {_MOST_CALLS} deep; write the recursion as a loop", final=True)
+    frame = Frame(node, closure.surroundings, closure.parent, closure.bind(args, options))
+    frame.ending = Junction()
+    own.calls += 1
+    try:
+        execute(node.body if isinstance(node, ast.FunctionDef) else [ast.copy_location(ast.Return(node.body), node.body)], frame)
+    finally:
+        own.calls -= 1
+    frame.is_finished = not frame.is_captured
+    return reached(frame.ending.join(None))
+
+
+def execute(statements: list[ast.stmt], frame: Frame) -> None:
+    own = tape()
+    for statement in statements:
+        if own.active is None:
+            return
+        try:
+            own.steps += 1
+            if own.steps > _MOST_STEPS or own.pen.node_count() > _MOST_NODES:
+                raise _too_long(own.why_unrolled)
+            _EXECUTORS.get(type(statement), _unknown)(statement, frame)
+        except UnreachableError:
+            return
+        except RetryError:
+            raise
+        except Exception as error:
+            # What the function's own `except` would catch is never decided here: it is then run as it is.
+            failure = as_untraceable(error)
+            if failure.place is None and not frame.surroundings.file.startswith(_PACKAGE):
+                failure.place = (frame.surroundings.file, statement.lineno)
+            raise failure from None
+
+
+def _too_long(cause: UntraceableError | None) -> UntraceableError:
+    error = UntraceableError(f"a loop is too long to unroll{f', and cannot stay a loop: {cause.reason}' if cause else ''}", final=True)
+    error.place = cause.place if cause else None
+    return error
+
+
+def _unknown(statement: ast.stmt, _: Frame) -> None:
+    raise UntraceableError(f"this kind of statement ({type(statement).__name__}) does not compile")
+
+
+def _assign(node: ast.Assign, frame: Frame) -> None:
+    value = evaluate(node.value, frame)
+    for target in node.targets:
+        assign(target, value, frame)
+
+
+def _augmented(stem: str, old: Value, change: Value) -> Value:
+    if type(old) is Array or (type(old) is List and stem == "add"):
+        return getattr(operator, f"__i{stem}__")(old, change)
+    if hasattr(old, f"__i{stem}__"):
+        raise side_effect(f"changes a {type(old).__name__} from outside the function")
+    return operate(stem, old, change)
+
+
+def _augment(node: ast.AugAssign, frame: Frame) -> None:
+    target, stem = node.target, OPERATORS[type(node.op)]
+    if isinstance(target, ast.Name):
+        old = frame.look_up(target.id)
+        new = _augmented(stem, old, evaluate(node.value, frame))
+        if new is not old or target.id in frame.outer_names:
+            frame.assign(target.id, new)
+        return
+    owner = evaluate(target.value, frame)
+    if isinstance(target, ast.Attribute):
+        objects.set_attribute(owner, target.attr, _augmented(stem, objects.attribute(owner, target.attr), evaluate(node.value, frame)))
+    else:
+        key = evaluate(target.slice, frame)
+        combine = operate if type(owner) is Array else _augmented
+        objects.set_item(owner, key, combine(stem, objects.item(owner, key), evaluate(node.value, frame)))
+
+
+def _loop(node: ast.For | ast.While, frame: Frame) -> None:
+    iterable = evaluate(node.iter, frame) if isinstance(node, ast.For) else None
+    assert isinstance(frame.node, ast.FunctionDef)
+    names, end = Names(frame, usage_in(node, frame.node)), Junction()
+
+    def turn(item: Value = None) -> None:
+        if isinstance(node, ast.For):
+            assign(node.target, item, frame)
+        frame.loop_ends.append((end, Junction()))
+        try:
+            execute(node.body, frame)
+            frame.loop_ends[-1][1].join()
+        finally:
+            frame.loop_ends.pop()
+
+    if isinstance(node, ast.For):
+        attempt(lambda: for_each(iterable, turn, names))
+    else:
+        attempt(lambda: repeat(lambda: truth(evaluate(node.test, frame)), turn, names))
+    execute(node.orelse, frame)
+    end.join()
+
+
+def _raise(node: ast.Raise, frame: Frame) -> None:
+    """The message is not worked out: the function itself raises it, when it is called at that point."""
+    named = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
+    error = None if named is None else evaluate(named, frame)
+    if not (isinstance(error, type) and issubclass(error, BaseException)):
+        raise UntraceableError("`raise` compiles only with the name of an exception")
+    throw(error)
+
+
+def _try(node: ast.Try, frame: Frame) -> None:
+    if node.finalbody:
+        raise UntraceableError("`finally` does not compile")
+    own, end = tape(), Junction()
+    catchers = [(handler, Junction()) for handler in reversed(node.handlers)]
+    height = len(own.handlers)
+    for handler, catcher in catchers:
+        catcher.is_leaky = True
+        own.handlers.append((evaluate(handler.type, frame) if handler.type else BaseException, catcher))
+    execute(node.body, frame)
+    del own.handlers[height:]
+    execute(node.orelse, frame)
+    if not any(catcher.is_reached() for _, catcher in catchers):
+        end.join()
+        return
+    for handler, catcher in reversed(catchers):
+        end.arrive()
+        catcher.join()
+        if handler.name and own.active is not None:
+            frame.assign(handler.name, Poison("the exception itself is not known in compiled code; do without it"))
+        execute(handler.body, frame)
+    end.join()
+
+
+def _with(node: ast.With, frame: Frame) -> None:
+    for item in node.items:
+        opening = item.context_expr
+        is_quiet = isinstance(opening, ast.Call) and evaluate(opening.func, frame) is np.errstate
+        if not is_quiet or any(evaluate(each.value, frame) not in ("ignore", "warn") for each in opening.keywords):  # type: ignore[attr-defined]
+            raise UntraceableError("`with` compiles only for np.errstate, to ignore or warn")
+    execute(node.body, frame)
+
+
+def _define(node: ast.FunctionDef, frame: Frame) -> None:
+    if node.decorator_list:
+        raise UntraceableError("a decorator inside the function does not compile; define that function outside")
+    frame.assign(node.name, closure_of(node, frame))
+
+
+def _import(node: ast.Import | ast.ImportFrom, frame: Frame) -> None:
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            module = importlib.import_module("." * node.level + (node.module or ""), frame.surroundings.globals.get("__package__"))
+            frame.assign(alias.asname or alias.name, getattr(module, alias.name))
+        else:
+            module = importlib.import_module(alias.name)
+            top = alias.name.partition(".")[0]
+            frame.assign(alias.asname or top, module if alias.asname else importlib.import_module(top))
+
+
+def _if(node: ast.If, frame: Frame) -> None:
+    branch(truth(evaluate(node.test, frame)), lambda: execute(node.body, frame), lambda: execute(node.orelse, frame))
+
+
+_EXECUTORS: dict[type, Rule] = {
+    ast.Expr: lambda node, frame: evaluate(node.value, frame),
+    ast.AnnAssign: lambda node, frame: node.value and assign(node.target, evaluate(node.value, frame), frame),
+    ast.Return: lambda node, frame: frame.ending.arrive(node.value and evaluate(node.value, frame)),
+    ast.Break: lambda _, frame: frame.loop_ends[-1][0].arrive(),
+    ast.Continue: lambda _, frame: frame.loop_ends[-1][1].arrive(),
+    ast.Assert: lambda node, frame: branch(opposite(truth(evaluate(node.test, frame))), lambda: throw(AssertionError)),
+    ast.Global: lambda node, frame: frame.outer_names.update(node.names),
+    ast.Nonlocal: lambda node, frame: frame.outer_names.update(node.names),
+    ast.Pass: lambda *_: None,
+    ast.Assign: _assign,
+    ast.AugAssign: _augment,
+    ast.If: _if,
+    ast.For: _loop,
+    ast.While: _loop,
+    ast.Raise: _raise,
+    ast.Try: _try,
+    ast.With: _with,
+    ast.FunctionDef: _define,
+    ast.Import: _import,
+    ast.ImportFrom: _import,
+}

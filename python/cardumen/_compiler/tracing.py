@@ -1,0 +1,78 @@
+"""From a problem's Python functions to a recording."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._compiler import linear_algebra, ordering, python_functions, shapes, sourceless  # noqa: F401: their rules
+from cardumen._compiler.arrays import Array, as_array, fresh
+from cardumen._compiler.calls import call
+from cardumen._compiler.contents import Lazy, Memory, Stored
+from cardumen._compiler.elementwise import where
+from cardumen._compiler.paths import RAISES, UNDEFINED, WORK, Junction, attempt
+from cardumen._compiler.records import MISSING, Record, sound
+from cardumen._compiler.scalars import FLOAT, node, select
+from cardumen._compiler.tape import Rule, UntraceableError, Value, as_untraceable, recording, tape
+from cardumen._constraints import Gaps
+from cardumen._statement import Statement
+
+
+@dataclass
+class Trace:
+    """At a point, `recorded` gives the objective, the gaps, and the operations done in loops of unknown length."""
+
+    recorded: _core.Recorded
+    gaps: Gaps
+    may_raise: bool
+
+
+def _buffer_as_memory(buffer: _core.Buffer, size: int) -> Memory:
+    memory = Memory(FLOAT, size)
+    memory.buffers = [buffer]
+    return memory
+
+
+def _result_of(function: Rule, args: tuple[Value, ...], point: Stored) -> Value:
+    own = tape()
+    own.ending = Junction()
+    result = own.ending.join(attempt(lambda: call(function, (fresh(point, (point.size,)), *args), {})))
+    if result is MISSING:
+        raise UntraceableError("it raises an exception at every point")
+    return sound(result)
+
+
+def trace(statement: Statement, real: int) -> Trace:
+    """Raises UntraceableError."""
+    with recording(real, statement.dimension) as own, np.errstate(all="ignore"):
+        own.status = Record({RAISES: False, UNDEFINED: False, WORK: 0.0})
+        point = Stored(_buffer_as_memory(own.pen.point, statement.dimension))
+        function = statement.objective
+        try:
+            objective = python_functions.number(_result_of(function, statement.args, point), FLOAT)
+            values = []
+            for constraint in statement.constraints:
+                function = constraint.function
+                values.append(np.ravel(as_array(_result_of(function, constraint.args, point))))
+            return _finished(statement, objective, values)
+        except Exception as error:
+            failure = as_untraceable(error)
+            if failure.place is None and hasattr(function, "__code__"):
+                failure.place = (function.__code__.co_filename, function.__code__.co_firstlineno)
+            raise failure from None
+
+
+def _finished(statement: Statement, objective: Value, values: list[Value]) -> Trace:
+    own, gaps = tape(), Gaps(statement.constraints, [each.size for each in values])
+    raises, undefined, work = (own.status.fields[name] for name in (RAISES, UNDEFINED, WORK))
+    results = _buffer_as_memory(own.pen.results(gaps.size + 1), gaps.size + 1)
+    if gaps.size:
+        own_gaps = gaps.of(values[0] if len(values) == 1 else np.concatenate(values))
+        (own_gaps if raises is False else where(raises, 0.0, own_gaps)).frozen().copy_to(results)
+    results.store(gaps.size, work)
+    # A point at which the function would raise beats all others, so that the function itself is then called there.
+    objective = select(raises, math.inf if statement.maximize else -math.inf, select(undefined, math.nan, objective))
+    return Trace(own.pen.finish(node(objective, own.real), *gaps.counts), gaps, raises is not False)

@@ -1,0 +1,212 @@
+from __future__ import annotations
+
+import contextlib
+import inspect
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._batches import AllAtOnce, default_options, library_for
+from cardumen._calling import gaps_of, one_by_one, worker_count
+from cardumen._constraints import Gaps, constraints_in
+from cardumen._result import Progress, Result, judged, result_from
+from cardumen._space import space_of
+from cardumen._statement import Options, Statement, start_in
+from cardumen._types import Function, Given, Reals
+from cardumen._verification import Compiled, CompileError, CompileWarning
+
+
+def stated(
+    fun: Function, bounds: Given, args: Given, constraints: Given, integrality: Given, maximize: bool, options: dict[str, Given]
+) -> Statement:
+    if not callable(fun):
+        raise TypeError(f"the objective must be a function, not a {type(fun).__name__}")
+    args = tuple(args) if isinstance(args, tuple | list) else (args,)
+    x0 = start_in(options.get("x0"))
+    checked = Options(options | {"x0": x0})
+    space = space_of(bounds, integrality, x0, checked.sigma)
+    statement = Statement(fun, args, constraints_in(constraints, args, space.dimension), space, maximize, checked)
+    statement.task()  # refuses bad bounds and options before any call of the function
+    return statement
+
+
+def warn(text: str, category: type[Warning]) -> None:
+    """At the line that called the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and Path(frame.f_code.co_filename).parent == Path(__file__).parent:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, category, stacklevel=level)
+
+
+class _Callback:
+    """SciPy's forms: a parameter named x or xk gets the point, with a second one too, and any other the progress."""
+
+    def __init__(self, function: Function) -> None:
+        self._function = function
+        self.has_stopped = False
+        try:
+            parameters = list(inspect.signature(function).parameters.values())
+        except ValueError:  # a built-in one
+            parameters = []
+        needed = [each.name for each in parameters if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD]
+        self._by_keyword = [each.name for each in parameters] == ["intermediate_result"]
+        self._takes_point = bool(parameters) and (parameters[0].name in ("x", "xk") or len(needed) == 2)
+        self._extra = (0.0,) * (len(needed) == 2)
+
+    def __call__(self, x: list[float], fun: float, violation: float, nit: int, nfev: int) -> bool:
+        progress = Progress(np.array(x), fun, violation, nit, nfev)
+        try:
+            if self._by_keyword:
+                self.has_stopped = bool(self._function(intermediate_result=progress))
+            else:
+                self.has_stopped = bool(self._function(progress.x if self._takes_point else progress, *self._extra))
+        except StopIteration:
+            self.has_stopped = True
+        return self.has_stopped
+
+
+def _raise_with(error: BaseException, result: Result) -> None:
+    if result.nfev > 0:
+        vars(error)["cardumen_result"] = result
+        error.add_note(f"The best so far, {result.fun:.10g} at x = {np.array2string(result.x, threshold=20)}, is this exception's cardumen_result.")
+    raise error
+
+
+class _Search:
+    def __init__(self, statement: Statement, callback: Function | None) -> None:
+        self._began = time.perf_counter()
+        self._statement = statement
+        self._callback = None if callback is None else _Callback(callback)
+
+    def _result(self, found: dict[str, Given], *, compiled: bool) -> Result:
+        for text in found["device_warnings"]:
+            warn(text, RuntimeWarning)
+        if found["stop"] == "interrupted" and self._callback is not None and self._callback.has_stopped:
+            found |= {"stop": "callback", "message": "the callback said stop"}
+        return result_from(found, compiled=compiled, seconds=time.perf_counter() - self._began)
+
+    def _place(self, result: Progress, x: Reals, outcome: Reals, gaps: Gaps) -> str:
+        """Returns the constraints that the point breaks."""
+        excess = gaps.excess(outcome[1:], self._statement.options.engine.get("precision", "double")) if gaps.size else outcome[1:]
+        result.x, result.fun, result.violation = x, float(outcome[0]), float(excess.sum())
+        return gaps.broken(excess) if result.violation else ""
+
+    def compiled(self) -> Result:
+        code = Compiled(self._statement)
+        trace = code.trace
+        found = _core.search_compiled(self._statement.task(), trace.recorded, code.unseen_operations, trace.may_raise, self._callback)
+        result = self._result(found, compiled=True)
+        try:
+            judged(result, self._place(result, *code.settled(result.x, result.violation == 0), code.gaps))
+            for run in result.runs[: found["best"]] + result.runs[found["best"] + 1 :]:
+                self._place(run, *code.settled(run.x, run.violation == 0), code.gaps)
+        except CompileError:
+            if found["error"] is None:
+                raise
+        except Exception as error:
+            sign = -1 if self._statement.maximize else 1
+            sound = [(np.array(found["before"]), code.real_outcome(np.array(found["before"])))] if found["before"] and trace.may_raise else code.samples
+            self._place(result, *min(sound, key=lambda pair: (np.isnan(pair[1][0]), sign * pair[1][0])), code.gaps)
+            result.stop = result.message = "interrupted"
+            _raise_with(error, judged(result))
+        return self._finished(result, found)
+
+    def called(self, vectorized: Given, workers: Given) -> Result:
+        statement = self._statement
+        with self._evaluator(vectorized, workers) as (evaluate, gaps, gaps_at):
+            # Single precision would only round what a function of doubles returns, and Python's loop has one thread.
+            task = statement.task() if vectorized else statement.task(precision="double", threads="1")
+            found = _core.search_called(task, evaluate, gaps.counts, bool(vectorized), self._callback)
+        result = self._result(found, compiled=False)
+        if 0 < result.violation < np.inf and found["error"] is None:
+            judged(result, gaps.broken(gaps.excess(gaps_at(result.x), result.precision)))
+        return self._finished(result, found)
+
+    @contextlib.contextmanager
+    def _evaluator(self, vectorized: Given, workers: Given) -> Iterator[tuple[Function, Gaps, Callable[[Reals], Reals]]]:
+        if vectorized:
+            batches = AllAtOnce(self._statement, library_for(vectorized))
+            yield batches, batches.gaps, batches.gaps_at
+            return
+        gaps = gaps_of(self._statement)
+        with one_by_one(self._statement, gaps, workers) as evaluate:
+            yield evaluate, gaps, lambda x: self._statement.gaps_at(x, gaps)
+
+    def _finished(self, result: Result, found: dict[str, Given]) -> Result:
+        result.history[-1].fun, result.history[-1].violation = result.fun, result.violation
+        best = result.runs[found["best"]]
+        best.x, best.fun, best.violation = result.x, result.fun, result.violation
+        result.seconds = time.perf_counter() - self._began
+        if found["error"] is not None:
+            _raise_with(found["error"], result)
+        return result
+
+
+def minimize(
+    fun: Function,
+    bounds: Given = None,
+    *,
+    args: Given = (),
+    x0: Given = None,
+    constraints: Given = (),
+    integrality: Given = None,
+    callback: Function | None = None,
+    vectorized: bool | str = False,
+    workers: Given = 1,
+    compile: bool | None = None,
+    maximize: bool = False,
+    algorithm: str | None = None,
+    population: int | None = None,
+    generations: int | None = None,
+    evaluations: int | None = None,
+    seconds: float | None = None,
+    target: float | None = None,
+    seed: Given = None,
+    runs: int | None = None,
+    precision: str | None = None,
+    threads: int | None = None,
+    device: str | None = None,
+    **algorithm_options: Given,
+) -> Result:
+    """Finds the least value of `fun(x, *args)` within the bounds.
+
+    The function is compiled if it can be. Otherwise one CompileWarning says why, and it is called for each candidate.
+
+    bounds: a (lower, upper) pair for each variable, or SciPy's Bounds. With `x0` and `sigma`, none are needed.
+    constraints: functions whose values must be at most 0, or SciPy's constraints.
+    integrality: for each variable, whether it is a whole number.
+    callback: gets a Progress after each generation. Returning True, or raising StopIteration, ends the search.
+    vectorized: True for SciPy's batches, with a candidate in each column; or "numpy", "torch", "jax" or "cupy" for that
+        library's arrays, with one in each row.
+    workers: for a function that is not compiled, a number of processes (-1 for every core), or a `map`.
+    compile: True raises CompileError where the function cannot be compiled, and False does not try.
+
+    The other options are those of the command line, and so are an algorithm's own, such as `weight=0.7`.
+    An exception from the function, or Ctrl-C, reaches the caller with the best so far as its `cardumen_result`.
+    """
+    options = {"x0": x0, "algorithm": algorithm, "population": population, "generations": generations}
+    options |= {"evaluations": evaluations, "seconds": seconds, "target": target, "seed": seed, "runs": runs}
+    options |= {"precision": precision, "threads": threads, "device": device, **algorithm_options}
+    count = worker_count(workers)
+    if vectorized:
+        if compile or count != 1:
+            raise ValueError(f"vectorized calls the function once for each batch, and so excludes {'compile=True' if compile else 'workers'}")
+        options |= {name: value for name, value in default_options(library_for(vectorized)).items() if options[name] is None}
+    search = _Search(stated(fun, bounds, args, constraints, integrality, maximize, options), callback)
+    if compile or (compile is None and not vectorized and count is not None):
+        try:
+            return search.compiled()
+        except CompileError as error:
+            if compile:
+                raise error.with_traceback(None) from None
+            warn(f"the function is not compiled, and so is called for each candidate (compile=False says that this is meant). {error}", CompileWarning)
+    return search.called(vectorized, workers)
+
+
+def maximize(fun: Function, bounds: Given = None, **options: Given) -> Result:
+    """Finds the greatest value. It takes the options of `minimize`."""
+    return minimize(fun, bounds, maximize=True, **options)

@@ -1,0 +1,99 @@
+from __future__ import annotations
+
+import random
+import time
+from dataclasses import astuple
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._result import Result, result_from
+from cardumen._space import numbers_in, space_of
+from cardumen._statement import Options, start_in
+from cardumen._types import Given, Reals
+
+#: Of a pickle. The engine's state inside it has a version of its own.
+_FORMAT = 1
+
+
+class Optimizer:
+    """The searches of `minimize`, with the loop left to the caller. It can be pickled at any moment.
+
+    optimizer = cardumen.Optimizer(bounds, seed=1)
+    while not optimizer.done:
+        points = optimizer.ask()
+        optimizer.tell([fun(x) for x in points])
+    print(optimizer.result)
+    """
+
+    def __init__(
+        self, bounds: Given = None, *, x0: Given = None, integrality: Given = None, maximize: bool = False, **options: Given
+    ) -> None:
+        start = start_in(x0)
+        checked = Options(options | {"x0": start})
+        checked.engine.setdefault("seed", str(random.SystemRandom().getrandbits(31)))
+        space = space_of(bounds, integrality, start, checked.sigma)
+        parts = [(part.lower.tolist(), part.upper.tolist(), *astuple(part)[2:]) for part in space.parts]
+        self._begin({"parts": parts, "maximize": maximize, "options": checked.engine, "set": checked.own})
+
+    def _begin(self, recipe: dict[str, Given]) -> None:
+        self._recipe = recipe
+        self._dimension = sum(len(part[0]) for part in recipe["parts"])
+        parts = [_core.Part(*part) for part in recipe["parts"]]
+        self._engine = _core.Optimizer(_core.Task("the objective", parts, recipe["maximize"], recipe["options"], recipe["set"]))
+        self._began = time.perf_counter()
+
+    def ask(self) -> Reals:
+        """The next points, one in each row. Under `auto`, and in a population that shrinks, their number varies."""
+        return np.frombuffer(self._engine.ask()).reshape(-1, self._dimension)
+
+    @property
+    def pending(self) -> Reals | None:
+        """The points that wait for their values, if any do."""
+        points = self._engine.pending()
+        return np.reshape(points, (-1, self._dimension)) if points else None
+
+    def tell(self, *told: Given, constraints: Given = None, equalities: Given = None) -> None:
+        """`tell(values)` or `tell(points, values)`, with a value for each point in the order asked; NaN for a failure.
+
+        `constraints` has a row for each point, of values that must be at most 0. Those of `equalities` must be 0.
+        """
+        if len(told) not in (1, 2):
+            raise TypeError("tell takes the values, or the points and the values; name constraints= and equalities=")
+        values = numbers_in(told[-1], "the values")
+        if values.ndim == 0 or values.size != len(values):
+            raise ValueError(f"tell needs one value for each point, not an array of shape {values.shape}")
+        if len(told) == 2 and (pending := self.pending) is not None and not np.array_equal(told[0], pending):
+            raise ValueError("these are not the points that were asked, in their order")
+        columns = [values.reshape(-1, 1)]
+        for role, given in (("constraints", constraints), ("equalities", equalities)):
+            rows = np.zeros((len(values), 0)) if given is None else numbers_in(given, f"the {role}")
+            if rows.ndim not in (1, 2) or len(rows) != len(values):
+                raise ValueError(f"there are {len(values)} values, and {role} of shape {rows.shape}; give a row for each point")
+            columns.append(rows[:, None] if rows.ndim == 1 else rows)
+        self._engine.tell(np.concatenate(columns, axis=1), columns[1].shape[1], columns[2].shape[1])
+
+    @property
+    def done(self) -> bool:
+        """Whether the budget is spent, the target is reached or, with no budget, the search has converged.
+
+        Only spent evaluations or generations forbid going on.
+        """
+        return self._engine.stop() is not None
+
+    @property
+    def result(self) -> Result:
+        """The best so far."""
+        found = self._engine.result()
+        if found["stop"] == "interrupted":
+            found |= {"stop": "running", "message": "the search has not ended"}
+        return result_from(found, compiled=False, seconds=time.perf_counter() - self._began)
+
+    def __getstate__(self) -> dict[str, Given]:
+        return {"format": _FORMAT, "recipe": self._recipe, "state": self._engine.save()}
+
+    def __setstate__(self, saved: dict[str, Given]) -> None:
+        if saved["format"] != _FORMAT:
+            raise ValueError(f"this optimizer was saved by a later release of Cardumen, in format {saved['format']}")
+        self._begin(saved["recipe"])
+        self._engine.restore(saved["state"])

@@ -1,0 +1,148 @@
+"""What a search found, for programs, terminals and notebooks."""
+
+from __future__ import annotations
+
+import dataclasses
+import html
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from cardumen._types import Given, Reals
+
+_HISTORY = np.dtype([("nit", int), ("nfev", int), ("seconds", float), ("fun", float), ("violation", float)])
+
+
+class _Fields:
+    """Fields can also be read by name, as those of SciPy's results can."""
+
+    def __getitem__(self, name: str) -> Given:
+        if name not in self.keys():
+            raise KeyError(name)
+        return getattr(self, name)
+
+    def keys(self) -> list[str]:
+        return [each.name for each in dataclasses.fields(self)]  # type: ignore[arg-type]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.keys()
+
+
+@dataclass
+class Progress(_Fields):
+    """The best point so far, or that of one of several runs."""
+
+    x: Reals
+    fun: float
+    violation: float  #: the sum of what the constraints are broken by
+    nit: int
+    nfev: int
+
+
+def table_html(rows: list[list[str]], *, has_header: bool = False) -> str:
+    def cell(text: str, is_heading: bool) -> str:
+        tag = "th" if is_heading else "td"
+        return f'<{tag} style="text-align: left; white-space: pre-wrap">{html.escape(text)}</{tag}>'
+
+    lines = ["".join(cell(text, (r if has_header else c) == 0) for c, text in enumerate(row)) for r, row in enumerate(rows)]
+    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+def axes_in(given: Given) -> Given:
+    if given is not None:
+        return given
+    try:
+        from matplotlib import pyplot
+    except ImportError as error:
+        raise ImportError("plots need matplotlib: pip install 'cardumen[plot]'") from error
+    return pyplot.subplots(layout="constrained")[1]
+
+
+@dataclass(repr=False)
+class Result(Progress):
+    success: bool  #: the point is feasible, and its value is not NaN
+    message: str
+    stop: str
+    compiled: bool
+    algorithm: str
+    device: str
+    precision: str
+    seed: int
+    seconds: float
+    fingerprint: str
+    nan_evaluations: int
+    #: Records of nit, nfev, seconds, fun and violation, at the improvements and at the end.
+    history: np.recarray[Any, Any]
+    #: How many independent starts of `auto` agreed on the answer, and how many there were.
+    starts: tuple[int, int] | None = None
+    runs: list[Progress] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def _rows(self) -> list[list[str]]:
+        how = "compiled" if self.compiled else "not compiled"
+        rows = [
+            ["message", self.message],
+            ["success", str(self.success)],
+            ["fun", f"{self.fun:.10g}"],
+            ["x", np.array2string(self.x, max_line_width=90, threshold=60, separator=", ", formatter={"all": "{:.8g}".format})],
+            ["nfev", f"{self.nfev:,} in {self.seconds:.3g} s, {how}"],
+            ["nit", f"{self.nit:,} of {self.algorithm} on {self.device}"],
+            ["seed", str(self.seed)],
+        ]
+        if self.starts and self.starts[1] and self.success:
+            rows.append(["starts", f"{self.starts[0]:,} of {self.starts[1]:,} agreed on this answer"])
+        if len(self.runs) > 1:
+            quartiles = np.quantile([run.fun for run in self.runs], [0.25, 0.5, 0.75], method="nearest")
+            rows.append(["runs", f"{len(self.runs):,}, with the quartiles {', '.join(f'{each:.6g}' for each in quartiles)}"])
+        return rows + [["warning", text] for text in self.warnings]
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{name:>8}: " + text.replace("\n", "\n" + " " * 10) for name, text in self._rows())
+
+    def _repr_html_(self) -> str:
+        return table_html(self._rows())
+
+    def plot(self, ax: Given = None) -> Given:
+        """Draws the best feasible value against the evaluations, and returns matplotlib's axes."""
+        ax = axes_in(ax)
+        shown = self.history[(self.history.violation == 0) & np.isfinite(self.history.fun)]
+        ax.step(shown.nfev, shown.fun, where="post")
+        is_wide = len(shown) > 0 and shown.fun.min() > 0 and shown.fun.max() > 20 * shown.fun.min()
+        ax.set(xlabel="evaluations", ylabel="best value", xscale="log", yscale="log" if is_wide else "linear")
+        return ax
+
+
+def result_from(found: dict[str, Given], *, compiled: bool, seconds: float) -> Result:
+    """As the engine saw it."""
+    runs = [Progress(np.array(x), fun, violation, nit, nfev) for _, x, fun, violation, nit, nfev, _ in found["runs"]]
+    best = runs[found["best"]]
+    history = np.empty(len(found["history"]) // len(_HISTORY), _HISTORY)
+    for column, name in enumerate(_HISTORY.names or ()):
+        history[name] = found["history"][column :: len(_HISTORY)]
+    same = ("nit", "nfev", "message", "stop", "algorithm", "device", "precision", "seed", "fingerprint", "nan_evaluations")
+    result = Result(
+        x=best.x,
+        fun=best.fun,
+        violation=best.violation,
+        success=True,
+        compiled=compiled,
+        seconds=seconds,
+        history=history.view(np.recarray),
+        starts=found["starts"],
+        runs=runs,
+        warnings=found["warnings"] + found.get("device_warnings", []),
+        **{name: found[name] for name in same},
+    )
+    return judged(result)
+
+
+def judged(result: Result, broken: str = "") -> Result:
+    """Sets `success`, and the message of a failure."""
+    result.success = result.violation == 0 and not np.isnan(result.fun)
+    if result.nfev and result.nan_evaluations == result.nfev:
+        result.message = f"all {result.nfev} evaluations gave NaN; look for a logarithm, root or division outside its range"
+    elif result.nfev and not result.success:
+        breach = broken or f"the constraints by {result.violation:.4g}"
+        result.message = f"no feasible point was found; the least violating one breaks {breach}"
+    return result

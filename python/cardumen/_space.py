@@ -1,0 +1,155 @@
+"""The values that the variables may take."""
+
+from __future__ import annotations
+
+import itertools
+import random
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._types import Given, Reals
+
+_KEYS = ("bounds", "size", "scale", "type", "step", "choices", "permutation")
+
+#: With no bounds, the box reaches this many first steps from the start.
+_REACH = 1e12
+
+
+@dataclass(frozen=True)
+class Part:
+    """Neighbouring variables of one kind."""
+
+    lower: Reals
+    upper: Reals
+    logarithmic: bool = False
+    is_integer: bool = False
+    step: float = 0
+    choices: tuple[float, ...] = ()
+    permutation: int = 0
+
+    def for_engine(self) -> _core.Part:
+        bounds = self.lower.tolist(), self.upper.tolist()
+        return _core.Part(*bounds, self.logarithmic, self.is_integer, self.step, self.choices, self.permutation)
+
+    def is_discrete(self) -> bool:
+        return bool(self.is_integer or self.step or self.choices or self.permutation)
+
+    def at(self, shares: Reals) -> Reals:
+        """Rows of values, for rows of numbers between 0 and 1."""
+        if self.permutation:
+            return np.argsort(shares).astype(float)
+        if self.choices:
+            return np.take(self.choices, (shares * len(self.choices)).astype(int))
+        lower = np.ceil(self.lower) if self.is_integer else self.lower
+        values = (
+            lower * (self.upper / lower) ** shares if self.logarithmic else lower * (1 - shares) + self.upper * shares
+        )
+        if step := self.step or self.is_integer:
+            return lower + step * np.minimum(np.round((values - lower) / step), (self.upper - lower) // step)
+        return np.clip(values, lower, self.upper)
+
+
+def shares(rows: int, columns: int) -> Reals:
+    """Numbers between 0 and 1, the same each time, which leave NumPy's own generators alone."""
+    return (np.frombuffer(random.Random(0).randbytes(4 * rows * columns), np.uint32).reshape(rows, columns) + 0.5) / 2**32
+
+
+class Space:
+    def __init__(self, parts: list[Part], near: tuple[Reals, float] | None = None) -> None:
+        self.parts = parts
+        self.near = near  # a start and a first step, in place of bounds
+        self.dimension = sum(len(part.lower) for part in parts)
+
+    def samples(self, count: int) -> Reals:
+        drawn = shares(count, self.dimension)
+        if self.near is not None:
+            return self.near[0] + self.near[1] * (2 * drawn - 1)
+        ends = list(itertools.accumulate((len(part.lower) for part in self.parts), initial=0))
+        return np.hstack([part.at(drawn[:, a:b]) for part, (a, b) in zip(self.parts, itertools.pairwise(ends), strict=True)])
+
+    def neighbours(self, x: Reals, radii: Reals) -> Reals:
+        """A point for each radius, which is a share of each continuous variable's size."""
+        lower, upper = (np.concatenate([getattr(part, end) for part in self.parts]) for end in ("lower", "upper"))
+        moves = np.concatenate([np.full(len(part.lower), not part.is_discrete()) for part in self.parts])
+        size = np.maximum(abs(x), 1e-6 * np.minimum(upper / 2 - lower / 2, 1))
+        return np.clip(x + moves * size * radii[:, None] * (2 * shares(len(radii), len(x)) - 1), lower, upper)
+
+
+def numbers_in(given: Given, role: str) -> Reals:
+    try:
+        return np.array(given, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{role} must be numbers: {error}") from None
+
+
+def _pairs(given: Given, role: str) -> Part:
+    pairs = numbers_in(given, role)
+    if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
+        raise ValueError(f"{role} must be a (lower, upper) pair for each variable, as in [(0, 1), (0, 5)], not of shape {pairs.shape}")
+    return Part(*pairs.reshape(-1, 2).T)
+
+
+def _described(entry: Mapping[str, Given], role: str) -> Part:
+    """As a variable is written in a problem file."""
+    for key in entry.keys() - _KEYS:
+        raise ValueError(f"{role} has the unknown key {key!r}{_core.suggestion(str(key), _KEYS)}")
+    kinds = [key for key in ("bounds", "choices", "permutation") if key in entry]
+    allowed = {"bounds": set(_KEYS), "choices": {"choices", "size"}, "permutation": {"permutation"}}
+    if len(kinds) != 1 or not entry.keys() <= allowed[kinds[0]]:
+        raise ValueError(f"{role} needs either bounds, or choices and perhaps a size, or a permutation alone")
+    size = entry.get("permutation", entry.get("size", 1))
+    if not isinstance(size, int | np.integer) or not 0 < size <= 10_000_000:
+        raise ValueError(f"the size or length of {role} must be a whole number from 1 to 10,000,000, not {size!r}")
+    if "permutation" in entry:
+        return Part(np.zeros(size), np.full(size, size - 1.0), permutation=int(size))
+    if "choices" in entry:
+        choices = numbers_in(entry["choices"], f"the choices of {role}").ravel()
+        if not choices.size:
+            raise ValueError(f"{role} needs at least one choice")
+        return Part(np.full(size, choices.min()), np.full(size, choices.max()), choices=tuple(choices.tolist()))
+    for key, words in (("scale", ("linear", "log")), ("type", ("real", "integer"))):
+        if entry.get(key, words[0]) not in words:
+            raise ValueError(f"the {key} of {role} must be {words[0]!r} or {words[1]!r}, not {entry[key]!r}")
+    pair = _pairs([entry["bounds"]], f"the bounds of {role}")
+    kind = entry.get("scale") == "log", entry.get("type") == "integer", float(entry.get("step", 0))
+    return Part(pair.lower.repeat(size), pair.upper.repeat(size), *kind)
+
+
+def _with_integers(parts: list[Part], integrality: Given) -> list[Part]:
+    flags = np.asarray(integrality, dtype=bool)
+    dimension = sum(len(part.lower) for part in parts)
+    if flags.shape not in ((), (1,), (dimension,)):
+        raise ValueError(f"integrality has {flags.size} elements, and the bounds have {dimension}")
+    remaining, split = iter(np.broadcast_to(flags, dimension).tolist()), []
+    for part in parts:
+        start = 0
+        for is_integer, run in itertools.groupby(itertools.islice(remaining, len(part.lower)), lambda flag: flag and not part.permutation):  # noqa: B023
+            own = slice(start, start := start + len(list(run)))
+            split.append(replace(part, lower=part.lower[own], upper=part.upper[own], is_integer=is_integer or part.is_integer))
+    return split
+
+
+def space_of(bounds: Given, integrality: Given, x0: Reals | None, sigma: Given) -> Space:
+    near = None
+    bounds = list(bounds) if isinstance(bounds, Iterator) else bounds
+    if bounds is None:
+        if x0 is None or sigma is None:
+            raise ValueError("give bounds; or x0 and sigma, the size of the first steps from it")
+        near = x0, float(sigma)
+        if not (np.isfinite(x0).all() and 0 < near[1] < 1e290):
+            raise ValueError("with no bounds, x0 must be finite and sigma above 0")
+        reach = _REACH * near[1] + 1e3 * abs(x0)
+        parts = [Part(-reach, reach)]
+    elif hasattr(bounds, "lb") and hasattr(bounds, "ub"):
+        ends = np.broadcast_arrays(bounds.lb, bounds.ub, *([] if x0 is None or np.size(bounds.lb) > 1 else [x0]))
+        parts = [_pairs(np.column_stack(ends[:2]), "bounds")]
+    elif isinstance(bounds, Mapping | str) or not hasattr(bounds, "__len__"):
+        raise ValueError("bounds must be a list, with a (lower, upper) pair for each variable")
+    elif isinstance(bounds, np.ndarray) or not any(isinstance(entry, Mapping) for entry in bounds):
+        parts = [_pairs(bounds, "bounds")]
+    else:
+        parts = [(_described(entry, f"bounds[{k}]") if isinstance(entry, Mapping) else _pairs([entry], f"bounds[{k}]")) for k, entry in enumerate(bounds)]
+    return Space(parts if integrality is None else _with_integers(parts, integrality), near)

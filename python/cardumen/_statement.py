@@ -1,0 +1,118 @@
+"""A problem and its options, as a caller has given them, checked."""
+
+from __future__ import annotations
+
+import json
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._constraints import Constraint, Gaps
+from cardumen._space import Space, numbers_in
+from cardumen._types import Function, Given, Reals
+
+_OPTIONS = (
+    *("algorithm", "population", "generations", "evaluations", "seconds", "target"),
+    *("seed", "runs", "precision", "threads", "device", "x0"),
+)
+_ARGUMENTS = ("args", "constraints", "integrality", "callback", "vectorized", "workers", "compile", "set", "maximize")
+
+_STOPS_ITSELF = "the search stops by itself, or at a target, or after evaluations, generations or seconds"
+_IN_PLACE_OF = {
+    **dict.fromkeys(("tol", "atol"), _STOPS_ITSELF),
+    **dict.fromkeys(("maxiter", "maxfev", "maxfun"), _STOPS_ITSELF),
+    "popsize": "population is the number of candidates",
+    "method": "algorithm names the search, and needs no value",
+    "mutation": "it is weight, with algorithm='de'",
+    "recombination": "it is crossover_rate, with algorithm='de'",
+    "polish": "auto always polishes",
+    "disp": "print the result, or give a callback",
+    **dict.fromkeys(("init", "updating", "jac", "hess", "options"), "leave it out"),
+}
+
+
+def _text(value: Given) -> str:
+    if isinstance(value, np.ndarray):
+        return ",".join(map(repr, value.tolist()))
+    return repr(float(value)) if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral) else str(value)
+
+
+def _refuse(name: str, algorithm: str) -> None:
+    catalogue = {each["name"]: [option["name"] for option in each["options"]] for each in json.loads(_core.catalogue())["algorithms"]}
+    if name in catalogue.get(algorithm, (name,)):
+        return
+    owners = [repr(each) for each, names in catalogue.items() if name in names]
+    advice = f"; it belongs to algorithm={' or '.join(owners)}" if owners else f"; {_IN_PLACE_OF[name]}" if name in _IN_PLACE_OF else ""
+    known = [*_OPTIONS, *_ARGUMENTS, *catalogue[algorithm]]
+    raise TypeError(f"unknown option {name!r}{advice or _core.suggestion(name, known)}")
+
+
+def start_in(x0: Given) -> Reals | None:
+    return None if x0 is None else numbers_in(x0, "x0").ravel()
+
+
+class Options:
+    """The engine's options and the algorithm's own, as text, which the engine checks as it does flags."""
+
+    def __init__(self, given: Mapping[str, Given]) -> None:
+        values = {name: value for name, value in given.items() if value is not None}
+        if "rng" in values:
+            values.setdefault("seed", values.pop("rng"))
+        if hasattr(seed := values.get("seed"), "bytes"):  # one of NumPy's generators
+            values["seed"] = int.from_bytes(seed.bytes(4), "little")  # type: ignore[union-attr]
+        own = dict(values.pop("set", {})) | {name: value for name, value in values.items() if name not in _OPTIONS}
+        self.sigma = own.get("sigma")
+        if self.sigma is not None:
+            values.setdefault("algorithm", "cma-es")
+        for name in own:
+            _refuse(name, values.get("algorithm", "auto"))
+        self.engine = {name: _text(value) for name, value in values.items() if name in _OPTIONS}
+        self.own = {name: _text(value) for name, value in own.items()}
+
+    def task(self, name: str, space: Space, maximize: bool, **replaced: str) -> _core.Task:
+        """Raises ValueError for bounds or options that do not fit."""
+        return _core.Task(name, [part.for_engine() for part in space.parts], maximize, self.engine | replaced, self.own)
+
+
+def one_number(value: Given) -> float:
+    if np.size(value) != 1 or value is None or np.iscomplexobj(value) or isinstance(value, str):
+        shown = f"an array of shape {np.shape(value)}" if np.size(value) != 1 else f"a {type(value).__name__}"
+        raise TypeError(f"the objective must return one real number, and returned {shown}")
+    return float(np.asarray(value).item())
+
+
+@dataclass
+class Statement:
+    objective: Function
+    args: tuple[Given, ...]
+    constraints: list[Constraint]
+    space: Space
+    maximize: bool
+    options: Options
+
+    @property
+    def dimension(self) -> int:
+        return self.space.dimension
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.objective, "__name__", type(self.objective).__name__))
+
+    def task(self, **replaced: str) -> _core.Task:
+        return self.options.task(self.name, self.space, self.maximize, **replaced)
+
+    def value_at(self, x: Reals) -> float:
+        value = self.objective(x.copy(), *self.args)
+        return float(value) if isinstance(value, float) else one_number(value)
+
+    def constraint_values_at(self, x: Reals) -> list[Reals]:
+        return [np.ravel(numbers_in(each.function(x.copy(), *each.args), "the values of a constraint")) for each in self.constraints]
+
+    def gaps_at(self, x: Reals, gaps: Gaps) -> Reals:
+        values = self.constraint_values_at(x)
+        if (sizes := [each.size for each in values]) != gaps.sizes:
+            raise ValueError(f"the constraints gave {gaps.sizes} values at first, and now {sizes}")
+        return gaps.of(np.concatenate(values)) if values else np.zeros(0)

@@ -1,0 +1,136 @@
+"""Compiled code is never trusted alone: it is held against the real function at sample points and at the answer."""
+
+from __future__ import annotations
+
+import linecache
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._compiler.tape import UntraceableError
+from cardumen._compiler.tracing import Trace, trace
+from cardumen._statement import Statement
+from cardumen._types import Reals
+
+_MOST_SAMPLES = 16
+_FEWEST_SAMPLES = 4
+_SECONDS_FOR_SAMPLES = 5e-4
+
+#: Rounding may move a value by this share of itself, or by a far smaller share of the function's usual size.
+_SHARE_OF_VALUE = 1e-9
+_SHARE_OF_USUAL = 1e-12
+
+#: A search ends on the very edge of what is allowed, which NumPy's rounding may put on the other side.
+_MOST_STEPS_BACK = 48
+
+
+class CompileError(Exception):
+    """A function cannot be compiled. `file` and `line` say where, if one line is at fault."""
+
+    def __init__(self, reason: str, file: str | None = None, line: int | None = None) -> None:
+        super().__init__(reason, file, line)
+        self.reason, self.file, self.line = reason, file, line
+
+    def __str__(self) -> str:
+        if self.file is None or self.line is None:
+            return self.reason
+        text = linecache.getline(self.file, self.line).strip()
+        return f"{self.file}, line {self.line}: {self.reason}" + (f"\n    {text}" if text else "")
+
+
+class CompileWarning(UserWarning):
+    """A function could not be compiled, and so is called for each candidate."""
+
+
+def _traced(statement: Statement, real: int) -> Trace:
+    try:
+        return trace(statement, real)
+    except UntraceableError as error:
+        raise CompileError(error.reason, *(error.place or ())) from None
+
+
+class Compiled:
+    """Raises CompileError, or whatever the function raises at a sample point."""
+
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+        self._exact = _traced(statement, _core.F64)
+        self._precision = statement.options.engine.get("precision", "double")
+        self.trace = _traced(statement, _core.F32) if self._precision == "single" else self._exact
+        self.gaps = self._exact.gaps
+
+        points = statement.space.samples(_MOST_SAMPLES)
+        outcomes = self._evaluated(points)
+        self.unseen_operations = float(np.sort(outcomes[:, -1])[_MOST_SAMPLES // 2])
+        self._usual = np.nan_to_num(np.sort(abs(outcomes[:, :-1]), axis=0)[_MOST_SAMPLES // 4], posinf=0)
+        self.samples: list[tuple[Reals, Reals]] = []
+        deadline = time.perf_counter() + _SECONDS_FOR_SAMPLES
+        for x in points:
+            if len(self.samples) >= _FEWEST_SAMPLES and time.perf_counter() > deadline:
+                break
+            self.samples.append((x, self.real_outcome(x)))
+        with np.errstate(all="ignore"):
+            real = np.array([outcome for _, outcome in self.samples])
+            for k in np.flatnonzero(~self._are_close(real, outcomes[: len(real), :-1]).all(axis=1)):
+                self._require_agreement(*self.samples[k], outcomes[k, :-1])
+
+    def _evaluated(self, points: Reals) -> Reals:
+        return np.reshape(self._exact.recorded.evaluate(np.ascontiguousarray(points)), (len(points), -1))
+
+    def real_outcome(self, x: Reals) -> Reals:
+        """The objective and then the gaps, from the user's own functions."""
+        with np.errstate(all="ignore"):
+            return np.concatenate([[self._statement.value_at(x)], self._statement.gaps_at(x, self.gaps)])
+
+    def _are_close(self, real: Reals, compiled: Reals) -> Reals:
+        are_lost = ~np.isfinite(real) & ~np.isfinite(compiled) & ((real == compiled) | np.isnan(real) | np.isnan(compiled))
+        slack = _SHARE_OF_VALUE * np.minimum(abs(real), abs(compiled)) + _SHARE_OF_USUAL * self._usual
+        return are_lost | (abs(real - compiled) <= slack)  # type: ignore[no-any-return]
+
+    def _require_agreement(self, x: Reals, real: Reals, compiled: Reals) -> None:
+        """They may differ as much as the value does between points that rounding could confuse."""
+        nearby = self._evaluated(self._statement.space.neighbours(x, np.full(32, 1e-13)))[:, :-1]
+        spread = np.ptp(np.vstack([nearby, compiled]), axis=0)
+        is_erratic = ~np.isfinite(spread) & np.isfinite(np.vstack([nearby, compiled])).any(axis=0)
+        agree = self._are_close(real, compiled) | (abs(real - compiled) <= 4 * spread) | is_erratic
+        if agree.all():
+            return
+        k = int(np.argmin(agree))
+        function = self._statement.objective if k == 0 else self._statement.constraints[0].function
+        code = getattr(function, "__code__", None)
+        raise CompileError(
+            f"{'the objective' if k == 0 else 'a constraint'} gives {real[k]:.12g} at x = {np.array2string(x, threshold=8)}, and its "
+            f"compiled form {compiled[k]:.12g}; it may keep state, or depend on a type other than float64",
+            *((code.co_filename, code.co_firstlineno) if code else ()),
+        )
+
+    def settled(self, x: Reals, is_feasible: bool) -> tuple[Reals, Reals]:
+        """The answer and its real outcome; or a point within rounding of it, where the real functions bear it out."""
+        real = self.real_outcome(x)
+        with np.errstate(all="ignore"):
+            compiled = self._evaluated(x[None])[0, :-1]
+            is_borne_out = self._bearing_out(compiled[0], is_feasible)
+            if not self._are_close(real, compiled).all():
+                self._require_agreement(x, real, compiled)
+            if is_borne_out(real[None])[0]:
+                return x, real
+            widest = 1e-4 if self._precision == "single" else 1e-9
+            nearby = self._statement.space.neighbours(x, np.geomspace(widest * 1e-6, widest, 1024))
+            for other in nearby[is_borne_out(self._evaluated(nearby)[:, :-1])][:: 4][:_MOST_STEPS_BACK]:
+                if is_borne_out((outcome := self.real_outcome(other))[None])[0]:
+                    return other, outcome
+        return x, real
+
+    def _bearing_out(self, value: float, is_feasible: bool) -> Callable[[Reals], Reals]:
+        sign = -1 if self._statement.maximize else 1
+        slack = (1e-3 if self._precision == "single" else 1e-7) * abs(value) + _SHARE_OF_USUAL * self._usual[0]
+
+        def test(outcomes: Reals) -> Reals:
+            is_as_good = ~(sign * outcomes[:, 0] > sign * value + slack) & (np.isnan(outcomes[:, 0]) == np.isnan(value))
+            if not is_feasible or not self.gaps.size:
+                return is_as_good  # type: ignore[no-any-return]
+            return is_as_good & (self.gaps.excess(outcomes[:, 1:], self._precision) == 0).all(axis=1)  # type: ignore[no-any-return]
+
+        return test

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "device/device.hpp"
+#include "problem/problem.hpp"
+#include "trace/buffer.hpp"
+
+namespace cardumen::problem {
+
+/// The buffers through which an opaque problem's points leave a device, and their outcomes come back.
+/// Each has a row for each candidate. An outcome is the objective and then the gaps.
+class Port {
+ public:
+  Port(ir::Module& module, const Problem& problem, ir::Type real, int capacity);
+
+  void send(trace::Value item, const std::vector<trace::Array>& variables) const;
+  [[nodiscard]] Outcome receive(trace::Value item) const;
+
+  trace::Matrix points;
+  trace::Matrix outcomes;
+
+ private:
+  Gaps gaps_;
+};
+
+/// Points on a device that wait for their outcomes.
+struct Exchange {
+  device::Executable* executable;
+  Port port;
+  int count;
+
+  [[nodiscard]] std::vector<double> read_points() const;
+
+  /// Whole rows. Those left out count as NaN.
+  void write_outcomes(std::span<const double> numbers) const;
+};
+
+}  // namespace cardumen::problem

@@ -1,0 +1,149 @@
+#include "problem/recorded.hpp"
+
+#include <algorithm>
+
+#include "device/cpu/cpu_device.hpp"
+#include "ir/passes.hpp"
+#include "ir/rewriter.hpp"
+#include "trace/array_functions.hpp"
+
+namespace cardumen::problem {
+namespace {
+
+using ir::Id;
+using ir::Op;
+using trace::Array;
+using trace::Value;
+
+/// Copies a program of a recording, with the buffers and functions that it names, into the module being traced.
+class Importer : public ir::Rewriter {
+ public:
+  Importer(const Recorded& recorded, const ir::Program& program, ir::Builder& to)
+      : Rewriter(program, to), recorded_(recorded) {}
+
+  /// Returns the objective.
+  Value replay(const Array& point, const trace::Vector& results) {
+    point_ = point;
+    buffers_[recorded_.results] = results.id();
+    return Value(rewrite_region(from.root, {})[0]);
+  }
+
+ private:
+  void rewrite(Id id) override {
+    const ir::Node& node = from[id];
+    if (node.op == Op::call) {
+      bind(node.results, to.call(function(node.literal), values(node.args)));
+    } else if (node.op == Op::load && node.literal == recorded_.point) {
+      bind(id, (*point_)[Value(value(node.args[1]))].id());
+    } else if (node.op == Op::allocate || ir::names_buffer(node.op)) {
+      ir::Node access = head_of(id);
+      access.literal = buffer(node.literal);
+      bind(id, to.add(access));
+    } else {
+      copy(id);
+    }
+  }
+
+  ir::BufferId buffer(std::uint64_t number) {
+    const auto [entry, is_new] = buffers_.try_emplace(number);
+    if (!is_new) return entry->second;
+    const ir::Buffer& own = recorded_.module.buffers[number];
+    const std::vector<ir::Buffer>& all = to.module().buffers;
+    const auto shared = std::find_if(all.begin(), all.end(), [&](const ir::Buffer& other) {
+      return own.space == ir::Space::table && other.name == own.name;
+    });
+    return entry->second = shared == all.end() ? to.module().add(own) : static_cast<ir::BufferId>(shared - all.begin());
+  }
+
+  std::uint64_t function(std::uint64_t number) {
+    const ir::Program& own = recorded_.module.functions[number];
+    std::deque<ir::Program>& all = to.module().functions;
+    const auto known = std::find_if(all.begin(), all.end(), [&](const auto& other) { return other.name == own.name; });
+    if (known != all.end()) return static_cast<std::uint64_t>(known - all.begin());
+    ir::Builder builder(to.module(), own.name);
+    all.push_back(Importer(recorded_, own, builder).run());
+    return all.size() - 1;
+  }
+
+  const Recorded& recorded_;
+  std::optional<Array> point_;
+  std::map<std::uint64_t, ir::BufferId> buffers_;
+};
+
+/// Whether the point is read in some loop other than one pass along it.
+bool rereads_point(const Recorded& recorded) {
+  const ir::Program& program = recorded.program;
+  bool found = false;
+  for (const Id outer : program.root.body) {
+    const ir::Node& loop = program[outer];
+    const bool is_one_pass = ir::is_parallel(loop.op) && program.number(loop.args[0]).value_or(0) <=
+                                                             static_cast<double>(recorded.module.buffers[recorded.point].size);
+    program.walk(loop.region, [&](Id id) {
+      if (program[id].op != Op::load || program[id].literal != recorded.point) return;
+      const bool is_nested = std::find(loop.region.body.begin(), loop.region.body.end(), id) == loop.region.body.end();
+      found |= is_nested || !is_one_pass;
+    });
+  }
+  return found;
+}
+
+/// Returns the objective, and the results.
+std::pair<Value, Array> replay(const Recorded& recorded, Array point) {
+  if (point.size() <= trace::kLongestCopy && rereads_point(recorded)) point = copied_in_order(point);
+  const auto size = static_cast<int>(recorded.module.buffers[recorded.results].size);
+  const trace::Vector results = trace::Vector::local("results", recorded.real, size);
+  return {Importer(recorded, recorded.program, trace::builder()).replay(point, results), results.all()};
+}
+
+}  // namespace
+
+std::vector<double> Recorded::evaluate(const std::vector<double>& points) const {
+  const auto dimension = static_cast<int>(module.buffers[point].size);
+  const int count = static_cast<int>(points.size()) / dimension;
+  ir::Module probe;
+  const trace::Matrix inputs(probe, "inputs", real, count, dimension);
+  const trace::Matrix outputs(probe, "outputs", real, count, 1 + static_cast<int>(module.buffers[results].size));
+  trace::add_stage(probe, "evaluate", [&](Value item) {
+    const auto [objective, all] = replay(*this, inputs.row(item));
+    outputs.put(item, 0, objective);
+    trace::for_each(all.size(), [&, &all = all](Value j) { outputs.put(item, j + 1, all[j]); });
+  });
+  const auto executable = device::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(std::move(probe)));
+  executable->write_numbers(inputs.id(), points);
+  executable->run({{.stage = 0, .count = count}}, 0, 1);
+  return executable->read_numbers(outputs.id(), 0, static_cast<std::uint64_t>(count) * outputs.columns());
+}
+
+Recorder::Recorder(ir::Type real, int dimension)
+    : recorded_(std::make_shared<Recorded>(Recorded{real})),
+      recording_(recorded_->module, "recorded"),
+      point_(trace::Vector::constant(recorded_->module, "point", real,
+                                     std::vector<double>(static_cast<std::size_t>(dimension)))) {
+  recorded_->point = point_.id();
+}
+
+trace::Vector Recorder::make_results(int size) {
+  const trace::Vector results(recorded_->module, "results", recorded_->real, size);
+  recorded_->results = results.id();
+  return results;
+}
+
+std::shared_ptr<const Recorded> Recorder::finish(Value objective, Gaps gaps) {
+  recorded_->program = ir::remove_dead_code(recorded_->module, recording_.builder.finish({objective.id()}));
+  ir::verify(recorded_->module, recorded_->program);
+  recorded_->gaps = gaps;
+  return recorded_;
+}
+
+Problem problem_of(std::shared_ptr<const Recorded> recorded, std::string name, std::vector<Variable> variables) {
+  Problem problem{.name = std::move(name), .variables = std::move(variables), .constraints = recorded->gaps.constraints()};
+  problem.attach = [recorded = std::move(recorded)](ir::Module& /*module*/, ir::Type /*real*/) -> Model {
+    return [recorded](const std::vector<Array>& parts) {
+      const auto [objective, results] = replay(*recorded, parts.size() == 1 ? parts[0] : trace::concatenate(parts));
+      return recorded->gaps.outcome(objective, results);
+    };
+  };
+  return problem;
+}
+
+}  // namespace cardumen::problem

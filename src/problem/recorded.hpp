@@ -1,0 +1,43 @@
+#pragma once
+
+#include "problem/problem.hpp"
+#include "trace/buffer.hpp"
+
+namespace cardumen::problem {
+
+/// A user's code, traced once. It is copied into each kernel that needs it, from any thread, and the code is not
+/// called again.
+struct Recorded {
+  ir::Type real;
+  ir::Module module{};
+  ir::Program program{};  // yields the objective
+  ir::BufferId point = 0;
+  ir::BufferId results = 0;  // the gaps, and then whatever else the front end wants to see at a point
+  Gaps gaps{};
+
+  /// For points one after another, on the host: the objective and all the results of each.
+  [[nodiscard]] std::vector<double> evaluate(const std::vector<double>& points) const;
+};
+
+/// Makes operations on Values record a function of one vector, for as long as it lives.
+class Recorder {
+ public:
+  Recorder(ir::Type real, int dimension);
+
+  [[nodiscard]] const trace::Vector& point() const { return point_; }
+
+  /// Where the results go. Call it once.
+  trace::Vector make_results(int size);
+
+  std::shared_ptr<const Recorded> finish(trace::Value objective, Gaps gaps);
+
+ private:
+  std::shared_ptr<Recorded> recorded_;
+  trace::Recording recording_;
+  trace::Vector point_;
+};
+
+/// The vector is the variables' elements, one variable after another.
+Problem problem_of(std::shared_ptr<const Recorded> recorded, std::string name, std::vector<Variable> variables);
+
+}  // namespace cardumen::problem

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "run/run.hpp"
+
+namespace cardumen::run {
+
+/// How the best value fell. It holds a bounded number of entries, however long the search.
+class History {
+ public:
+  struct Entry {
+    std::int64_t generations;
+    std::int64_t evaluations;
+    double seconds;
+    Merit best;
+  };
+
+  /// Keeps a sighting that is better than all before, and says so. Searches that follow one another add up.
+  bool note(const Sighting& sighting, double seconds);
+
+  /// Ends it with the totals of a result.
+  void close(const Entry& last);
+
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+
+  void keep(const Snapshot& snapshot);
+
+ private:
+  std::vector<Entry> entries_;
+  Entry latest_{};
+  Entry earlier_searches_{};
+};
+
+}  // namespace cardumen::run

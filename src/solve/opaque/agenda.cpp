@@ -1,0 +1,185 @@
+#include "solve/opaque/agenda.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "solve/starts.hpp"
+#include "support/files.hpp"
+
+namespace cardumen::solve {
+namespace {
+
+using Kind = Turn::Kind;
+
+constexpr int kBatchWidth = 128;
+constexpr int kMostDoublings = 8;
+
+double knob(const char* name, double otherwise) { return environment(name) ? std::stod(*environment(name)) : otherwise; }
+
+}  // namespace
+
+const char* Turn::algorithm() const {
+  constexpr std::array<const char*, 7> kNames{nullptr, nullptr, nullptr, "cma-es", "jso", "l-shade", "ga"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+void Turn::keep(const Snapshot& snapshot) {
+  snapshot.keep("kind", kind);
+  snapshot.keep_each("starts", starts, [] { return Find{}; });
+  snapshot.keep("iterations", limits.iterations);
+  snapshot.keep("tolerance", limits.tolerance);
+  snapshot.keep("population", population);
+  snapshot.keep("evaluations", evaluations);
+  snapshot.keep("seed", seed);
+  snapshot.keep("patience", patience);
+  snapshot.keep("first_step", first_step);
+}
+
+Agenda::Agenda(const problem::Problem& problem, const run::Options& options, const problem::Encoding& encoding,
+               const Evaluator& evaluator, Ledger& ledger)
+    : problem_(problem),
+      options_(options),
+      encoding_(encoding),
+      evaluator_(evaluator),
+      ledger_(ledger),
+      n_(encoding.dimension()),
+      width_(options.population.value_or(problem.opaque->is_batched ? kBatchWidth : 1)) {}
+
+double Agenda::share_of(Family family) const {
+  const auto continuous = static_cast<int>(evaluator_.continuous_genes().size());
+  if (problem_.has_permutation()) return family == kBreeding ? 1 : 0;
+  const std::array<double, kFamilies> shares{
+      !evaluator_.suits_descents() ? 0 : continuous < n_ ? 0.1 : knob("K_D", 0.25),
+      n_ > 300 ? 0.0 : 1.0, knob("K_E", 0.5), 2 * continuous < n_ ? 1.0 : 0.0};
+  return shares[family] * (family == finder_ ? knob("K_F", 2) : 1);
+}
+
+Turn Agenda::next() {
+  // Each turn has a generator of its own, so that a saved search need not hold one.
+  const std::uint64_t seed = Starts(encoding_, *options_.seed + 0x9E3779B97F4A7C15U * turns_++).seed();
+  if (!follow_up_.empty()) {
+    const bool is_best = family_ != kDescents && follow_up_[0].merit <= ledger_.best().merit;
+    return {.kind = family_ == kDescents ? Kind::descend : Kind::polish,
+            .starts = std::exchange(follow_up_, {}),
+            .limits = {.iterations = 60 + 10 * n_, .tolerance = is_best ? 0 : 1e-10}};
+  }
+  double least = std::numeric_limits<double>::infinity();
+  for (const Family family : {kDescents, kCovariance, kDifferences, kBreeding}) {
+    // A head start lets a few cheap descents go first.
+    const double used = static_cast<double>(spent_[family]) + (family == kDescents ? 0 : knob("K_H", 400) * n_ * (family == kDifferences ? knob("K_G", 2) : 1));
+    if (share_of(family) == 0 || used / share_of(family) >= least) continue;
+    least = used / share_of(family);
+    family_ = family;
+  }
+  if (family_ == kDescents) return sample(seed);
+  Turn turn = family_ == kCovariance ? adapt_covariance(seed) : family_ == kDifferences ? evolve_differences() : breed();
+  turn.seed = seed;
+  turn.evaluations = std::min(turn.evaluations, ledger_.evaluations_left());
+  if (const auto given = run::starting_point(problem_, options_); given && attempts_[family_] == 0) {
+    turn.starts = {{.genes = encoding_.encode(*given)}};
+  }
+  return turn;
+}
+
+/// A descent starts from the best of a few points: random ones, or every third time ones near the answer so far.
+Turn Agenda::sample(std::uint64_t seed) {
+  Starts starts(encoding_, seed);
+  Turn turn;
+  if (const auto given = run::starting_point(problem_, options_); given && attempts_[kDescents] == 0) {
+    turn.starts.push_back({.genes = encoding_.encode(*given)});
+    return turn;
+  }
+  const bool is_near = attempts_[kDescents] % 3 == 2;
+  for (int k = 0; k < std::max(width_, 8 + 2 * n_); ++k) {
+    turn.starts.push_back({.genes = is_near ? starts.near(ledger_.best().genes) : starts.anywhere(attempts_[kDescents] % 3 == 1)});
+  }
+  return turn;
+}
+
+int Agenda::at_least_a_batch(double population) const {
+  constexpr double kMostGenes = 1 << 25;
+  return std::max({static_cast<int>(std::min(population, kMostGenes / n_)), width_, 4});
+}
+
+/// The population doubles with each run (Auger and Hansen, 2005), and then starts again.
+Turn Agenda::adapt_covariance(std::uint64_t /*seed*/) {
+  const int usual = algorithms::find_algorithm("cma-es").default_population(n_);
+  const int population = at_least_a_batch(knob("K_P", 1) * usual * std::pow(knob("K_M", 2), attempts_[kCovariance] % kMostDoublings));
+  return {.kind = Kind::cma_es,
+          .population = population,
+          .evaluations = std::int64_t{population} * (200 + static_cast<std::int64_t>(100.0 * (n_ + 3) * (n_ + 3) / std::sqrt(population))),
+          .patience = 20 + 30 * n_ / population,
+          .first_step = knob("K_S", 1)};
+}
+
+Turn Agenda::evolve_differences() const {
+  const auto attempt = static_cast<int>(attempts_[kDifferences]);
+  const double evaluations = std::ldexp(knob("K_L", 600) * n_, std::min(attempt, kMostDoublings));
+  const int population = at_least_a_batch(std::max(knob("K_Q", 0.6) * std::sqrt(evaluations), 16.0));
+  return {.kind = attempt % 2 == knob("K_J", 0) ? Kind::l_shade : Kind::jso,
+          .population = population,
+          .evaluations = static_cast<std::int64_t>(std::max(evaluations, 50.0 * population)),
+          .patience = 60 + 2 * n_};
+}
+
+Turn Agenda::breed() const {
+  const int population = at_least_a_batch(std::min(32.0 + 16.0 * static_cast<double>(attempts_[kBreeding]), 512.0));
+  return {.kind = Kind::ga, .population = population, .evaluations = std::int64_t{population} * (400 + 80 * n_), .patience = 30 + n_};
+}
+
+void Agenda::conclude(const Turn& turn, const std::vector<Find>& finds) {
+  spent_[family_] += ledger_.evaluations() - std::accumulate(spent_.begin(), spent_.end(), std::int64_t{0});
+  std::vector<Find> sorted = finds;
+  std::stable_sort(sorted.begin(), sorted.end(), [](const Find& a, const Find& b) { return a.merit < b.merit; });
+  if (turn.kind == Kind::sample) {
+    if (sorted.size() > 1) ledger_.note_ordinary_cost(sorted[sorted.size() / 4].merit.cost);
+    sorted.resize(std::clamp<std::size_t>(static_cast<std::size_t>(width_ / (2 * n_)), 1, (sorted.size() + 3) / 4));
+    follow_up_ = sorted;
+    return;
+  }
+  if (turn.algorithm() != nullptr && evaluator_.suits_descents()) {
+    follow_up_ = sorted;
+    return;
+  }
+  if (!ledger_.agree(answer_, ledger_.best())) {
+    finder_ = family_;
+    answered_at_ = ledger_.evaluations();
+    agreement_.agreed = 0;
+  }
+  answer_ = ledger_.best();
+  const bool is_independent = family_ != kDescents || attempts_[kDescents] % 3 != 2;
+  ++attempts_[family_];
+  if (!is_independent) return;
+  ++agreement_.starts;
+  agreement_.agreed += ledger_.agree(sorted[0], answer_) ? 1 : 0;
+}
+
+run::Agreement Agenda::agreement() const { return agreement_; }
+
+std::optional<run::Stop> Agenda::reason_to_end() const {
+  if (!follow_up_.empty()) return std::nullopt;
+  const double unit = n_ * std::max(1.0, width_ / 16.0);
+  const double spent = static_cast<double>(ledger_.evaluations()) / unit;
+  const double quiet = spent - static_cast<double>(answered_at_) / unit;
+  const bool all_agree = agreement_.agreed >= 6 && agreement_.agreed >= 0.9 * agreement_.starts && spent >= 300;
+  const bool some_agree = agreement_.agreed >= 3 && quiet >= std::max(3000.0, spent / 2);
+  if ((ledger_.best_stands_out() && (all_agree || some_agree)) || quiet >= std::max(10'000.0, spent / 2)) {
+    return run::Stop::converged;
+  }
+  return spent >= 30'000 ? std::optional(run::Stop::evaluations) : std::nullopt;
+}
+
+void Agenda::keep(const Snapshot& snapshot) {
+  snapshot.keep("turns", turns_);
+  snapshot.keep("family", family_);
+  snapshot.keep("finder", finder_);
+  snapshot.keep_exactly("spent", std::span<std::int64_t>(spent_));
+  snapshot.keep_exactly("attempts", std::span<std::int64_t>(attempts_));
+  snapshot.keep_each("follow_up", follow_up_, [] { return Find{}; });
+  answer_.keep(snapshot.part("answer"));
+  snapshot.keep("answered_at", answered_at_);
+  snapshot.keep("starts", agreement_.starts);
+  snapshot.keep("agreed", agreement_.agreed);
+}
+
+}  // namespace cardumen::solve

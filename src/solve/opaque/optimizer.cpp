@@ -1,0 +1,76 @@
+#include "solve/opaque/optimizer.hpp"
+
+#include "device/devices.hpp"
+
+namespace cardumen::solve {
+
+Optimizer::Optimizer(std::vector<problem::Variable> variables, bool maximize, run::Options options)
+    : problem_{.name = "the objective", .variables = std::move(variables), .maximize = maximize, .opaque = problem::Opaque{}},
+      options_(with_defaults(std::move(options))),
+      endless_(options_) {
+  if (options_.runs) throw InputError("an optimizer makes one run; make one for each seed");
+  run::check_options(problem_, options_);
+  endless_.seconds = std::numeric_limits<double>::infinity();
+  watch_.seconds = options_.seconds;
+  // The caller's own threads and processes have the cores between the steps.
+  device_ = device::open_device(options_.device, {.threads = std::max(options_.threads, 1)});
+  begin({});
+}
+
+void Optimizer::begin(problem::Gaps gaps) {
+  dialogue_.reset();
+  problem_.gaps = gaps;
+  problem_.constraints = gaps.constraints();
+  dialogue_.emplace(problem_, endless_, *device_, watch_);
+}
+
+std::vector<double> Optimizer::ask() {
+  if (dialogue_->is_waiting()) throw InputError("ask was called twice; tell the values of the last points first");
+  const std::optional<problem::Exchange> exchange = dialogue_->ask();
+  if (!exchange) throw InputError("the budget is spent, so there is nothing more to ask");
+  return exchange->read_points();
+}
+
+std::vector<double> Optimizer::pending() {
+  return dialogue_->is_waiting() ? dialogue_->ask()->read_points() : std::vector<double>{};
+}
+
+void Optimizer::tell(std::span<const double> outcomes, problem::Gaps gaps) {
+  if (!dialogue_->is_waiting()) throw InputError("no points are waiting for their values; call ask first");
+  const int count = dialogue_->ask()->count;
+  if (const std::int64_t given = std::ssize(outcomes) / (1 + gaps.size()); given != count) {
+    throw InputError("{} points were asked, and {} values were told", count, given);
+  }
+  if (const problem::Gaps known = problem_.gaps; gaps != known) {
+    if (dialogue_->ledger().evaluations() > 0) {
+      throw InputError("each point had {} constraints and {} equalities at first, and now has {} and {}",
+                       known.inequalities, known.equalities, gaps.inequalities, gaps.equalities);
+    }
+    begin(gaps);  // the first points do not depend on the constraints
+  }
+  dialogue_->ask()->write_outcomes(outcomes);
+  dialogue_->tell();
+  const Ledger& ledger = dialogue_->ledger();
+  history_.note({ledger.generations(), ledger.evaluations(), ledger.best().merit, {}}, watch_.clock.seconds());
+}
+
+std::optional<run::Stop> Optimizer::reason_to_stop() { return dialogue_->reason_to_stop(!options_.has_budget()); }
+
+Result Optimizer::result() {
+  if (dialogue_->ledger().evaluations() == 0) throw InputError("there is no result before the first tell");
+  return {options_, {dialogue_->result(reason_to_stop().value_or(run::Stop::interrupted))}, watch_.clock.seconds()};
+}
+
+void Optimizer::keep(const Snapshot& snapshot) {
+  int version = kStateVersion;
+  snapshot.keep("version", version);
+  if (version != kStateVersion) throw InputError("this optimizer was saved by a later release of Cardumen, in format {}", version);
+  problem::Gaps gaps = problem_.gaps;
+  snapshot.keep("inequalities", gaps.inequalities);
+  snapshot.keep("equalities", gaps.equalities);
+  if (gaps != problem_.gaps) begin(gaps);
+  dialogue_->keep(snapshot);
+  history_.keep(snapshot.part("history"));
+}
+
+}  // namespace cardumen::solve

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstring>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/error.hpp"
+
+namespace cardumen {
+
+/// Saves or restores the state of a search, so that a class lists its fields once for both.
+/// A field is a number or a vector of numbers, kept as little-endian bytes under a name such as "ledger/evaluations".
+class Snapshot {
+ public:
+  using Fields = std::map<std::string, std::string>;
+
+  Snapshot(Fields& fields, bool restores, std::string prefix = "")
+      : fields_(fields), restores_(restores), prefix_(std::move(prefix)) {}
+
+  [[nodiscard]] bool restores() const { return restores_; }
+  [[nodiscard]] Snapshot part(const std::string& name) const { return {fields_, restores_, prefix_ + name + "/"}; }
+
+  template <class T>
+  requires std::is_scalar_v<T>
+  void keep(const std::string& name, T& number) const { keep_exactly(name, std::span(&number, 1)); }
+
+  template <class T>
+  void keep(const std::string& name, std::vector<T>& numbers) const {
+    if (restores_) numbers.resize(field(name).size() / sizeof(T));
+    keep_exactly(name, std::span(numbers));
+  }
+
+  /// For a field whose length is known beforehand.
+  template <class T>
+  void keep_exactly(const std::string& name, std::span<T> numbers) const {
+    const std::span<char> bytes(reinterpret_cast<char*>(numbers.data()), numbers.size_bytes());
+    if (!restores_) {
+      fields_[prefix_ + name].assign(bytes.begin(), bytes.end());
+      return;
+    }
+    const std::string& saved = field(name);
+    if (saved.size() != bytes.size()) throw InputError("the saved state's '{}{}' has the wrong size", prefix_, name);
+    std::copy(saved.begin(), saved.end(), bytes.begin());
+  }
+
+  /// Each element of a list keeps itself. A new one starts as a copy of what `blank` gives.
+  template <class List, class Blank>
+  void keep_each(const std::string& name, List& list, const Blank& blank) const {
+    std::uint64_t count = list.size();
+    keep(name, count);
+    if (restores_) list.clear();
+    while (list.size() < count) list.push_back(blank());
+    for (int number = 0; auto& element : list) element.keep(part(name + "/" + std::to_string(number++)));
+  }
+
+ private:
+  [[nodiscard]] const std::string& field(const std::string& name) const {
+    const auto found = fields_.find(prefix_ + name);
+    if (found == fields_.end()) throw InputError("the saved state lacks '{}{}'", prefix_, name);
+    return found->second;
+  }
+
+  Fields& fields_;
+  bool restores_;
+  std::string prefix_;
+};
+
+}  // namespace cardumen
