@@ -1,9 +1,11 @@
-# `make` leaves the program at build/cardumen. README.md describes the other targets.
+# `make` installs the Python package and the program in .venv, and leaves the program and the C++ library in build.
+# README.md describes the other targets.
 SHELL := bash
 .SHELLFLAGS := -eo pipefail -c
 JOBS ?= $(shell nproc)
 VENV := .venv/bin
-SOURCES = $(shell find src cli tests -name '*.cpp' -o -name '*.hpp')
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+SOURCES = $(shell find src cli include library python tests examples -name '*.cpp' -o -name '*.hpp')
 
 # NVRTC comes from the CUDA toolkit where there is one, and otherwise from NVIDIA's wheel.
 TOOLKIT_NVRTC := $(wildcard $(or $(CUDA_HOME),/usr/local/cuda)/lib64/libnvrtc.so.1[23])
@@ -11,22 +13,30 @@ WITH_NVRTC = $(if $(TOOLKIT_NVRTC),,CARDUMEN_NVRTC=$$(find $(CURDIR)/.venv -name
 
 .PHONY: all demo test lint format benchmark gpu-bundle gpu-check clean test-tools test-builds
 
-all:
+# One build folder serves the wheel, the C++ library and the tests, so that the engine is compiled once.
+all: $(VENV)/.can-build
+	@echo "Building; the first time takes a few minutes"
+	@CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(VENV)/pip wheel --quiet --no-deps --no-build-isolation -C build-dir=build -w build/dist .
+	@$(VENV)/pip install --quiet --no-deps --force-reinstall $$(ls -t build/dist/*.whl | head -1)
+	@cmake --build build --target cardumen_library -j $(JOBS)
+
+$(VENV)/.can-build: pyproject.toml tools/install_packages.sh
 	@tools/install_packages.sh build
-	@cmake -S . -B build -G Ninja --log-level=WARNING
-	@cmake --build build --target cardumen -j $(JOBS)
+	@python3 -m venv .venv
+	@$(VENV)/python -c 'import tomllib; p = tomllib.load(open("pyproject.toml", "rb")); print(*p["build-system"]["requires"], *p["project"]["dependencies"], sep="\n")' > .venv/needs.txt
+	@$(VENV)/pip install --quiet -r .venv/needs.txt
+	@touch $@
 
 demo: all
 	build/cardumen run examples/solar_cell.toml --seed 1
 	@echo
 	build/cardumen compare examples/solar_cell.toml --seed 1
 
-test-tools: $(VENV)/.installed
+test-tools: all $(VENV)/.installed
 	@cmake -S . -B build -G Ninja --log-level=WARNING -DCARDUMEN_TESTS=ON
 
-$(VENV)/.installed: requirements-dev.txt tools/install_packages.sh
+$(VENV)/.installed: requirements-dev.txt $(VENV)/.can-build
 	tools/install_packages.sh test
-	python3 -m venv .venv
 	$(VENV)/pip install --quiet -r requirements-dev.txt $(if $(TOOLKIT_NVRTC),,'nvidia-cuda-nvrtc==13.0.*')
 	touch $@
 
@@ -40,7 +50,7 @@ lint: test-tools
 	$(VENV)/ruff format --check --quiet
 	$(VENV)/ruff check --quiet
 	$(VENV)/mypy
-	run-clang-tidy -p build -j $(JOBS) -quiet > build/clang-tidy.log 2>&1 || { grep -A3 'error: ' build/clang-tidy.log; exit 1; }
+	run-clang-tidy -p build -j $(JOBS) -quiet '/Unity/|/tests/' > build/clang-tidy.log 2>&1 || { grep -A3 'error: ' build/clang-tidy.log; exit 1; }
 
 format: $(VENV)/.installed
 	clang-format -i $(SOURCES) tests/doubles/*.h src/codegen/preludes/*.h
@@ -54,7 +64,7 @@ test: export ASAN_OPTIONS = intercept_tls_get_addr=0
 test: lint test-builds
 	$(WITH_NVRTC) ctest --test-dir build -j $(JOBS) --output-on-failure
 	ctest --test-dir build-sanitize -j $(JOBS) --output-on-failure --exclude-regex 'Nvrtc|Oclgrind|Fingerprint.*_bytes'
-	CARDUMEN_BUILD=build-sanitize CARDUMEN_ALGORITHMS='auto de' $(VENV)/pytest -q -n $(JOBS) -m 'not slow and not double'
+	CARDUMEN_BUILD=build-sanitize CARDUMEN_ALGORITHMS='auto de' $(VENV)/pytest -q -n $(JOBS) tests/cli -m 'not slow and not double'
 	$(VENV)/pytest -q -n $(JOBS)
 
 benchmark: all $(VENV)/.installed
@@ -63,6 +73,9 @@ benchmark: all $(VENV)/.installed
 	$(VENV)/python benchmarks/answers.py
 	$(VENV)/python benchmarks/nist.py $(NIST)
 	$(VENV)/python benchmarks/versus_pycma.py
+	$(VENV)/python benchmarks/jobs_beside_peers.py
+	$(VENV)/python benchmarks/overhead.py
+	$(VENV)/python benchmarks/bbob.py
 
 gpu-bundle: test-tools
 	cmake --build build -j $(JOBS)

@@ -8,6 +8,10 @@ add_executable(cardumen_tests ${test_sources})
 compile_by_folder(cardumen_tests)
 target_link_libraries(cardumen_tests PRIVATE cardumen_engine GTest::gmock_main rapidcheck ${MPFR_LIBRARY})
 
+# Of the public header alone, as a user's program sees it.
+add_executable(library_tests library/library_test.cpp)
+target_link_libraries(library_tests PRIVATE cardumen::cardumen GTest::gtest_main)
+
 # The driver's declarations are checked against NVIDIA's header wherever there is one.
 find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_INCLUDE_DIR)
@@ -17,6 +21,7 @@ endif()
 set(environment "CARDUMEN_CACHE=${PROJECT_SOURCE_DIR}/.cache/kernels")
 gtest_discover_tests(cardumen_tests TEST_FILTER "-Oclgrind.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT ${environment} TIMEOUT 600)
+gtest_discover_tests(library_tests DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT ${environment} TIMEOUT 600)
 find_library(OCLGRIND_LIBRARY oclgrind-rt PATH_SUFFIXES oclgrind REQUIRED)
 gtest_discover_tests(cardumen_tests TEST_FILTER "Oclgrind.*" DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT "CARDUMEN_OPENCL=${OCLGRIND_LIBRARY}" TIMEOUT 600)

@@ -176,10 +176,14 @@ Status cuMemAlloc_v2(Address* address, std::size_t bytes) {
   });
 }
 
-Status cuMemcpyHtoDAsync_v2(Address to, const void* from, std::size_t bytes, Stream) {
+Status cuMemcpyHtoDAsync_v2(Address to, const void* from, std::size_t bytes, Stream stream) {
+  if (stream != reinterpret_cast<Stream>(&state.queue)) return kInvalidValue;
   char* target = host_side(to, bytes);
   return target == nullptr ? kInvalidValue : enqueue(__func__, [=] { std::memcpy(target, from, bytes); });
 }
+
+/// What another library's kernel would see now, whatever is still queued.
+const char* peek(Address address, std::size_t bytes) { return host_side(address, bytes); }
 
 Status cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t bytes, Stream) {
   char* target = host_side(to, bytes);

@@ -103,9 +103,9 @@ def while_with_a_counter(x):
 
 def while_that_appends(x):
     time, path = 0.0, [x[0]]
-    while time < 2:
+    while time < 200:
         path.append(path[-1] * 0.9 + x[1])
-        time += 0.125
+        time += 0.01
     return sum(path)
 
 

@@ -162,7 +162,7 @@ def owned(numbers: Value) -> Array:
 def _foreign(source: Value) -> Array:
     def wrap() -> Array:
         numbers = np.asarray(source)
-        if numbers.dtype.kind not in DTYPE_KINDS or isinstance(source, np.ma.MaskedArray | np.matrix):
+        if numbers.dtype.kind not in DTYPE_KINDS or type(source).__name__ in ("MaskedArray", "matrix"):
             raise UntraceableError(f"this {type(source).__name__} is not a plain array of numbers; make it one beforehand")
         own = tape()
         return own.outside(own.root, lambda: fresh(Known(numbers), numbers.shape, is_foreign=True))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import types
-from collections.abc import Hashable
+from collections.abc import Container
 
 import numpy as np
 
@@ -40,7 +40,7 @@ def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) ->
         return function(*args, **options)
     if isinstance(function, np.ufunc):
         return _by_rule(function, functools.partial(RULES["ufunc"], function, "__call__"), args, options)
-    if isinstance(sound(function), Hashable) and function in RULES:
+    if _is_in(sound(function), RULES):
         own_rule = RULES[function]
         return own_rule(*args, **options) if function in ALWAYS else _by_rule(function, own_rule, args, options)
     if isinstance(function, functools.partial):
@@ -59,11 +59,17 @@ def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) ->
     return _call_code(function, args, options)
 
 
+def _is_in(function: Value, table: Container[object]) -> bool:
+    try:
+        return function in table
+    except TypeError:  # a callable object need have no hash
+        return False
+
+
 def _is_pure(function: Value, module: str) -> bool:
     name = getattr(function, "__name__", "")
     in_pure_module = any(module == each or module.startswith(each + ".") for each in _PURE_MODULES)
-    is_named = isinstance(function, Hashable) and function in _PURE_BUILTINS
-    return is_named or (in_pure_module and not name.startswith(_IMPURE_NAMES) and not isinstance(function, np.vectorize | np.poly1d))
+    return _is_in(function, _PURE_BUILTINS) or (in_pure_module and not name.startswith(_IMPURE_NAMES) and not isinstance(function, np.vectorize | np.poly1d))
 
 
 def _by_rule(function: Value, own_rule: Value, args: tuple[Value, ...], options: dict[str, Value]) -> Value:

@@ -6,6 +6,7 @@ import ast
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
+from types import CodeType
 
 
 
@@ -80,3 +81,27 @@ def usage_in(loop: ast.For | ast.While, function: ast.FunctionDef) -> Usage:
         read_first=frozenset(first),
         read_elsewhere=frozenset(_read_first(function.body, set(), loop) | captured),
     )
+
+
+TURNS = "__turns"
+MOST_COUNTED = 1_000_000
+
+_ARITHMETIC = (ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.Assign, ast.AugAssign)
+_SIGNS = (ast.operator, ast.unaryop, ast.cmpop, ast.boolop, ast.expr_context)
+
+
+@functools.lru_cache(maxsize=1024)
+def clockwork_of(loop: ast.While) -> tuple[CodeType, frozenset[str]] | None:
+    """Code that counts a loop's turns into TURNS, and the names that it needs, if plain arithmetic decides them."""
+    names, steps = _names([loop.test], ast.Load), []
+    for _ in loop.body:
+        steps = [statement for statement in loop.body if _names([statement], ast.Store) & names]
+        names |= _names(steps, ast.Load) | _names(steps, ast.Store)
+    is_plain = all(isinstance(each, _ARITHMETIC + _SIGNS) for part in (loop.test, *steps) for each in _walked(part))
+    has_leaps = any(isinstance(each, ast.Continue | ast.Break | ast.Return) for each in _walked(loop))
+    appends = any(type(each) is ast.Attribute and each.attr == "append" for each in _walked(loop))
+    if not (steps and is_plain and appends) or has_leaps:
+        return None
+    body = "".join(f"  {ast.unparse(step)}\n" for step in steps)
+    text = f"{TURNS} = 0\nwhile {TURNS} < {MOST_COUNTED} and ({ast.unparse(loop.test)}):\n{body}  {TURNS} += 1"
+    return compile(text, "<turns>", "exec"), frozenset(_read_first(steps, set()) | _names([loop.test], ast.Load))

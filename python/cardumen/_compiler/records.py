@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NoReturn
+
 from cardumen._compiler.tape import UntraceableError, Value, side_effect, tape
 
 
@@ -20,6 +22,11 @@ class Poison:
 
     def __init__(self, reason: str) -> None:
         self.reason = reason
+
+    def _refuse(self) -> NoReturn:
+        raise UntraceableError(self.reason)
+
+    __bool__ = __iter__ = __len__ = _refuse
 
 
 def sound(value: Value) -> Value:

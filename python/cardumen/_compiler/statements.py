@@ -15,17 +15,18 @@ from cardumen._compiler.arrays import Array
 from cardumen._compiler.expressions import OPERATORS, assign, closure_of, evaluate, operate
 from cardumen._compiler.frames import Closure, Frame
 from cardumen._compiler.lists import List
-from cardumen._compiler.liveness import usage_in
+from cardumen._compiler.liveness import MOST_COUNTED, TURNS, clockwork_of, usage_in
 from cardumen._compiler.loops import for_each, repeat
 from cardumen._compiler.paths import Junction, UnreachableError, attempt, branch, reached, throw, truth
 from cardumen._compiler.records import Poison, RetryError
 from cardumen._compiler.rolling import Names
+from cardumen._compiler.scalars import KINDS
 from cardumen._compiler.tape import Rule, UntraceableError, Value, as_untraceable, side_effect, tape
 
 _PACKAGE = str(Path(__file__).parents[1])
 
 #: Past these, a trace would take longer than it could save.
-_MOST_STEPS = 50_000
+_MOST_STEPS = 25_000
 _MOST_NODES = 200_000
 _MOST_CALLS = 24
 
@@ -108,6 +109,19 @@ def _augment(node: ast.AugAssign, frame: Frame) -> None:
         objects.set_item(owner, key, combine(stem, objects.item(owner, key), evaluate(node.value, frame)))
 
 
+def _turns_of(node: ast.While, frame: Frame) -> int | None:
+    """Of a loop such as `while t < end`, where neither depends on the variables. Only a fixed number lets a list grow."""
+    clockwork = clockwork_of(node)
+    if clockwork is None:
+        return None
+    code, names = clockwork
+    values = {name: frame.look_up(name) for name in names}
+    if not all(type(value) in KINDS for value in values.values()):
+        return None
+    exec(code, values)
+    return values[TURNS] if values[TURNS] < MOST_COUNTED else None
+
+
 def _loop(node: ast.For | ast.While, frame: Frame) -> None:
     iterable = evaluate(node.iter, frame) if isinstance(node, ast.For) else None
     assert isinstance(frame.node, ast.FunctionDef)
@@ -125,6 +139,8 @@ def _loop(node: ast.For | ast.While, frame: Frame) -> None:
 
     if isinstance(node, ast.For):
         attempt(lambda: for_each(iterable, turn, names))
+    elif (count := _turns_of(node, frame)) is not None:
+        attempt(lambda: for_each(range(count), turn, names))
     else:
         attempt(lambda: repeat(lambda: truth(evaluate(node.test, frame)), turn, names))
     execute(node.orelse, frame)

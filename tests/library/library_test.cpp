@@ -1,0 +1,165 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <cardumen/cardumen.hpp>
+#include <cmath>
+#include <mutex>
+#include <numeric>
+#include <set>
+#include <thread>
+
+namespace {
+
+using cardumen::Array;
+using cardumen::box;
+using cardumen::minimize;
+using Point = std::span<const double>;
+
+double bowl(Point x) { return (x[0] - 1) * (x[0] - 1) + (x[1] + 2) * (x[1] + 2); }
+
+/// A traced function at one point, as the only one in its box.
+double value_at(const std::vector<double>& point, const auto& function) {
+  cardumen::Bounds bounds;
+  for (const double x : point) bounds.push_back({x, x});
+  return minimize(function, bounds, {.algorithm = "de", .population = 4, .generations = 0, .seed = 1}).fun;
+}
+
+TEST(Library, FitsCapturedData) {
+  std::vector<double> t(40);
+  std::vector<double> y;
+  std::iota(t.begin(), t.end(), 0.0);
+  for (const double time : t) y.push_back(3 * std::exp(-0.25 * time));
+  const auto result = minimize([&](const auto& p) { return mean(square(p[0] * exp(-p[1] * t) - y)); }, {{0, 10}, {0, 5}}, {.seed = 1});
+  EXPECT_TRUE(result.compiled && result.success);
+  EXPECT_NEAR(result.x[0], 3, 1e-6);
+  EXPECT_NEAR(result.x[1], 0.25, 1e-6);
+  EXPECT_EQ(result.history.back().fun, result.fun);
+}
+
+TEST(Library, ArraysMeanWhatTheySay) {
+  const std::vector<double> point{1, -2, 3, 4};
+  EXPECT_EQ(value_at(point, [](const auto& x) { return x[-1] * 10 + max(x.slice(0, 2)) + min(x); }), 39);
+  EXPECT_EQ(value_at(point, [](const auto& x) { return sum(where(x > 0 && !(x == 3), x, 100)); }), 205);
+  EXPECT_EQ(value_at(point, [](const auto& x) { return dot(x.reshape({2, 2}), {1, 10})[1] + sum(x.reshape({2, 2}), 0)[1]; }), 45);
+  EXPECT_EQ(value_at(point, [](const auto& x) { return cumsum(x)[x[2]] + prod(cardumen::concatenate({x, Array{2, x[0]}})); }), -42);
+  EXPECT_EQ(value_at(point, [](const auto& x) { return interp(x[2], {2, 6}, {10, 50}) + mod(x[1], 3) + clamp(x[3], 0, 2); }), 23);
+  EXPECT_DOUBLE_EQ(value_at(point, [](const auto& x) { return norm(x) + atan2(x[0], x[1]) + pow(x[2], 1.5); }),
+                   std::sqrt(30) + std::atan2(1, -2) + std::pow(3, 1.5));
+  EXPECT_TRUE(std::isnan(value_at(point, [](const auto& x) { return x[x[3]]; })));
+}
+
+TEST(Library, LoopsCarrySmallAndLargeStates) {
+  double position = 1;
+  double speed = 0;
+  const cardumen::Random noise = cardumen::random(7);
+  for (int k = 0; k < 500; ++k) {
+    speed += -0.1 * position + 0.01 * noise.normal(k);
+    position += 0.1 * speed + 0.001 * noise.uniform(k);
+  }
+  EXPECT_EQ(value_at({1, 0.1}, [&](const auto& x) {
+              return cardumen::loop(500, {x[0], 0}, [&](const Array& k, const Array& now) {
+                const Array faster = now[1] + (-x[1] * now[0] + 0.01 * noise.normal(k));
+                return Array{now[0] + (0.1 * faster + 0.001 * noise.uniform(k)), faster};
+              })[0];
+            }), position);
+  std::vector<double> ramp(100);
+  std::iota(ramp.begin(), ramp.end(), 0.0);
+  auto reversed_thrice = [](const auto& x) { return cardumen::loop(3, x, [](const Array& now) { return 2 * now.slice(-1, -101, -1); })[1]; };
+  EXPECT_EQ(value_at(ramp, reversed_thrice), 8 * 98);
+}
+
+TEST(Library, RandomNumbersHaveTheirMoments) {
+  std::vector<double> indices(20'000);
+  std::iota(indices.begin(), indices.end(), 0.0);
+  const Array all = indices;
+  EXPECT_NEAR(value_at({0}, [&](const auto& /*x*/) { return mean(cardumen::random(1).uniform(all)); }), 0.5, 0.01);
+  EXPECT_NEAR(value_at({0}, [&](const auto& /*x*/) { return mean(square(cardumen::random(1).normal(all))); }), 1, 0.04);
+}
+
+TEST(Library, TracedPlainAndAskTellAreOneSearch) {
+  const cardumen::Options options{.algorithm = "de", .set = {{"weight", 0.7}, {"strategy", "best/1"}}, .evaluations = 3001, .seed = 4};
+  const auto traced = minimize([](const auto& x) { return (x[0] - 1) * (x[0] - 1) + (x[1] + 2) * (x[1] + 2); },
+                               [](const auto& x) { return Array{x[0] - 0.5}; }, box(-5, 5, 2), options);
+  std::atomic<int> calls = 0;
+  const auto plain = minimize([&](Point x) { return ++calls, bowl(x); }, [](Point x) { return std::vector{x[0] - 0.5}; }, box(-5, 5, 2), options);
+  cardumen::Optimizer optimizer(box(-5, 5, 2), options);
+  while (!optimizer.done()) {
+    std::vector<double> values;
+    cardumen::Optimizer::Rows limits;
+    for (const std::vector<double>& x : optimizer.ask()) {
+      values.push_back(bowl(x));
+      limits.push_back({x[0] - 0.5});
+    }
+    EXPECT_THROW(optimizer.ask(), std::invalid_argument);
+    EXPECT_THROW(optimizer.tell({}), std::invalid_argument);
+    optimizer.tell(values, limits);
+  }
+  EXPECT_NEAR(traced.fun, 0.25, 1e-6);
+  EXPECT_EQ(plain.fingerprint, traced.fingerprint);
+  EXPECT_EQ(optimizer.result().fingerprint, traced.fingerprint);
+  EXPECT_EQ(calls, 3001);
+  EXPECT_FALSE(plain.compiled);
+}
+
+TEST(Library, APlainFunctionRunsOnSeveralThreads) {
+  std::mutex mutex;
+  std::set<std::thread::id> threads;
+  auto slow = [&](Point x) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    const std::lock_guard lock(mutex);
+    threads.insert(std::this_thread::get_id());
+    return bowl(x);
+  };
+  minimize(slow, box(-5, 5, 2), {.algorithm = "de", .generations = 5, .threads = 3});
+  EXPECT_EQ(threads.size(), 3);
+}
+
+TEST(Library, AutoSolvesAPlainFunctionWithAnEqualityAndAnInteger) {
+  const auto result = minimize(bowl, [](Point x) { return std::vector{x[0] + x[1] - 2.2}; },
+                               {{.lower = -5, .upper = 5, .integer = true}, {-5, 5}}, {.seed = 1, .equalities = 1});
+  EXPECT_TRUE(result.success);
+  EXPECT_EQ(result.x[0], 3);
+  EXPECT_NEAR(result.x[1], -0.8, 1e-7);
+}
+
+TEST(Library, AnExceptionReachesTheCallerAfterTheBestSoFar) {
+  struct Diverged {};
+  int calls = 0;
+  double least = INFINITY;
+  auto fragile = [&](Point x) {
+    if (++calls > 100) throw Diverged();
+    least = std::min(least, bowl(x));
+    return bowl(x);
+  };
+  cardumen::Result best{};
+  const cardumen::Options options{.algorithm = "de", .threads = 1, .on_exception = [&](const cardumen::Result& so_far) { best = so_far; }};
+  EXPECT_THROW(minimize(fragile, box(-5, 5, 2), options), Diverged);
+  EXPECT_EQ(best.fun, least);
+  EXPECT_EQ(best.nfev, 100);
+}
+
+TEST(Library, ACallbackStops) {
+  const auto result = minimize([](const auto& x) { return sum(x); }, box(0, 1, 3),
+                               {.algorithm = "pso", .maximize = true, .callback = [](const cardumen::Progress& now) { return now.nit == 4; }});
+  EXPECT_EQ(result.stop, "callback");
+  EXPECT_EQ(result.nit, 4);
+  EXPECT_GT(result.fun, 2);
+}
+
+TEST(Library, BadInputIsNamed) {
+  auto refusal = [](const auto& function, const cardumen::Bounds& bounds, const cardumen::Options& options = {}) {
+    try {
+      minimize(function, bounds, options);
+    } catch (const std::invalid_argument& error) {
+      return std::string(error.what());
+    }
+    return std::string();
+  };
+  EXPECT_NE(refusal(bowl, {{0, 1}, {3, 2}}).find("'x[1]'"), std::string::npos);
+  EXPECT_NE(refusal(bowl, box(0, 1, 2), {.algorithm = "cmaes"}).find("did you mean 'cma-es'"), std::string::npos);
+  EXPECT_NE(refusal([](const auto& x) { return x; }, box(0, 1, 2)).find("make it one number"), std::string::npos);
+  EXPECT_NE(refusal([](const auto& x) { return x[2]; }, box(0, 1, 2)).find("index 2 is outside"), std::string::npos);
+  EXPECT_THROW(Array(1) + 1, std::invalid_argument);
+}
+
+}  // namespace

@@ -1,0 +1,5 @@
+import json
+
+from cardumen import _core
+
+ALGORITHMS = [algorithm["name"] for algorithm in json.loads(_core.catalogue())["algorithms"]]

@@ -1,0 +1,71 @@
+import ast
+import json
+import os
+import re
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+
+import cloudpickle
+import numpy as np
+import pytest
+
+import cardumen
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*words, **options):
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def python_blocks(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def test_the_wheel_runs_the_readme_outside_the_checkout_with_no_compiler(tmp_path):
+    wheel = max((ROOT / "build" / "dist").glob("*.whl"), key=lambda path: path.stat().st_mtime)
+    programs = tmp_path / "place" / "bin"
+    run(sys.executable, "-m", "venv", "--without-pip", programs.parent)
+    run(sys.executable, "-m", "pip", "--python", programs / "python", "install", "--no-deps", "--no-index", wheel)
+    (packages,) = programs.parent.glob("lib/*/site-packages")
+    for needed in (np, cloudpickle):
+        for folder in Path(needed.__file__).parents[1].glob(f"{needed.__name__}*"):
+            (packages / folder.name).symlink_to(folder)
+    (tmp_path / "example.py").write_text(python_blocks("README.md")[0] + "assert result.compiled and result.fun < 1e-6\n")
+    bare = {"env": {"PATH": str(programs), "HOME": str(tmp_path)}, "cwd": tmp_path}
+    assert "x: [3, 1.5]" in run("python", "example.py", **bare).stdout
+    assert run("cardumen", "--version", **bare).stdout == f"cardumen {cardumen.__version__}\n"
+    assert json.loads(run("python", "-m", "cardumen", "run", "sphere", "--json", **bare).stdout)["best"]["value"] < 1e-9
+    assert (packages / "cardumen" / "py.typed").exists()
+
+
+def test_the_extra_brings_nvrtc():
+    assert any(re.match(r"nvidia-cuda-nvrtc\b.*extra == .cuda.$", each) for each in metadata.requires("cardumen"))
+
+
+def test_a_project_outside_the_tree_builds_against_the_installed_package(tmp_path):
+    run("cmake", "--install", ROOT / "build", "--prefix", tmp_path / "prefix")
+    run("cmake", "-S", ROOT / "examples" / "cpp", "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}")
+    run("cmake", "--build", tmp_path / "build")
+    assert float(run(tmp_path / "build" / "rastrigin").stdout.split()[0]) < 1e-9
+
+
+def test_the_manuals_cpp_compiles(tmp_path):
+    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs" / "cpp.md").read_text(), re.DOTALL)
+    body = "".join(f"{{\n{re.sub('#include.*', '', block)}}}\n" for block in blocks)
+    (tmp_path / "page.cpp").write_text(f"#include <cardumen/cardumen.hpp>\n#include <cmath>\n#include <numbers>\nint main() {{\n{body}}}\n")
+    run(os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", f"-I{ROOT / 'include'}", tmp_path / "page.cpp")
+    assert len(blocks) >= 3
+
+
+@pytest.mark.filterwarnings("error::cardumen.CompileWarning")
+def test_the_manuals_python_runs(tmp_path):
+    page = tmp_path / "page.py"
+    page.write_text("\n".join(python_blocks("docs/python.md")))
+    names = {}
+    exec(compile(ast.parse(page.read_text()), str(page), "exec"), names)
+    assert names["result"].success

@@ -1,0 +1,103 @@
+import copy
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from algorithms import ALGORITHMS
+
+import cardumen
+
+BOX = [(-5, 5)] * 3
+FORMATS = Path(__file__).parents[1] / "formats"
+
+
+def bowl(x):
+    return (x[0] - 1) * (x[0] - 1) + x[1] * x[1] + abs(x[2])
+
+
+def step(optimizer, constrained=False):
+    points = optimizer.ask() if optimizer.pending is None else optimizer.pending
+    optimizer.tell([bowl(x) for x in points], constraints=points[:, :1] if constrained else None)
+    return points
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_ask_and_tell_is_the_search_of_minimize(algorithm):
+    options = {"algorithm": algorithm, "evaluations": 2501, "seed": 2}
+    optimizer = cardumen.Optimizer(BOX, **options)
+    while not optimizer.done:
+        step(optimizer, constrained=True)
+    expected = cardumen.minimize(bowl, BOX, constraints=lambda x: x[0], compile=False, **options)
+    assert (optimizer.result.fingerprint, optimizer.result.nfev) == (expected.fingerprint, 2501)
+    assert optimizer.result.fun == pytest.approx(1, abs=0.05)
+    with pytest.raises(ValueError, match="budget is spent"):
+        optimizer.ask()
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "cma-es", "l-shade"])
+def test_with_no_budget_it_is_done_at_convergence_and_may_go_on(algorithm):
+    optimizer = cardumen.Optimizer(BOX, algorithm=algorithm, seed=1)
+    while not optimizer.done:
+        step(optimizer)
+    assert optimizer.result.fun < 1e-7
+    spent = optimizer.result.nfev
+    assert spent + len(step(optimizer)) == optimizer.result.nfev
+
+
+def test_equalities():
+    optimizer = cardumen.Optimizer(BOX, evaluations=3000, seed=1)
+    while not optimizer.done:
+        points = optimizer.ask()
+        optimizer.tell(points, (points**2).sum(axis=1), equalities=points.sum(axis=1) - 3)
+    np.testing.assert_allclose(optimizer.result.x, 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_pickle_at_any_moment_goes_on_with_the_same_points(algorithm):
+    unbroken, resumed = (cardumen.Optimizer(BOX, algorithm=algorithm, integrality=[0, 1, 0], seed=3) for _ in range(2))
+    for turn in range(700 if algorithm == "auto" else 12):
+        if turn % 3 == 1:
+            resumed.ask()
+        if turn < 30 or turn % 7 == 0:
+            resumed = pickle.loads(pickle.dumps(resumed))
+        np.testing.assert_array_equal(step(resumed, constrained=True), step(unbroken, constrained=True))
+    assert resumed.result.fingerprint == unbroken.result.fingerprint
+    assert list(resumed.result.history.fun) == list(unbroken.result.history.fun)
+
+
+def test_misuse_is_named_and_harms_nothing():
+    optimizer = cardumen.Optimizer(BOX, algorithm="de", population=8, seed=1)
+    with pytest.raises(ValueError, match="no result before"):
+        _ = optimizer.result
+    step(optimizer)
+    twin = copy.deepcopy(optimizer)
+    with pytest.raises(ValueError, match="call ask first"):
+        optimizer.tell(np.zeros(8))
+    points = optimizer.ask()
+    with pytest.raises(ValueError, match="ask was called twice"):
+        optimizer.ask()
+    for told, options, words in [
+        ((np.zeros(7),), {}, "8 points were asked, and 7 values"),
+        (([],), {}, "8 points were asked, and 0 values"),
+        ((np.zeros((8, 2)),), {}, "one value for each point"),
+        ((["a"] * 8,), {}, "must be numbers"),
+        ((points[::-1], np.zeros(8)), {}, "not the points that were asked"),
+        ((np.zeros(8),), {"constraints": np.zeros((2, 8))}, "a row for each point"),
+        ((np.zeros(8),), {"constraints": np.zeros((8, 2))}, "had 0 constraints"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            optimizer.tell(*told, **options)
+    np.testing.assert_array_equal(step(optimizer), step(twin))
+    np.testing.assert_array_equal(step(optimizer), step(twin))
+
+
+def test_pickles_of_format_1_open_whole():
+    saved = pickle.loads((FORMATS / "pickles-1.pkl").read_bytes())
+    assert set(saved["optimizers"]) >= {"auto", "auto, in a run", "de", "cma-es", "l-shade", "l-srtde", "jso", "pso", "ga"}
+    for optimizer, points, value, evaluations in saved["optimizers"].values():
+        assert (optimizer.result.fun, optimizer.result.nfev) == (value, evaluations)
+        assert step(optimizer, constrained=True).tolist() == points
+        assert optimizer.result.nfev == evaluations + len(points)
+    assert saved["result"].fun == bowl(saved["result"].x) == saved["result"].history[-1].fun
+    assert "compiled" in repr(saved["result"])

@@ -1,0 +1,235 @@
+"""Compiled code is right, or there is none."""
+
+import inspect
+import math
+import random
+import time
+
+import numpy as np
+import pytest
+from scipy import integrate
+
+import cardumen
+
+BOX = [(-2, 2)] * 2
+CALLS = 0
+LOG = []
+SCRATCH = np.zeros(2)
+CACHE = {}
+GENERATOR = np.random.default_rng(0)
+
+
+def counts(x):
+    global CALLS
+    CALLS += 1  # here
+    return x[0]
+
+
+def logs(x):
+    if x[0] > 1.999:
+        LOG.append(x[0])  # here
+    return x[0]
+
+
+def prints(x):
+    for value in x:
+        print(value)  # here
+    return x[0]
+
+
+def fills_a_global(x):
+    view = np.asarray(SCRATCH).reshape(2, 1)
+    view[0] = x[0]  # here
+    return view.sum()
+
+
+def adds_to_a_global(x):
+    total = SCRATCH if x[1] > 0 else x
+    total += 0  # here
+    return x[0]
+
+
+def writes_through_out(x):
+    np.multiply(np.zeros(2), 2, out=SCRATCH)  # here
+    return x[0]
+
+
+def remembers(x):
+    CACHE["last"] = 1  # here
+    return x[0]
+
+
+def draws_from_numpy(x):
+    return x[0] + 0 * np.random.normal()  # here
+
+
+def draws_from_a_generator(x):
+    return x[0] + 0 * GENERATOR.random()  # here
+
+
+def draws_from_python(x):
+    return x[0] + 0 * random.gauss(0, 1)  # here
+
+
+def reads_the_clock(x):
+    return x[0] + 0 * time.time()  # here
+
+
+def hides_behind_except(x):
+    try:
+        return np.fft.fft(x)[0].real - x[1]  # here
+    except Exception:
+        return 1e100
+
+
+def integrates_with_scipy(x):
+    return x[0] + 0 * integrate.odeint(lambda y, t: -y, 1, [0, 1e-3])[1, 0]  # here
+
+
+def keeps_some(x):
+    kept = [value for value in x if value > -9]  # here
+    return kept[0]
+
+
+def sizes_by_a_variable(x):
+    return x[0] + np.zeros(int(x[1] + 3)).sum()  # here
+
+
+class Counter:
+    calls = 0
+
+    def __call__(self, x):
+        self.calls += 1  # here
+        return x[0]
+
+
+REFUSED = {
+    counts: "assigns to 'CALLS' outside",
+    logs: "changes a list",
+    prints: "it prints",
+    fills_a_global: "changes an array",
+    adds_to_a_global: "changes an array",
+    writes_through_out: "changes an array",
+    remembers: "changes a dict",
+    draws_from_numpy: "random numbers",
+    draws_from_a_generator: "random numbers",
+    draws_from_python: "random numbers",
+    reads_the_clock: "time.time",
+    hides_behind_except: "numpy.fft.fft",
+    integrates_with_scipy: "use cardumen.odeint",
+    keeps_some: "same form on every path",
+    sizes_by_a_variable: "numpy.zeros|fixed one is needed",
+    Counter(): "assigns to 'calls'",
+}
+
+
+@pytest.mark.parametrize("fun", REFUSED, ids=lambda fun: getattr(fun, "__name__", "counter"))
+def test_a_refusal_names_the_line_and_the_function_runs_anyway(fun, capsys):
+    before = (CALLS, len(LOG), SCRATCH.tolist(), dict(CACHE))
+    with pytest.raises(cardumen.CompileError, match=REFUSED[fun]) as caught:
+        cardumen.minimize(fun, BOX, compile=True)
+    lines, first = inspect.getsourcelines(fun if inspect.isfunction(fun) else fun.__call__)
+    assert (caught.value.file, "# here" in lines[caught.value.line - first]) == (__file__, True)
+    assert ((CALLS, len(LOG), SCRATCH.tolist(), dict(CACHE)), capsys.readouterr().out) == (before, "")
+
+    with pytest.warns(cardumen.CompileWarning, match=REFUSED[fun]) as warned:
+        result = cardumen.minimize(fun, BOX, evaluations=300, seed=1)
+    assert [each.filename for each in warned] == [__file__]
+    assert (result.compiled, result.x[0] < -1.99) == (False, True)
+
+
+def test_a_captured_value_is_read_at_each_call():
+    centre, settings = np.array([1.0, 0.5]), {"shift": 0.0}
+
+    def fun(x):
+        return np.sum((x - centre - settings["shift"] - scalar) ** 2)
+
+    scalar = 0
+    np.testing.assert_allclose(cardumen.minimize(fun, BOX, compile=True).x, [1, 0.5], atol=1e-6)
+    centre[0], settings["shift"], scalar = -1, 0.25, 0.5
+    np.testing.assert_allclose(cardumen.minimize(fun, BOX, compile=True).x, [-0.25, 1.25], atol=1e-6)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "de"])
+def test_an_index_out_of_range_is_reported(algorithm):
+    table = np.arange(1000.0)
+    with pytest.raises(IndexError, match="1000 is out of bounds"):
+        cardumen.minimize(lambda x: -table[int(x[0])], [(0, 1000.5)], algorithm=algorithm, compile=True, seed=1)
+
+
+def test_a_domain_error_that_only_the_search_meets_counts_as_nan():
+    result = cardumen.minimize(lambda x: math.sqrt(x[0]) + x[1] ** 2, [(-1e-3, 9), (-1, 1)], compile=True, seed=1)
+    assert result.fun < 1e-4
+    assert result.nan_evaluations > 0
+
+
+def test_a_difference_at_the_samples_is_caught():
+    small = np.array([200], dtype=np.uint8)  # NumPy wraps this around, and compiled code does not
+    with pytest.raises(cardumen.CompileError, match="compiled form"):
+        cardumen.minimize(lambda x: x[0] + (small + (x[0] > -9) * small)[0], BOX, compile=True)
+
+
+def test_a_difference_at_the_answer_alone_is_caught():
+    small = np.array([200], dtype=np.uint8)
+
+    def fun(x):
+        return x[0] - (small + (x[0] < -1.9999) * small)[0]
+
+    with pytest.warns(cardumen.CompileWarning, match=r"at x = \[-2\. .*compiled form"):
+        result = cardumen.minimize(fun, BOX, seed=1)
+    assert not result.compiled
+    assert result.fun == pytest.approx(-201.9999)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_answer_on_the_edge_holds_for_the_real_functions(seed):
+    weights = np.random.default_rng(seed).uniform(0.5, 2, 40)
+
+    def load(x):
+        return np.sum(weights * np.exp(x[0] * weights / 3 + x[1])) - 50
+
+    options = {"algorithm": "de", "generations": 1500, "seed": seed, "compile": True}
+    constrained = cardumen.minimize(lambda x: -x[0] - 2 * x[1], BOX, constraints=load, **options)
+    penalised = cardumen.minimize(lambda x: 1e9 if load(x) > 0 else -x[0] - 2 * x[1], BOX, **options)
+    assert constrained.success
+    assert -1e-6 < load(constrained.x) <= 0
+    assert penalised.fun == pytest.approx(constrained.fun, abs=1e-6)
+
+
+def test_a_file_that_has_changed_since_it_was_imported_is_not_trusted(tmp_path):
+    path, names = tmp_path / "model.py", {}
+    text = "def fun(x):\n    return 7 if abs(x[0] - 1) < 0.01 else x[1]\n"
+    exec(compile(text, str(path), "exec"), names)
+    path.write_text(text.replace("7", "-7"))
+    assert cardumen.minimize(names["fun"], BOX, compile=True, seed=1).fun == -2
+
+
+def typed_at_a_prompt(text, **names):
+    names |= {"np": np, "math": math}
+    exec(compile(text, "<stdin>", "exec"), names)
+    return names["fun"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fun = lambda x: np.sum((x - centre) ** 2)",
+        "def part(a, b):\n return math.hypot(a - b, 0) ** 2\ndef fun(x):\n return sum(part(v, c) for v, c in zip(x, centre))",
+        "def fun(x):\n y = np.zeros(2)\n for i in range(len(x)):\n  y[i] = x[i] - centre[i]\n"
+        "  if y[i] < 0:\n   y[i] *= -2\n return float(max(y[0], 0) + y[1])",
+    ],
+)
+def test_a_function_with_no_source_compiles_too(text):
+    result = cardumen.minimize(typed_at_a_prompt(text, centre=np.array([1, 0.5])), BOX, compile=True, seed=1)
+    np.testing.assert_allclose(result.x, [1, 0.5], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["global calls; calls += 1", "log.append(1)", "scratch[0] = 1", "print(1)", "np.random.rand()", "box.calls += 1", "box(x)"],
+)
+def test_a_function_with_no_source_changes_nothing_while_it_is_traced(statement, capsys):
+    log, scratch, box = [], np.zeros(1), Counter()
+    fun = typed_at_a_prompt(f"def fun(x):\n {statement}\n return x[0]", calls=0, log=log, scratch=scratch, box=box)
+    assert not cardumen.check(fun, BOX).batchable
+    assert (log, scratch[0], box.calls, fun.__globals__["calls"], capsys.readouterr().out) == ([], 0, 0, 0, "")

@@ -1,0 +1,147 @@
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from algorithms import ALGORITHMS
+
+import cardumen
+
+BOX = [(-5, 5)] * 3
+
+
+def ridges(x):
+    return x[0] * x[0] + abs(x[1] - x[0]) + (x[2] - 1) * (x[2] - 1)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_budget_is_met_exactly_and_every_call_is_in_the_box(algorithm):
+    calls = []
+
+    def recorded(x):
+        calls.append(x)
+        return ridges(x)
+
+    with pytest.warns(cardumen.CompileWarning):
+        result = cardumen.minimize(recorded, BOX, integrality=[0, 1, 0], algorithm=algorithm, evaluations=1237, seed=1)
+    assert (len(calls), result.nfev, result.stop) == (1237, 1237, "evaluations")
+    assert np.abs(calls).max() <= 5
+    assert not (np.array(calls)[:, 1] % 1).any()
+    assert result.fun == min(map(ridges, calls)) == ridges(result.x)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS[1:])
+def test_calling_a_function_gives_the_bits_of_compiling_it(algorithm):
+    limits = [lambda x: 0.5 - x[0], {"type": "eq", "fun": lambda x: x[1] - x[2]}]
+    options = {"constraints": limits, "algorithm": algorithm, "generations": 30, "population": 33, "seed": 5}
+    compiled, called = (cardumen.minimize(ridges, BOX, compile=each, **options) for each in (True, False))
+    assert (called.fingerprint, called.nfev, called.nit) == (compiled.fingerprint, compiled.nfev, compiled.nit)
+
+
+@pytest.mark.parametrize("compile", [True, False])
+def test_searches_on_several_threads_are_independent(compile):
+    def run(seed):
+        return cardumen.minimize(ridges, BOX, seed=seed, evaluations=3000, compile=compile).fingerprint
+
+    seeds = [0, 2**64 - 1, 1, 0]
+    with ThreadPoolExecutor(4) as threads:
+        together = list(threads.map(run, seeds))
+    assert together == list(map(run, seeds))
+    assert len(set(together)) == 3
+
+
+def test_far_past_convergence_the_history_stays_bounded():
+    def slope(x, calls=iter(range(10**9))):  # noqa: B008
+        return -next(calls)
+
+    result = cardumen.minimize(slope, BOX, algorithm="cma-es", generations=5000, compile=False, seed=1)
+    assert np.isfinite(result.x).all()
+    assert 1000 <= len(result.history) <= 2001
+
+
+class SimulatorError(Exception):
+    pass
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "de"])
+@pytest.mark.parametrize("error", [SimulatorError("diverged"), KeyboardInterrupt()])
+def test_an_exception_reaches_the_caller_with_the_best_so_far(algorithm, error):
+    values = []
+
+    def fragile(x):
+        if len(values) == 101:
+            raise error
+        values.append(ridges(x))
+        return values[-1]
+
+    with pytest.raises(type(error)) as caught:
+        cardumen.minimize(fragile, BOX, algorithm=algorithm, compile=False, seed=1)
+    assert caught.value is error
+    best = error.cardumen_result
+    assert (best.fun, best.nfev, best.nan_evaluations) == (min(values), 101, 0)
+
+
+def test_an_exception_in_compiled_code_reaches_the_caller_too():
+    def guarded(x):
+        if ridges(x) < 1e-3:
+            raise SimulatorError(f"too close at {x[0]}")
+        return ridges(x)
+
+    with pytest.raises(SimulatorError, match="too close") as caught:
+        cardumen.minimize(guarded, BOX, compile=True, seed=1)
+    best = caught.value.cardumen_result
+    assert best.fun == ridges(best.x) < 1
+
+
+def test_an_exception_in_a_callback_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError) as caught:
+        cardumen.minimize(ridges, BOX, algorithm="de", callback=lambda progress: 1 / (progress.nit - 3) > 9)
+    assert caught.value.cardumen_result.nit == 3
+
+
+@pytest.mark.parametrize("options", [{}, {"algorithm": "de"}, {"runs": 2}])
+def test_ctrl_c_ends_a_compiled_run_that_has_released_the_gil(options):
+    # The timer's thread could not send the signal while the search held the GIL.
+    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt) as caught:
+        cardumen.minimize(ridges, BOX, seconds=100, seed=1, **options)
+    best = caught.value.cardumen_result
+    assert (best.stop, best.fun) == ("interrupted", ridges(best.x))
+
+
+def test_a_time_limit_ends_a_batch_early():
+    def slow(x):
+        threading.Event().wait(0.02)
+        return ridges(x)
+
+    result = cardumen.minimize(slow, BOX, algorithm="de", population=1000, seconds=0.1, compile=False)
+    assert (result.stop, result.success, result.nan_evaluations) == ("seconds", True, 0)
+    assert result.nfev <= 6
+
+
+def _fingerprint(scale):
+    def fun(x):
+        return np.sum(np.cos(scale * x))
+
+    return cardumen.minimize(fun, BOX * 9, algorithm="de", population=2048, generations=60, seed=1).fingerprint
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_can_run_after_a_fork(tmp_path, monkeypatch):
+    monkeypatch.setenv("CARDUMEN_CACHE", str(tmp_path))  # so that a compiler is still at work
+    expected = _fingerprint(3.0)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(_fingerprint, (3.0,)).get(60) == expected
+    assert _fingerprint(3.0) == expected
+
+
+def test_short_runs_fill_the_kernel_cache_between_them(tmp_path, monkeypatch):
+    monkeypatch.setenv("CARDUMEN_CACHE", str(tmp_path))
+    for _ in range(20_000):
+        cardumen.minimize(lambda x: x[0] * 0.123, BOX, algorithm="de", generations=20)
+        if any(tmp_path.iterdir()):
+            break
+    assert any(tmp_path.iterdir())
