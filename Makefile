@@ -4,6 +4,7 @@ SHELL := bash
 .SHELLFLAGS := -eo pipefail -c
 JOBS ?= $(shell nproc)
 VENV := .venv/bin
+GPU_PYTHON ?= python3
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 SOURCES = $(shell find src cli include library python tests examples -name '*.cpp' -o -name '*.hpp')
 
@@ -46,14 +47,14 @@ test-builds: test-tools
 	cmake --build build-sanitize -j $(JOBS)
 
 lint: test-tools
-	clang-format --dry-run --Werror $(SOURCES) tests/doubles/*.h src/codegen/preludes/*.h
+	@clang-format --dry-run --Werror $(SOURCES) tests/doubles/*.h src/codegen/preludes/*.h
 	$(VENV)/ruff format --check --quiet
 	$(VENV)/ruff check --quiet
 	$(VENV)/mypy
 	run-clang-tidy -p build -j $(JOBS) -quiet '/Unity/|/tests/' > build/clang-tidy.log 2>&1 || { grep -A3 'error: ' build/clang-tidy.log; exit 1; }
 
 format: $(VENV)/.installed
-	clang-format -i $(SOURCES) tests/doubles/*.h src/codegen/preludes/*.h
+	@clang-format -i $(SOURCES) tests/doubles/*.h src/codegen/preludes/*.h
 	$(VENV)/ruff check --quiet --select I --fix
 	$(VENV)/ruff format --quiet
 
@@ -82,9 +83,11 @@ gpu-bundle: test-tools
 	rm -rf build/gpu && mkdir build/gpu
 	cp build/cardumen build/tests/cardumen_tests build/gpu && strip build/gpu/*
 	cp $$(ldd build/gpu/* | awk '$$3 ~ /lib(fmt|toml|csv|utf8proc|mpfr|gmp|rapidcheck)/ { print $$3 }' | sort -u) build/gpu
+	$(GPU_PYTHON) -m pip wheel --quiet --no-deps -C build-dir=build-gpu-python -w build/gpu .
+	$(GPU_PYTHON) -m pip download --quiet -d build/gpu cloudpickle pytest
 
 gpu-check: gpu-bundle
 	tools/gpu_check.sh
 
 clean:
-	rm -rf build build-sanitize .cache
+	rm -rf build build-sanitize build-gpu-python .cache

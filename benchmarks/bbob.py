@@ -6,6 +6,7 @@ import functools
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from typing import Any
 
 import cma
 import ioh
@@ -28,7 +29,7 @@ class Meter:
     """Ends a search from outside, so that no optimiser is told the optimum."""
 
     def __init__(self, function: int, instance: int) -> None:
-        self._problem = ioh.get_problem(function, instance, DIMENSION, ioh.ProblemClass.BBOB)
+        self._problem: Any = ioh.get_problem(function, instance, DIMENSION, ioh.ProblemClass.BBOB)
         self._optimum = self._problem.optimum.y
         self._calls = 0
         self.gap = np.inf
@@ -73,7 +74,9 @@ def main() -> None:
     print(" " * 16, *(f"{f'f{function}':>3}" for function in FUNCTIONS))
     with ProcessPoolExecutor(given.processes) as pool:
         for name in given.searches:
-            shares = np.reshape(list(pool.map(functools.partial(share_reached, searches[name]), cases)), (len(FUNCTIONS), -1))
+            shares = np.reshape(
+                list(pool.map(functools.partial(share_reached, searches[name]), cases)), (len(FUNCTIONS), -1)
+            )
             print(f"{name:8} {shares.mean():7.2%}", *(f"{100 * row.mean():3.0f}" for row in shares), flush=True)
 
 

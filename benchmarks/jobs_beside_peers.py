@@ -1,4 +1,4 @@
-"""Time and evaluations to the target on examples/jobs.py, beside SciPy, pycma and pygmo; and success with no options."""
+"""examples/jobs.py: time and evaluations to the target beside the peers, and success with no options."""
 
 import argparse
 import contextlib
@@ -24,7 +24,8 @@ SECONDS_TO_WARM = 4
 FIRST_CALL = """
 import json, sys, time, cardumen, jobs
 job, began = jobs.JOBS[sys.argv[1]], time.perf_counter()
-result = cardumen.minimize(job.fun, job.bounds, constraints=job.constraints, integrality=job.integrality, **json.loads(sys.argv[2]))
+options = {"constraints": job.constraints, "integrality": job.integrality} | json.loads(sys.argv[2])
+result = cardumen.minimize(job.fun, job.bounds, **options)
 print(json.dumps([time.perf_counter() - began, result.compiled and job.is_solved_by(result.x)]))
 """
 
@@ -49,13 +50,23 @@ def from_an_empty_cache(job: Job, **options: float) -> tuple[float, bool]:
 def compiled_seconds(job: Job, seed: int) -> float:
     began = time.perf_counter()
     goal = {"target": job.best + job.tolerance, "seconds": CAP}
-    result = cardumen.minimize(job.fun, job.bounds, constraints=job.constraints, integrality=job.integrality, seed=seed, threads=1, **goal)
+    result = cardumen.minimize(
+        job.fun, job.bounds, constraints=job.constraints, integrality=job.integrality, seed=seed, threads=1, **goal
+    )
     return time.perf_counter() - began if job.is_solved_by(result.x) else CAP
 
 
 def uncompiled(meter: Meter, seed: int) -> None:
     job = meter.job
-    cardumen.minimize(meter.objective, job.bounds, constraints=job.constraints, integrality=job.integrality, seed=seed, compile=False, seconds=1e9)
+    cardumen.minimize(
+        meter.objective,
+        job.bounds,
+        constraints=job.constraints,
+        integrality=job.integrality,
+        seed=seed,
+        compile=False,
+        seconds=1e9,
+    )
 
 
 def until_the_median_is_known(job: Job, peer: str, cap: float) -> list[Meter]:
@@ -68,7 +79,9 @@ def until_the_median_is_known(job: Job, peer: str, cap: float) -> list[Meter]:
 
 
 def beside_peers(names: list[str]) -> None:
-    print("| Job | Best peer | Its ms | Warm ms | Ratio | Cold ms | Evaluations, uncompiled | pycma's |\n|" + " --- |" * 8)
+    print(
+        "| Job | Best peer | Its ms | Warm ms | Ratio | Cold ms | Evaluations, uncompiled | pycma's |\n|" + " --- |" * 8
+    )
     ratios, shares, lags = [], [], []
     for job in map(JOBS.get, names):
         warming = time.perf_counter() + SECONDS_TO_WARM
@@ -88,16 +101,27 @@ def beside_peers(names: list[str]) -> None:
         ratios.append(best_seconds / warm)
         shares.append(own / other)
         lags.append(cold - best_seconds)
-        cells = [job.name, best, f"{1e3 * best_seconds:,.0f}", f"{1e3 * warm:.1f}", f"{ratios[-1]:.0f}", f"{1e3 * cold:.0f}"]
+        cells = [
+            job.name,
+            best,
+            f"{1e3 * best_seconds:,.0f}",
+            f"{1e3 * warm:.1f}",
+            f"{ratios[-1]:.0f}",
+            f"{1e3 * cold:.0f}",
+        ]
         print("|", " | ".join([*cells, f"{own:,.0f}", f"{bound}{other:,.0f}"]), "|", flush=True)
-    print(f"\nGeometric means: {geometric_mean(ratios):.0f} times as fast, and {geometric_mean(shares):.2f} of pycma's evaluations.")
+    speed, share = geometric_mean(ratios), geometric_mean(shares)
+    print(f"\nGeometric means: {speed:.0f} times as fast, and {share:.2f} of pycma's evaluations.")
     print(f"From an empty cache, at worst {max(lags):+.3f} s beside the best peer.\n")
 
 
 def with_no_options(names: list[str]) -> None:
     for job in map(JOBS.get, names):
         seconds, solved = zip(*(from_an_empty_cache(job, seed=seed) for seed in range(1, 21)), strict=True)
-        print(f"{job.name}: {sum(solved)} of 20 solved, median {median(seconds):.2f} s, most {max(seconds):.2f} s", flush=True)
+        print(
+            f"{job.name}: {sum(solved)} of 20 solved, median {median(seconds):.2f} s, most {max(seconds):.2f} s",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -46,7 +46,9 @@ def main() -> None:
                 cold = own_microseconds(dimension, algorithm=algorithm, evaluations=EVALUATIONS)
                 warming = time.perf_counter() + SECONDS_TO_WARM
                 while time.perf_counter() < warming:
-                    cardumen.minimize(rastrigin, [(-5, 5)] * dimension, compile=False, algorithm=algorithm, evaluations=EVALUATIONS)
+                    cardumen.minimize(
+                        rastrigin, [(-5, 5)] * dimension, compile=False, algorithm=algorithm, evaluations=EVALUATIONS
+                    )
                 warm = [own_microseconds(dimension, algorithm=algorithm, evaluations=EVALUATIONS) for _ in range(7)]
             print(f"| `{algorithm}` | {dimension} | {cold:.1f} | {statistics.median(warm):.1f} |", flush=True)
 

@@ -39,12 +39,14 @@ std::vector<trace::Array> all_unwrapped(const std::vector<Array>& arrays) {
 std::shared_ptr<Array::State> stacked(const std::vector<Array>& rows) {
   auto is_number = [](const Array& row) { return !row.state().traced && row.shape().empty(); };
   if (!std::all_of(rows.begin(), rows.end(), is_number)) {
-    const bool are_scalars = std::all_of(rows.begin(), rows.end(), [](const Array& row) { return row.shape().empty(); });
+    const bool are_scalars =
+        std::all_of(rows.begin(), rows.end(), [](const Array& row) { return row.shape().empty(); });
     const trace::Array all = stack(all_unwrapped(rows));
     trace::Values known;
     for (const Array& row : rows) known.push_back(unwrapped(row)[0]);
     // Known positions bypass memory, so that a small state stays in registers.
-    const trace::Array direct(all.size(), [=](trace::Value j) { return j.known() ? known[static_cast<std::size_t>(*j.known())] : all[j]; });
+    const trace::Array direct(
+        all.size(), [=](trace::Value j) { return j.known() ? known[static_cast<std::size_t>(*j.known())] : all[j]; });
     return std::make_shared<Array::State>(wrapped(are_scalars ? direct : all).state());
   }
   Array::State state{{static_cast<int>(rows.size())}};
@@ -80,7 +82,8 @@ Array Array::slice(int start, int stop, int step) const {
 }
 
 Array Array::reshape(const std::vector<int>& shape) const {
-  if (std::any_of(shape.begin(), shape.end(), [](int length) { return length < 0; })) throw InputError("a length cannot be negative");
+  if (std::any_of(shape.begin(), shape.end(), [](int length) { return length < 0; }))
+    throw InputError("a length cannot be negative");
   return wrapped(trace::reshape(unwrapped(*this), shape), state_->cost);
 }
 
@@ -94,7 +97,8 @@ Array detail::apply(std::string_view name, const std::vector<Array>& operands) {
 }
 
 Array detail::reduce(std::string_view name, const Array& array, const int* axis) {
-  return wrapped(reduce_along(ir::operation_named(name), unwrapped(array), axis == nullptr ? std::nullopt : std::optional(*axis)));
+  return wrapped(
+      reduce_along(ir::operation_named(name), unwrapped(array), axis == nullptr ? std::nullopt : std::optional(*axis)));
 }
 
 Array where(const Array& condition, const Array& a, const Array& b) {

@@ -37,7 +37,8 @@ class Call {
     run::History history;
     std::vector<double> best;
     std::vector<std::string> warnings;
-    run::Watch watch{.is_interrupted = [&] { return is_stopping_.load(); }, .sees_every_generation = bool{options_.callback != nullptr}};
+    run::Watch watch{.is_interrupted = [&] { return is_stopping_.load(); },
+                     .sees_every_generation = bool{options_.callback != nullptr}};
     watch.observe = [&](const run::Sighting& seen) {
       if (history.note(seen, watch.clock.seconds()) && options_.callback) best = problem::flattened(seen.point());
       if (!options_.callback || (seen.generations == 0 && own_.algorithm != "auto")) return;
@@ -47,7 +48,8 @@ class Call {
         if (options_.callback({best, value, merit.violation, seen.generations, seen.evaluations})) is_stopping_ = true;
       });
     };
-    const solve::Result found = solve::solve(problem, own_, watch, [&](const std::string& text) { warnings.push_back(text); });
+    const solve::Result found =
+        solve::solve(problem, own_, watch, [&](const std::string& text) { warnings.push_back(text); });
     Result result = library::public_result(problem, found, std::move(history));
     result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
     if (exception_) {
@@ -68,14 +70,16 @@ class Call {
   std::exception_ptr exception_;
 };
 
-std::shared_ptr<const problem::Recorded> record(const detail::TracedFunction& objective, const detail::TracedFunction& constraints,
-                                                int dimension, ir::Type real, int equalities) {
+std::shared_ptr<const problem::Recorded> record(const detail::TracedFunction& objective,
+                                                const detail::TracedFunction& constraints, int dimension, ir::Type real,
+                                                int equalities) {
   problem::Recorder recorder(real, dimension);
   const library::Trace trace(real);
   const Array x = library::wrapped(recorder.point().all());
   const trace::Array value = library::unwrapped(objective(x));
   if (value.size() != 1) {
-    throw InputError("the objective is an array of shape {}; make it one number, with sum() or mean()", trace::to_string(value.shape()));
+    throw InputError("the objective is an array of shape {}; make it one number, with sum() or mean()",
+                     trace::to_string(value.shape()));
   }
   const trace::Array gaps = library::unwrapped(constraints ? constraints(x) : Array(std::vector<double>{}));
   recorder.make_results(gaps.size()).put_all(gaps);
@@ -88,12 +92,13 @@ Result detail::minimize_traced(const TracedFunction& objective, const TracedFunc
                                const Options& options) {
   Call call(options);
   const problem::Problem outline{"the objective", library::variables_in(bounds)};
-  return call.search(problem::problem_of(record(objective, constraints, outline.dimension(), call.engine_options().precision, options.equalities),
-                                         outline.name, outline.variables));
+  return call.search(problem::problem_of(
+      record(objective, constraints, outline.dimension(), call.engine_options().precision, options.equalities),
+      outline.name, outline.variables));
 }
 
-Result detail::minimize_plain(const PlainObjective& objective, const PlainConstraints& constraints, const Bounds& bounds,
-                              const Options& options) {
+Result detail::minimize_plain(const PlainObjective& objective, const PlainConstraints& constraints,
+                              const Bounds& bounds, const Options& options) {
   Call call(options);
   problem::Problem problem{"the objective", library::variables_in(bounds)};
   if (constraints) {
@@ -113,7 +118,8 @@ Result detail::minimize_plain(const PlainObjective& objective, const PlainConstr
     const double value = objective(x);
     if (constraints) {
       const std::vector<double> values = constraints(x);
-      if (values.size() != gaps) throw InputError("the constraints gave {} values at first, and now {}", gaps, values.size());
+      if (values.size() != gaps)
+        throw InputError("the constraints gave {} values at first, and now {}", gaps, values.size());
       std::copy(values.begin(), values.end(), outcome.begin() + 1);
     }
     outcome[0] = value;
@@ -126,8 +132,14 @@ Result detail::minimize_plain(const PlainObjective& objective, const PlainConstr
     std::atomic<int> done = 0;
     team.share(chunks, std::min(threads, chunks), [&](int /*member*/, std::int64_t chunk) {
       int own = 0;
-      for (auto row = static_cast<std::size_t>(exchange.count * chunk / chunks); std::cmp_less(row, exchange.count * (chunk + 1) / chunks); ++row) {
-        own += call.attempt([&] { evaluate_one(std::span(points).subspan(row * dimension, dimension), std::span(outcomes).subspan(row * (1 + gaps))); }) ? 1 : 0;
+      for (auto row = static_cast<std::size_t>(exchange.count * chunk / chunks);
+           std::cmp_less(row, exchange.count * (chunk + 1) / chunks); ++row) {
+        own += call.attempt([&] {
+          evaluate_one(std::span(points).subspan(row * dimension, dimension),
+                       std::span(outcomes).subspan(row * (1 + gaps)));
+        })
+                   ? 1
+                   : 0;
       }
       done += own;
     });

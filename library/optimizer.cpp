@@ -8,7 +8,8 @@ namespace cardumen {
 
 struct Optimizer::State {
   State(const Bounds& bounds, const Options& options)
-      : engine(library::variables_in(bounds), options.maximize, library::engine_options(options)), equalities(options.equalities) {}
+      : engine(library::variables_in(bounds), options.maximize, library::engine_options(options)),
+        equalities(options.equalities) {}
 
   solve::Optimizer engine;
   int equalities;
@@ -23,7 +24,8 @@ Optimizer::Rows Optimizer::ask() {
   const std::vector<double> points = state_->engine.ask();
   const int dimension = state_->engine.problem().dimension();
   Rows rows;
-  for (auto first = points.begin(); first != points.end(); first += dimension) rows.emplace_back(first, first + dimension);
+  for (auto first = points.begin(); first != points.end(); first += dimension)
+    rows.emplace_back(first, first + dimension);
   return rows;
 }
 

@@ -38,14 +38,17 @@ Array detail::loop(int count, const Array& state, const std::function<Array(cons
   auto stepped = [&](Value index, const Array& now) {
     trace::Array next = library::unwrapped(step(library::wrapped(index), now));
     if (next.shape() != start.shape()) {
-      throw InputError("a step turned a state of shape {} into one of {}", trace::to_string(start.shape()), trace::to_string(next.shape()));
+      throw InputError("a step turned a state of shape {} into one of {}", trace::to_string(start.shape()),
+                       trace::to_string(next.shape()));
     }
     return next;
   };
   if (start.size() <= kMostCarried) {
-    return shaped(trace::loop(count, elements_of(start), [&](Value index, const Values& now) {
-                    return elements_of(stepped(index, shaped(now, start.shape())));
-                  }), start.shape());
+    return shaped(trace::loop(count, elements_of(start),
+                              [&](Value index, const Values& now) {
+                                return elements_of(stepped(index, shaped(now, start.shape())));
+                              }),
+                  start.shape());
   }
   const trace::Vector memory = trace::Vector::local("state", library::Trace::current().real, start.size());
   auto contents = [&] { return library::wrapped(reshape(memory.all(), start.shape())); };
@@ -55,11 +58,13 @@ Array detail::loop(int count, const Array& state, const std::function<Array(cons
 }
 
 Array detail::draw(std::uint64_t seed, const Array& index, bool is_normal) {
-  return library::wrapped(stored(elementwise(library::unwrapped(index), [=](Value at) { return drawn(seed, at, is_normal); }), "draws"));
+  return library::wrapped(
+      stored(elementwise(library::unwrapped(index), [=](Value at) { return drawn(seed, at, is_normal); }), "draws"));
 }
 
 double detail::draw(std::uint64_t seed, int index, bool is_normal) {
-  return problem::compute([&](ir::Module& /*module*/) { return drawn(seed, trace::constant(ir::Type::f64, index), is_normal); })[0];
+  return problem::compute(
+      [&](ir::Module& /*module*/) { return drawn(seed, trace::constant(ir::Type::f64, index), is_normal); })[0];
 }
 
 }  // namespace cardumen

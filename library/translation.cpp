@@ -10,7 +10,8 @@ namespace cardumen::library {
 std::vector<problem::Variable> variables_in(const Bounds& bounds) {
   std::vector<problem::Part> parts;
   for (const Range& range : bounds) {
-    parts.push_back({{range.lower}, {range.upper}, range.logarithmic, range.integer, range.step, range.choices, range.permutation});
+    parts.push_back(
+        {{range.lower}, {range.upper}, range.logarithmic, range.integer, range.step, range.choices, range.permutation});
   }
   return problem::variables_of(parts);
 }
@@ -40,14 +41,16 @@ run::Options engine_options(const Options& options) {
 }
 
 problem::Gaps gaps_of(int values, int equalities) {
-  if (equalities < 0 || equalities > values) throw InputError("equalities is {}, and the constraints give {} values", equalities, values);
+  if (equalities < 0 || equalities > values)
+    throw InputError("equalities is {}, and the constraints give {} values", equalities, values);
   return {values - equalities, equalities};
 }
 
 Result public_result(const problem::Problem& problem, const solve::Result& result, run::History history) {
   const run::Solution& best = result.best_run().best;
   const run::Options& options = result.options;
-  Result shown{{problem::flattened(best.point), best.evaluation.value, best.merit.violation, result.generations(), result.evaluations()},
+  Result shown{{problem::flattened(best.point), best.evaluation.value, best.merit.violation, result.generations(),
+                result.evaluations()},
                best.is_success(),
                !problem.opaque,
                std::string(name_of(result.stop())),
@@ -62,10 +65,15 @@ Result public_result(const problem::Problem& problem, const solve::Result& resul
                {}};
   history.close({shown.nit, shown.nfev, result.seconds, best.merit});
   for (const run::History::Entry& entry : history.entries()) {
-    shown.history.push_back({{}, run::evaluation_of(problem, entry.best, options.precision).value, entry.best.violation, entry.generations, entry.evaluations});
+    shown.history.push_back({{},
+                             run::evaluation_of(problem, entry.best, options.precision).value,
+                             entry.best.violation,
+                             entry.generations,
+                             entry.evaluations});
   }
   for (const run::RunResult& run : result.runs) {
-    shown.runs.push_back({problem::flattened(run.best.point), run.best.evaluation.value, run.best.merit.violation, run.generations, run.evaluations});
+    shown.runs.push_back({problem::flattened(run.best.point), run.best.evaluation.value, run.best.merit.violation,
+                          run.generations, run.evaluations});
   }
   return shown;
 }

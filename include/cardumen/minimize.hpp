@@ -36,8 +36,9 @@ Result minimize(const Objective& objective, const Bounds& bounds, const Options&
 
 /// `constraints` is of the same kind as the objective, and returns values that must be at most 0.
 template <class Objective, class Constraints>
-requires(detail::Traceable<Constraints> || std::is_invocable_v<const Constraints&, std::span<const double>>)
-Result minimize(const Objective& objective, const Constraints& constraints, const Bounds& bounds, const Options& options = {}) {
+requires(detail::Traceable<Constraints> || std::is_invocable_v<const Constraints&, std::span<const double>>) Result
+    minimize(const Objective& objective, const Constraints& constraints, const Bounds& bounds,
+             const Options& options = {}) {
   if constexpr (detail::Traceable<Objective>) {
     return detail::minimize_traced(objective, constraints, bounds, options);
   } else {

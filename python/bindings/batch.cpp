@@ -41,7 +41,8 @@ nb::ndarray<> shared_points(const Batch& batch, int gpu) {
 }
 
 /// The capsule's producer has been given `stream`, and so has made it wait for the outcomes.
-void take_shared_outcomes(Batch& batch, const nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig, nb::device::cuda>& outcomes) {
+void take_shared_outcomes(Batch& batch,
+                          const nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig, nb::device::cuda>& outcomes) {
   const problem::Exchange& exchange = open_exchange(batch);
   if (outcomes.dtype() != real_of(exchange) || outcomes.shape(0) != static_cast<std::size_t>(exchange.count) ||
       outcomes.shape(1) != static_cast<std::size_t>(exchange.port.outcomes.columns())) {

@@ -11,15 +11,14 @@ void bind_task(nb::module_& module) {
   using Numbers = std::vector<double>;
   nb::class_<problem::Part>(module, "Part").def(nb::init<Numbers, Numbers, bool, bool, double, Numbers, int>());
   nb::class_<Task>(module, "Task")
-      .def("__init__",
-           [](Task* task, std::string name, const std::vector<problem::Part>& parts, bool maximize,
-              const std::map<std::string, std::string>& given, std::map<std::string, std::string> set) {
-             problem::Problem problem{std::move(name), problem::variables_of(parts), maximize};
-             run::Options options{.set = std::move(set)};
-             for (const auto& [option, text] : given) run::read_option(options, option, text);
-             run::check_options(problem, options);
-             new (task) Task{std::move(problem), std::move(options)};
-           });
+      .def("__init__", [](Task* task, std::string name, const std::vector<problem::Part>& parts, bool maximize,
+                          const std::map<std::string, std::string>& given, std::map<std::string, std::string> set) {
+        problem::Problem problem{std::move(name), problem::variables_of(parts), maximize};
+        run::Options options{.set = std::move(set)};
+        for (const auto& [option, text] : given) run::read_option(options, option, text);
+        run::check_options(problem, options);
+        new (task) Task{std::move(problem), std::move(options)};
+      });
 }
 
 }  // namespace

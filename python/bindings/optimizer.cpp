@@ -7,27 +7,34 @@ namespace cardumen::python {
 void bind_optimizer(nb::module_& module) {
   using solve::Optimizer;
   nb::class_<Optimizer>(module, "Optimizer")
-      .def("__init__", [](Optimizer* self, const Task& task) { new (self) Optimizer(task.problem.variables, task.problem.maximize, task.options); })
-      .def("ask", [](Optimizer& self) {
-        const std::vector<double> points = self.ask();
-        return nb::bytearray(points.data(), points.size() * sizeof(double));
-      })
+      .def("__init__",
+           [](Optimizer* self, const Task& task) {
+             new (self) Optimizer(task.problem.variables, task.problem.maximize, task.options);
+           })
+      .def("ask",
+           [](Optimizer& self) {
+             const std::vector<double> points = self.ask();
+             return nb::bytearray(points.data(), points.size() * sizeof(double));
+           })
       .def("pending", &Optimizer::pending)
-      .def("tell", [](Optimizer& self, const Reals& outcomes, int inequalities, int equalities) {
-        self.tell(span_of(outcomes), {inequalities, equalities});
-      })
-      .def("stop", [](Optimizer& self) {
-        const std::optional<run::Stop> stop = self.reason_to_stop();
-        return stop ? std::optional(name_of(*stop)) : std::nullopt;
-      })
+      .def("tell",
+           [](Optimizer& self, const Reals& outcomes, int inequalities, int equalities) {
+             self.tell(span_of(outcomes), {inequalities, equalities});
+           })
+      .def("stop",
+           [](Optimizer& self) {
+             const std::optional<run::Stop> stop = self.reason_to_stop();
+             return stop ? std::optional(name_of(*stop)) : std::nullopt;
+           })
       .def("result", [](Optimizer& self) { return describe(self.problem(), self.result(), self.history()); })
-      .def("save", [](Optimizer& self) {
-        Snapshot::Fields fields;
-        self.keep({fields, false});
-        nb::dict saved;
-        for (const auto& [name, bytes] : fields) saved[name.c_str()] = nb::bytes(bytes.data(), bytes.size());
-        return saved;
-      })
+      .def("save",
+           [](Optimizer& self) {
+             Snapshot::Fields fields;
+             self.keep({fields, false});
+             nb::dict saved;
+             for (const auto& [name, bytes] : fields) saved[name.c_str()] = nb::bytes(bytes.data(), bytes.size());
+             return saved;
+           })
       .def("restore", [](Optimizer& self, const std::map<std::string, nb::bytes>& saved) {
         Snapshot::Fields fields;
         for (const auto& [name, bytes] : saved) fields[name].assign(bytes.c_str(), bytes.size());

@@ -16,7 +16,8 @@ using trace::Values;
 /// Python sees a value as its number in the program.
 class Pen {
  public:
-  Pen(int real, int dimension) : recorder_(std::in_place, static_cast<Type>(real), dimension), builder_(&trace::builder()) {}
+  Pen(int real, int dimension)
+      : recorder_(std::in_place, static_cast<Type>(real), dimension), builder_(&trace::builder()) {}
 
   void close() { recorder_.reset(); }
 
@@ -32,6 +33,9 @@ class Pen {
 
   Value value(Id id) {
     if (id >= builder().program().nodes.size()) throw std::logic_error("a value of another trace");
+    constexpr std::size_t kMostNodes = 200'000;
+    if (builder_->program().nodes.size() > kMostNodes)
+      throw std::length_error("the function is too long, with its loops unrolled");
     return Value(id);
   }
 
@@ -62,7 +66,8 @@ void bind_arithmetic(nb::class_<Pen>& pen) {
   });
   pen.def("apply", [](Pen& self, std::string_view name, const Ids& ids) {
     const auto found = trace::named_functions().find(name);
-    if (found == trace::named_functions().end() || found->second.arity != ids.size()) throw std::logic_error("no such function");
+    if (found == trace::named_functions().end() || found->second.arity != ids.size())
+      throw std::logic_error("no such function");
     return found->second.body(self.values(ids)).id();
   });
 }
@@ -77,7 +82,8 @@ void bind_memory(nb::class_<Pen>& pen) {
     self.recorder();
     return trace::Vector::local("local", static_cast<Type>(type), size);
   });
-  pen.def("load", [](Pen& self, const trace::Vector& buffer, Id position) { return buffer[self.value(position)].id(); });
+  pen.def("load",
+          [](Pen& self, const trace::Vector& buffer, Id position) { return buffer[self.value(position)].id(); });
   pen.def("store", [](Pen& self, const trace::Vector& buffer, Id position, Id number) {
     buffer.put(self.value(position), self.value(number));
   });
@@ -100,8 +106,9 @@ void bind_control(nb::class_<Pen>& pen) {
     return reduce_along(ir::operation_named(name), terms, 0)[0].id();
   });
   pen.def("loop", [](Pen& self, Id count, const Ids& starts, const std::function<Ids(Id, const Ids&)>& step) {
-    return ids_of(trace::loop(self.value(count), self.values(starts),
-                              [&](Value index, const Values& state) { return self.values(step(index.id(), ids_of(state))); }));
+    return ids_of(trace::loop(self.value(count), self.values(starts), [&](Value index, const Values& state) {
+      return self.values(step(index.id(), ids_of(state)));
+    }));
   });
 }
 
@@ -116,9 +123,10 @@ void bind_recorder(nb::module_& module) {
   for (const auto& [name, function] : trace::named_functions()) names.append(name);
   module.attr("function_names") = names;
   const nb::class_<trace::Vector> buffer(module, "Buffer");
-  nb::class_<problem::Recorded>(module, "Recorded").def("evaluate", [](const problem::Recorded& self, const Reals& points) {
-    return self.evaluate({points.data(), points.data() + points.size()});
-  });
+  nb::class_<problem::Recorded>(module, "Recorded")
+      .def("evaluate", [](const problem::Recorded& self, const Reals& points) {
+        return self.evaluate({points.data(), points.data() + points.size()});
+      });
 
   nb::class_<Pen> pen(module, "Pen");
   pen.def(nb::init<int, int>()).def("close", &Pen::close);

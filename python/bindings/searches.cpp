@@ -66,7 +66,8 @@ class Caller {
   nb::object error_ = nb::none();
 };
 
-problem::Problem traced_problem(const Task& task, std::shared_ptr<const problem::Recorded> recorded, double unseen_operations) {
+problem::Problem traced_problem(const Task& task, std::shared_ptr<const problem::Recorded> recorded,
+                                double unseen_operations) {
   problem::Problem problem = problem_of(std::move(recorded), task.problem.name, task.problem.variables);
   problem.maximize = task.problem.maximize;
   problem.unseen_operations = unseen_operations;
@@ -75,16 +76,20 @@ problem::Problem traced_problem(const Task& task, std::shared_ptr<const problem:
 
 /// Compiled code marks a point at which the function would raise with a cost of -inf. That ends the search, and
 /// "before" is then the last best point that was sound.
-nb::dict search(Caller& caller, const problem::Problem& problem, const run::Options& options, const nb::object& callback,
-                bool may_raise) {
+nb::dict search(Caller& caller, const problem::Problem& problem, const run::Options& options,
+                const nb::object& callback, bool may_raise) {
   run::History history;
   std::optional<std::vector<double>> before;
   std::vector<std::string> warnings;
-  run::Watch watch{.is_interrupted = [&] { return caller.wants_to_stop(); }, .sees_every_generation = !callback.is_none()};
+  run::Watch watch{.is_interrupted = [&] { return caller.wants_to_stop(); },
+                   .sees_every_generation = !callback.is_none()};
   watch.observe = [&](const run::Sighting& seen) {
     if (may_raise && seen.best.cost == -std::numeric_limits<double>::infinity()) return caller.stop();
-    if (history.note(seen, watch.clock.seconds()) && (may_raise || watch.sees_every_generation)) before = problem::flattened(seen.point());
-    if (!watch.sees_every_generation || (seen.generations == 0 && options.algorithm.value_or("auto") != "auto") || caller.wants_to_stop()) return;
+    if (history.note(seen, watch.clock.seconds()) && (may_raise || watch.sees_every_generation))
+      before = problem::flattened(seen.point());
+    if (!watch.sees_every_generation || (seen.generations == 0 && options.algorithm.value_or("auto") != "auto") ||
+        caller.wants_to_stop())
+      return;
     const run::Merit best = history.entries().back().best;
     caller.attempt([&] {
       const double value = run::evaluation_of(problem, best, options.precision).value;
@@ -103,7 +108,8 @@ nb::dict search(Caller& caller, const problem::Problem& problem, const run::Opti
   return described;
 }
 
-nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorded>& recorded, const nb::callable& evaluate, GapCounts gaps) {
+nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorded>& recorded,
+                  const nb::callable& evaluate, GapCounts gaps) {
   Caller caller;
   const problem::Problem called = caller.opaque_problem(task, evaluate, gaps, false);
   const problem::Problem traced = recorded ? traced_problem(task, recorded, 0) : problem::Problem{};
@@ -116,7 +122,8 @@ nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorde
                              .warn = [&](const std::string& text) { warnings.push_back(text); }},
                             &called);
   }();
-  return nb::make_tuple(report::comparison_json(problem, comparison), report::comparison_text(problem, comparison), warnings, caller.error());
+  return nb::make_tuple(report::comparison_json(problem, comparison), report::comparison_text(problem, comparison),
+                        warnings, caller.error());
 }
 
 }  // namespace
@@ -150,16 +157,19 @@ nb::dict describe(const problem::Problem& problem, const solve::Result& result, 
   described["precision"] = run::precision_name(options.precision);
   described["seed"] = options.seed;
   described["fingerprint"] = result.fingerprint();
-  described["starts"] = best.agreement ? std::optional(std::pair{best.agreement->agreed, best.agreement->starts}) : std::nullopt;
+  described["starts"] =
+      best.agreement ? std::optional(std::pair{best.agreement->agreed, best.agreement->starts}) : std::nullopt;
   return described;
 }
 
 void bind_searches(nb::module_& module) {
   module.def(
       "search_compiled",
-      [](const Task& task, std::shared_ptr<const problem::Recorded> recorded, double unseen_operations, bool may_raise, const nb::object& callback) {
+      [](const Task& task, std::shared_ptr<const problem::Recorded> recorded, double unseen_operations, bool may_raise,
+         const nb::object& callback) {
         Caller caller;
-        return search(caller, traced_problem(task, std::move(recorded), unseen_operations), task.options, callback, may_raise);
+        return search(caller, traced_problem(task, std::move(recorded), unseen_operations), task.options, callback,
+                      may_raise);
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def(

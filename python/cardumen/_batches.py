@@ -69,7 +69,9 @@ class AllAtOnce:
         self._arrays = importlib.import_module(library.module)
         self._real = np.float32 if statement.options.engine.get("precision") == "single" else np.float64
         device = statement.options.engine.get("device", "auto")
-        self._gpu = int(device.partition(":")[2] or 0) if device.startswith("cuda") and library.module != "numpy" else None
+        self._gpu = (
+            int(device.partition(":")[2] or 0) if device.startswith("cuda") and library.module != "numpy" else None
+        )
         probe = statement.space.samples(statement.dimension + 1 if statement.dimension < 3 else 2)
         with self._without_gradients():
             values = self._constraint_values(self._from_host(probe)) if statement.constraints else []
@@ -86,14 +88,18 @@ class AllAtOnce:
             points = self._arrays.from_dlpack(_SharedPoints(batch, self._gpu)) * 1
         with self._without_gradients():
             outcomes = self._outcomes(points)
-        if stream is not None and self._gpu is not None and tuple(outcomes.__dlpack_device__()) == (_DLPACK_CUDA, self._gpu):
+        if (
+            stream is not None
+            and self._gpu is not None
+            and tuple(outcomes.__dlpack_device__()) == (_DLPACK_CUDA, self._gpu)
+        ):
             batch.take_shared(outcomes.__dlpack__(stream=stream))
         else:
             batch.write(np.ascontiguousarray(self._library.to_host(outcomes), dtype=float))
 
     def gaps_at(self, x: Reals) -> Reals:
         with self._without_gradients():
-            return np.asarray(self._library.to_host(self._gaps_at(self._from_host(x[None]))), dtype=float)[0]
+            return np.asarray(self._library.to_host(self._gaps_at(self._from_host(x[None]))), dtype=float).ravel()
 
     def _without_gradients(self) -> Given:
         return self._arrays.no_grad() if self._library.module == "torch" else contextlib.nullcontext()
@@ -109,15 +115,23 @@ class AllAtOnce:
         given = points * 1 if self._statement.constraints else points  # each function may change its own
         result = function(given.T if self._library.has_columns else given, *args)
         if isinstance(result, list | tuple):
-            result = self._arrays.stack([self._arrays.asarray(each) for each in result], 0 if self._library.has_columns else -1)
+            result = self._arrays.stack(
+                [self._arrays.asarray(each) for each in result], 0 if self._library.has_columns else -1
+            )
         result = self._arrays.asarray(result.detach() if hasattr(result, "detach") else result, dtype=points.dtype)
         count, shape = points.shape[0], tuple(result.shape)
         if shape == (count,) or (count == 1 and not shape):
             return result.reshape(count, 1)
         if len(shape) == 2 and shape[self._library.has_columns] == count:
             return result.T if self._library.has_columns else result
-        layout = "in each column, as in SciPy; with vectorized='numpy' it is in each row" if self._library.has_columns else "in each row"
-        raise ValueError(f"a function of {count} candidates returned the shape {shape}; its argument has a candidate {layout}")
+        layout = (
+            "in each column, as in SciPy; with vectorized='numpy' it is in each row"
+            if self._library.has_columns
+            else "in each row"
+        )
+        raise ValueError(
+            f"a function of {count} candidates returned the shape {shape}; its argument has a candidate {layout}"
+        )
 
     def _constraint_values(self, points: Given) -> list[Given]:
         def of(constraint: Constraint) -> Given:

@@ -81,12 +81,14 @@ def worker_count(workers: Given) -> int | None:
 def _mapping(function: Function, workers: Given) -> Iterator[Function]:
     count = worker_count(workers)
     if count is None:
-        yield functools.partial(getattr(workers, "map", workers), _Portable(function))
+        yield functools.partial(workers.map if hasattr(workers, "map") else workers, _Portable(function))
         return
     # Forked workers inherit the function, whatever it holds, and a script needs no guard around its main part.
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_worker, (function,))
     try:
-        yield lambda points: pool.map(_call_inherited, points, chunksize=-(-len(points) // (_CHUNKS_PER_WORKER * count)))
+        yield lambda points: pool.map(
+            _call_inherited, points, chunksize=-(-len(points) // (_CHUNKS_PER_WORKER * count))
+        )
     finally:
         for process in list(pool._processes.values()):  # one may be deep in a long evaluation
             process.kill()
@@ -121,7 +123,9 @@ class OneByOne:
                     value = objective(x, *args)
                     numbers.append(value if isinstance(value, float) else one_number(value))
             else:
-                self._collect(self._mapped(list(points)) if self._mapped else map(self._outcome, points), numbers, len(points))
+                self._collect(
+                    self._mapped(list(points)) if self._mapped else map(self._outcome, points), numbers, len(points)
+                )
         finally:
             batch.write_list(numbers)
 

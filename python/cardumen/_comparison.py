@@ -44,7 +44,14 @@ def _batching_text(error: CompileError | None) -> str:
 
 
 def check(
-    fun: Function, bounds: Given = None, *, args: Given = (), constraints: Given = (), integrality: Given = None, at: Given = None, **options: Given
+    fun: Function,
+    bounds: Given = None,
+    *,
+    args: Given = (),
+    constraints: Given = (),
+    integrality: Given = None,
+    at: Given = None,
+    **options: Given,
 ) -> Check:
     """Says whether the functions compile, and if not, which line stops them. With `at`, also evaluates them there."""
     statement = stated(fun, bounds, args, constraints, integrality, False, options)
@@ -112,7 +119,15 @@ class Comparison(_Keyed):
 
         header = ["mode", "s/generation", "spread", "evaluations/s", "speed-up", "set-up, s", "total, s"]
         rows = [
-            [row.mode, shown(row.seconds_per_generation, ".3g"), f"±{row.spread:.1%}", shown(row.evaluations_per_second, ".3g"), shown(row.speedup, ".3g"), f"{row.seconds_setup:.3g}", f"{row.seconds_total:.3g}"]
+            [
+                row.mode,
+                shown(row.seconds_per_generation, ".3g"),
+                f"±{row.spread:.1%}",
+                shown(row.evaluations_per_second, ".3g"),
+                shown(row.speedup, ".3g"),
+                f"{row.seconds_setup:.3g}",
+                f"{row.seconds_total:.3g}",
+            ]
             for row in self.rows
         ]
         verdict = table_html([["Verdict", f"run on {self.verdict.device}; {self.verdict.reason}"]])
@@ -128,7 +143,14 @@ class Comparison(_Keyed):
 
 
 def compare(
-    fun: Function, bounds: Given = None, *, args: Given = (), constraints: Given = (), integrality: Given = None, maximize: bool = False, **options: Given
+    fun: Function,
+    bounds: Given = None,
+    *,
+    args: Given = (),
+    constraints: Given = (),
+    integrality: Given = None,
+    maximize: bool = False,
+    **options: Given,
 ) -> Comparison:
     """Times one search as a Python loop, on the CPU and on each GPU, and says where it should run.
 
@@ -145,7 +167,7 @@ def compare(
     except CompileError as error:
         failure = error
     gaps = gaps_of(statement)
-    evaluate = OneByOne(statement, gaps, options.get("seconds") or _LONGEST_PYTHON_ROW)
+    evaluate = OneByOne(statement, gaps, float(options.get("seconds") or _LONGEST_PYTHON_ROW))
     document, text, warnings, interruption = _core.compare(statement.task(), recorded, evaluate, gaps.counts)
     if interruption is not None:
         raise interruption
@@ -153,7 +175,9 @@ def compare(
         warn(warning, RuntimeWarning)
     found = json.loads(document)
     rows = [Row(**{each.name: row[each.name] for each in dataclasses.fields(Row)}) for row in found["rows"]]
-    return Comparison(failure is None, rows, Verdict(**found["verdict"]), f"{_batching_text(failure)}\n{text.rstrip()}", found)
+    return Comparison(
+        failure is None, rows, Verdict(**found["verdict"]), f"{_batching_text(failure)}\n{text.rstrip()}", found
+    )
 
 
 def devices() -> list[dict[str, Given]]:

@@ -52,7 +52,9 @@ def _constraint(given: Given, args: tuple[Given, ...], dimension: int) -> Constr
     if hasattr(given, "lb") and hasattr(given, "A"):
         matrix = np.atleast_2d(given.A.toarray() if hasattr(given.A, "toarray") else np.asarray(given.A)).astype(float)
         if matrix.shape[1] != dimension:
-            raise ValueError(f"a LinearConstraint has {matrix.shape[1]} columns, and the bounds have {dimension} variables")
+            raise ValueError(
+                f"a LinearConstraint has {matrix.shape[1]} columns, and the bounds have {dimension} variables"
+            )
         return Constraint(Linear(matrix), (), given.lb, given.ub)
     if hasattr(given, "lb"):
         return Constraint(getattr(given, "fun", itself), (), given.lb, given.ub)
@@ -73,9 +75,12 @@ class Gaps:
         self.sizes = list(sizes)
         lower, upper = (self._ends(constraints, end) for end in ("lower", "upper"))
         if (wrong := np.flatnonzero(~(lower <= upper))).size:
-            raise ValueError(f"the limits of {self._label(wrong[0])} are [{lower[wrong[0]]}, {upper[wrong[0]]}]; the lower one comes first")
+            k = wrong[0]
+            raise ValueError(f"the limits of {self._label(k)} are [{lower[k]}, {upper[k]}]; the lower one comes first")
         is_equal = lower == upper
-        above, below, equal = map(np.flatnonzero, ((upper < np.inf) & ~is_equal, (lower > -np.inf) & ~is_equal, is_equal))
+        above, below, equal = map(
+            np.flatnonzero, ((upper < np.inf) & ~is_equal, (lower > -np.inf) & ~is_equal, is_equal)
+        )
         self.places = np.concatenate([above, below, equal])
         self.limits = np.concatenate([upper[above], lower[below], upper[equal]])
         self.factors = np.concatenate([np.ones(len(above)), -np.ones(len(below)), 1 / np.maximum(abs(upper[equal]), 1)])
@@ -108,7 +113,8 @@ class Gaps:
     def excess(self, gaps: Reals, precision: str) -> Reals:
         """By how much each is broken; NaN where it is."""
         inequalities, equalities = np.split(gaps, self.counts[:1], axis=-1)
-        return np.maximum(np.concatenate([inequalities, abs(equalities) - EQUALITY_TOLERANCE[precision]], axis=-1), 0)
+        beyond: Reals = np.concatenate([inequalities, abs(equalities) - EQUALITY_TOLERANCE[precision]], axis=-1)
+        return beyond.clip(0)
 
     def broken(self, excess: Reals) -> str:
         places = np.flatnonzero(excess != 0)

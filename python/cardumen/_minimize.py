@@ -21,7 +21,13 @@ from cardumen._verification import Compiled, CompileError, CompileWarning
 
 
 def stated(
-    fun: Function, bounds: Given, args: Given, constraints: Given, integrality: Given, maximize: bool, options: dict[str, Given]
+    fun: Function,
+    bounds: Given,
+    args: Given,
+    constraints: Given,
+    integrality: Given,
+    maximize: bool,
+    options: dict[str, Given],
 ) -> Statement:
     if not callable(fun):
         raise TypeError(f"the objective must be a function, not a {type(fun).__name__}")
@@ -52,7 +58,9 @@ class _Callback:
             parameters = list(inspect.signature(function).parameters.values())
         except ValueError:  # a built-in one
             parameters = []
-        needed = [each.name for each in parameters if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD]
+        needed = [
+            each.name for each in parameters if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD
+        ]
         self._by_keyword = [each.name for each in parameters] == ["intermediate_result"]
         self._takes_point = bool(parameters) and (parameters[0].name in ("x", "xk") or len(needed) == 2)
         self._extra = (0.0,) * (len(needed) == 2)
@@ -72,7 +80,8 @@ class _Callback:
 def _raise_with(error: BaseException, result: Result) -> None:
     if result.nfev > 0:
         vars(error)["cardumen_result"] = result
-        error.add_note(f"The best so far, {result.fun:.10g} at x = {np.array2string(result.x, threshold=20)}, is this exception's cardumen_result.")
+        place = np.array2string(result.x, threshold=20)
+        error.add_note(f"The best so far, {result.fun:.10g} at x = {place}, is this exception's cardumen_result.")
     raise error
 
 
@@ -91,14 +100,20 @@ class _Search:
 
     def _place(self, result: Progress, x: Reals, outcome: Reals, gaps: Gaps) -> str:
         """Returns the constraints that the point breaks."""
-        excess = gaps.excess(outcome[1:], self._statement.options.engine.get("precision", "double")) if gaps.size else outcome[1:]
+        excess = (
+            gaps.excess(outcome[1:], self._statement.options.engine.get("precision", "double"))
+            if gaps.size
+            else outcome[1:]
+        )
         result.x, result.fun, result.violation = x, float(outcome[0]), float(excess.sum())
         return gaps.broken(excess) if result.violation else ""
 
     def compiled(self) -> Result:
         code = Compiled(self._statement)
         trace = code.trace
-        found = _core.search_compiled(self._statement.task(), trace.recorded, code.unseen_operations, trace.may_raise, self._callback)
+        found = _core.search_compiled(
+            self._statement.task(), trace.recorded, code.unseen_operations, trace.may_raise, self._callback
+        )
         result = self._result(found, compiled=True)
         try:
             judged(result, self._place(result, *code.settled(result.x, result.violation == 0), code.gaps))
@@ -108,12 +123,25 @@ class _Search:
             if found["error"] is None:
                 raise
         except Exception as error:
-            sign = -1 if self._statement.maximize else 1
-            sound = [(np.array(found["before"]), code.real_outcome(np.array(found["before"])))] if found["before"] and trace.may_raise else code.samples
-            self._place(result, *min(sound, key=lambda pair: (np.isnan(pair[1][0]), sign * pair[1][0])), code.gaps)
-            result.stop = result.message = "interrupted"
-            _raise_with(error, judged(result))
+            self._fall_back(result, code, found["before"])
+            _raise_with(error, result)
         return self._finished(result, found)
+
+    def _fall_back(self, result: Result, code: Compiled, before: list[float] | None) -> None:
+        """The function raises at the answer. That leaves the best point before it, or the best of the samples."""
+        sound = list(code.samples)
+        if before and code.trace.may_raise:
+            sound.append((np.array(before), code.real_outcome(np.array(before))))
+        sign = -1 if self._statement.maximize else 1
+
+        def rank(pair: tuple[Reals, Reals]) -> tuple[float, ...]:
+            violation, value = code.gaps.excess(pair[1][1:], "double").sum(), pair[1][0]
+            return np.isnan(violation + value), violation, sign * value
+
+        self._place(result, *min(sound, key=rank), code.gaps)
+        result.stop = result.message = "interrupted"
+        result.history, result.runs = result.history[:-1].view(np.recarray), []
+        judged(result)
 
     def called(self, vectorized: Given, workers: Given) -> Result:
         statement = self._statement
@@ -127,7 +155,9 @@ class _Search:
         return self._finished(result, found)
 
     @contextlib.contextmanager
-    def _evaluator(self, vectorized: Given, workers: Given) -> Iterator[tuple[Function, Gaps, Callable[[Reals], Reals]]]:
+    def _evaluator(
+        self, vectorized: Given, workers: Given
+    ) -> Iterator[tuple[Function, Gaps, Callable[[Reals], Reals]]]:
         if vectorized:
             batches = AllAtOnce(self._statement, library_for(vectorized))
             yield batches, batches.gaps, batches.gaps_at
@@ -194,8 +224,11 @@ def minimize(
     count = worker_count(workers)
     if vectorized:
         if compile or count != 1:
-            raise ValueError(f"vectorized calls the function once for each batch, and so excludes {'compile=True' if compile else 'workers'}")
-        options |= {name: value for name, value in default_options(library_for(vectorized)).items() if options[name] is None}
+            other = "compile=True" if compile else "workers"
+            raise ValueError(f"vectorized calls the function once for each batch, and so excludes {other}")
+        options |= {
+            name: value for name, value in default_options(library_for(vectorized)).items() if options[name] is None
+        }
     search = _Search(stated(fun, bounds, args, constraints, integrality, maximize, options), callback)
     if compile or (compile is None and not vectorized and count is not None):
         try:
@@ -203,7 +236,10 @@ def minimize(
         except CompileError as error:
             if compile:
                 raise error.with_traceback(None) from None
-            warn(f"the function is not compiled, and so is called for each candidate (compile=False says that this is meant). {error}", CompileWarning)
+            warn(
+                f"the function is not compiled, and so is called for each candidate.\n{error}",
+                CompileWarning,
+            )
     return search.called(vectorized, workers)
 
 

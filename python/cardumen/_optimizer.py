@@ -27,7 +27,13 @@ class Optimizer:
     """
 
     def __init__(
-        self, bounds: Given = None, *, x0: Given = None, integrality: Given = None, maximize: bool = False, **options: Given
+        self,
+        bounds: Given = None,
+        *,
+        x0: Given = None,
+        integrality: Given = None,
+        maximize: bool = False,
+        **options: Given,
     ) -> None:
         start = start_in(x0)
         checked = Options(options | {"x0": start})
@@ -40,7 +46,9 @@ class Optimizer:
         self._recipe = recipe
         self._dimension = sum(len(part[0]) for part in recipe["parts"])
         parts = [_core.Part(*part) for part in recipe["parts"]]
-        self._engine = _core.Optimizer(_core.Task("the objective", parts, recipe["maximize"], recipe["options"], recipe["set"]))
+        self._engine = _core.Optimizer(
+            _core.Task("the objective", parts, recipe["maximize"], recipe["options"], recipe["set"])
+        )
         self._began = time.perf_counter()
 
     def ask(self) -> Reals:
@@ -69,7 +77,9 @@ class Optimizer:
         for role, given in (("constraints", constraints), ("equalities", equalities)):
             rows = np.zeros((len(values), 0)) if given is None else numbers_in(given, f"the {role}")
             if rows.ndim not in (1, 2) or len(rows) != len(values):
-                raise ValueError(f"there are {len(values)} values, and {role} of shape {rows.shape}; give a row for each point")
+                raise ValueError(
+                    f"there are {len(values)} values, and {role} of shape {rows.shape}; give a row for each point"
+                )
             columns.append(rows[:, None] if rows.ndim == 1 else rows)
         self._engine.tell(np.concatenate(columns, axis=1), columns[1].shape[1], columns[2].shape[1])
 

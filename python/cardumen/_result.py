@@ -11,7 +11,8 @@ import numpy as np
 
 from cardumen._types import Given, Reals
 
-_HISTORY = np.dtype([("nit", int), ("nfev", int), ("seconds", float), ("fun", float), ("violation", float)])
+_COLUMNS = {"nit": int, "nfev": int, "seconds": float, "fun": float, "violation": float}
+_HISTORY = np.dtype(list(_COLUMNS.items()))
 
 
 class _Fields:
@@ -45,7 +46,9 @@ def table_html(rows: list[list[str]], *, has_header: bool = False) -> str:
         tag = "th" if is_heading else "td"
         return f'<{tag} style="text-align: left; white-space: pre-wrap">{html.escape(text)}</{tag}>'
 
-    lines = ["".join(cell(text, (r if has_header else c) == 0) for c, text in enumerate(row)) for r, row in enumerate(rows)]
+    lines = [
+        "".join(cell(text, (r if has_header else c) == 0) for c, text in enumerate(row)) for r, row in enumerate(rows)
+    ]
     return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
 
@@ -85,7 +88,12 @@ class Result(Progress):
             ["message", self.message],
             ["success", str(self.success)],
             ["fun", f"{self.fun:.10g}"],
-            ["x", np.array2string(self.x, max_line_width=90, threshold=60, separator=", ", formatter={"all": "{:.8g}".format})],
+            [
+                "x",
+                np.array2string(
+                    self.x, max_line_width=90, threshold=60, separator=", ", formatter={"all": "{:.8g}".format}
+                ),
+            ],
             ["nfev", f"{self.nfev:,} in {self.seconds:.3g} s, {how}"],
             ["nit", f"{self.nit:,} of {self.algorithm} on {self.device}"],
             ["seed", str(self.seed)],
@@ -94,7 +102,9 @@ class Result(Progress):
             rows.append(["starts", f"{self.starts[0]:,} of {self.starts[1]:,} agreed on this answer"])
         if len(self.runs) > 1:
             quartiles = np.quantile([run.fun for run in self.runs], [0.25, 0.5, 0.75], method="nearest")
-            rows.append(["runs", f"{len(self.runs):,}, with the quartiles {', '.join(f'{each:.6g}' for each in quartiles)}"])
+            rows.append(
+                ["runs", f"{len(self.runs):,}, with the quartiles {', '.join(f'{each:.6g}' for each in quartiles)}"]
+            )
         return rows + [["warning", text] for text in self.warnings]
 
     def __repr__(self) -> str:
@@ -117,10 +127,21 @@ def result_from(found: dict[str, Given], *, compiled: bool, seconds: float) -> R
     """As the engine saw it."""
     runs = [Progress(np.array(x), fun, violation, nit, nfev) for _, x, fun, violation, nit, nfev, _ in found["runs"]]
     best = runs[found["best"]]
-    history = np.empty(len(found["history"]) // len(_HISTORY), _HISTORY)
-    for column, name in enumerate(_HISTORY.names or ()):
-        history[name] = found["history"][column :: len(_HISTORY)]
-    same = ("nit", "nfev", "message", "stop", "algorithm", "device", "precision", "seed", "fingerprint", "nan_evaluations")
+    history = np.empty(len(found["history"]) // len(_COLUMNS), _HISTORY)
+    for column, name in enumerate(_COLUMNS):
+        history[name] = found["history"][column :: len(_COLUMNS)]
+    same = (
+        "nit",
+        "nfev",
+        "message",
+        "stop",
+        "algorithm",
+        "device",
+        "precision",
+        "seed",
+        "fingerprint",
+        "nan_evaluations",
+    )
     result = Result(
         x=best.x,
         fun=best.fun,
@@ -141,7 +162,9 @@ def judged(result: Result, broken: str = "") -> Result:
     """Sets `success`, and the message of a failure."""
     result.success = result.violation == 0 and not np.isnan(result.fun)
     if result.nfev and result.nan_evaluations == result.nfev:
-        result.message = f"all {result.nfev} evaluations gave NaN; look for a logarithm, root or division outside its range"
+        result.message = (
+            f"all {result.nfev} evaluations gave NaN; look for a logarithm, root or division outside its range"
+        )
     elif result.nfev and not result.success:
         breach = broken or f"the constraints by {result.violation:.4g}"
         result.message = f"no feasible point was found; the least violating one breaks {breach}"

@@ -25,7 +25,9 @@ def takes_two(function: Function) -> bool:
     return False
 
 
-def odeint(func: Function, y0: Given, t: Given, args: tuple[Given, ...] = (), *, steps: int = 10, tfirst: bool = False) -> Given:
+def odeint(
+    func: Function, y0: Given, t: Given, args: tuple[Given, ...] = (), *, steps: int = 10, tfirst: bool = False
+) -> Given:
     """Integrates dy/dt = func(y, t, *args), and returns a row of the states for each of the times, as SciPy's does.
 
     It takes `steps` classical Runge-Kutta steps from each time to the next, and controls no error: a stiff equation, or

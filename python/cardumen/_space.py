@@ -54,7 +54,9 @@ class Part:
 
 def shares(rows: int, columns: int) -> Reals:
     """Numbers between 0 and 1, the same each time, which leave NumPy's own generators alone."""
-    return (np.frombuffer(random.Random(0).randbytes(4 * rows * columns), np.uint32).reshape(rows, columns) + 0.5) / 2**32
+    return (
+        np.frombuffer(random.Random(0).randbytes(4 * rows * columns), np.uint32).reshape(rows, columns) + 0.5
+    ) / 2**32
 
 
 class Space:
@@ -68,7 +70,9 @@ class Space:
         if self.near is not None:
             return self.near[0] + self.near[1] * (2 * drawn - 1)
         ends = list(itertools.accumulate((len(part.lower) for part in self.parts), initial=0))
-        return np.hstack([part.at(drawn[:, a:b]) for part, (a, b) in zip(self.parts, itertools.pairwise(ends), strict=True)])
+        return np.hstack(
+            [part.at(drawn[:, a:b]) for part, (a, b) in zip(self.parts, itertools.pairwise(ends), strict=True)]
+        )
 
     def neighbours(self, x: Reals, radii: Reals) -> Reals:
         """A point for each radius, which is a share of each continuous variable's size."""
@@ -88,7 +92,7 @@ def numbers_in(given: Given, role: str) -> Reals:
 def _pairs(given: Given, role: str) -> Part:
     pairs = numbers_in(given, role)
     if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
-        raise ValueError(f"{role} must be a (lower, upper) pair for each variable, as in [(0, 1), (0, 5)], not of shape {pairs.shape}")
+        raise ValueError(f"{role} must be a (lower, upper) pair for each variable, not of shape {pairs.shape}")
     return Part(*pairs.reshape(-1, 2).T)
 
 
@@ -125,10 +129,12 @@ def _with_integers(parts: list[Part], integrality: Given) -> list[Part]:
         raise ValueError(f"integrality has {flags.size} elements, and the bounds have {dimension}")
     remaining, split = iter(np.broadcast_to(flags, dimension).tolist()), []
     for part in parts:
-        start = 0
-        for is_integer, run in itertools.groupby(itertools.islice(remaining, len(part.lower)), lambda flag: flag and not part.permutation):  # noqa: B023
+        start, own_flags = 0, list(itertools.islice(remaining, len(part.lower)))
+        for is_integer, run in itertools.groupby([False] * part.permutation or own_flags):
             own = slice(start, start := start + len(list(run)))
-            split.append(replace(part, lower=part.lower[own], upper=part.upper[own], is_integer=is_integer or part.is_integer))
+            split.append(
+                replace(part, lower=part.lower[own], upper=part.upper[own], is_integer=is_integer or part.is_integer)
+            )
     return split
 
 
@@ -151,5 +157,8 @@ def space_of(bounds: Given, integrality: Given, x0: Reals | None, sigma: Given) 
     elif isinstance(bounds, np.ndarray) or not any(isinstance(entry, Mapping) for entry in bounds):
         parts = [_pairs(bounds, "bounds")]
     else:
-        parts = [(_described(entry, f"bounds[{k}]") if isinstance(entry, Mapping) else _pairs([entry], f"bounds[{k}]")) for k, entry in enumerate(bounds)]
+        parts = [
+            (_described(entry, f"bounds[{k}]") if isinstance(entry, Mapping) else _pairs([entry], f"bounds[{k}]"))
+            for k, entry in enumerate(bounds)
+        ]
     return Space(parts if integrality is None else _with_integers(parts, integrality), near)

@@ -37,17 +37,21 @@ _IN_PLACE_OF = {
 def _text(value: Given) -> str:
     if isinstance(value, np.ndarray):
         return ",".join(map(repr, value.tolist()))
-    return repr(float(value)) if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral) else str(value)
+    is_fraction = isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral)
+    return repr(float(value)) if is_fraction else str(value)
 
 
 def _refuse(name: str, algorithm: str) -> None:
-    catalogue = {each["name"]: [option["name"] for option in each["options"]] for each in json.loads(_core.catalogue())["algorithms"]}
+    catalogue = {
+        each["name"]: [option["name"] for option in each["options"]]
+        for each in json.loads(_core.catalogue())["algorithms"]
+    }
     if name in catalogue.get(algorithm, (name,)):
         return
     owners = [repr(each) for each, names in catalogue.items() if name in names]
-    advice = f"; it belongs to algorithm={' or '.join(owners)}" if owners else f"; {_IN_PLACE_OF[name]}" if name in _IN_PLACE_OF else ""
+    advice = f"it belongs to algorithm={' or '.join(owners)}" if owners else _IN_PLACE_OF.get(name)
     known = [*_OPTIONS, *_ARGUMENTS, *catalogue[algorithm]]
-    raise TypeError(f"unknown option {name!r}{advice or _core.suggestion(name, known)}")
+    raise TypeError(f"unknown option {name!r}" + (f"; {advice}" if advice else _core.suggestion(name, known)))
 
 
 def start_in(x0: Given) -> Reals | None:
@@ -78,6 +82,8 @@ class Options:
 
 
 def one_number(value: Given) -> float:
+    if isinstance(value, int | np.floating | np.integer):
+        return float(value)
     if np.size(value) != 1 or value is None or np.iscomplexobj(value) or isinstance(value, str):
         shown = f"an array of shape {np.shape(value)}" if np.size(value) != 1 else f"a {type(value).__name__}"
         raise TypeError(f"the objective must return one real number, and returned {shown}")
@@ -109,7 +115,10 @@ class Statement:
         return float(value) if isinstance(value, float) else one_number(value)
 
     def constraint_values_at(self, x: Reals) -> list[Reals]:
-        return [np.ravel(numbers_in(each.function(x.copy(), *each.args), "the values of a constraint")) for each in self.constraints]
+        return [
+            np.ravel(numbers_in(each.function(x.copy(), *each.args), "the values of a constraint"))
+            for each in self.constraints
+        ]
 
     def gaps_at(self, x: Reals, gaps: Gaps) -> Reals:
         values = self.constraint_values_at(x)

@@ -85,7 +85,9 @@ class Compiled:
             return np.concatenate([[self._statement.value_at(x)], self._statement.gaps_at(x, self.gaps)])
 
     def _are_close(self, real: Reals, compiled: Reals) -> Reals:
-        are_lost = ~np.isfinite(real) & ~np.isfinite(compiled) & ((real == compiled) | np.isnan(real) | np.isnan(compiled))
+        are_lost = (
+            ~np.isfinite(real) & ~np.isfinite(compiled) & ((real == compiled) | np.isnan(real) | np.isnan(compiled))
+        )
         slack = _SHARE_OF_VALUE * np.minimum(abs(real), abs(compiled)) + _SHARE_OF_USUAL * self._usual
         return are_lost | (abs(real - compiled) <= slack)  # type: ignore[no-any-return]
 
@@ -100,9 +102,10 @@ class Compiled:
         k = int(np.argmin(agree))
         function = self._statement.objective if k == 0 else self._statement.constraints[0].function
         code = getattr(function, "__code__", None)
+        role, place = "the objective" if k == 0 else "a constraint", np.array2string(x, threshold=8)
         raise CompileError(
-            f"{'the objective' if k == 0 else 'a constraint'} gives {real[k]:.12g} at x = {np.array2string(x, threshold=8)}, and its "
-            f"compiled form {compiled[k]:.12g}; it may keep state, or depend on a type other than float64",
+            f"{role} gives {real[k]:.12g} at x = {place}, and its compiled form {compiled[k]:.12g}; "
+            "it may keep state, or depend on a type other than float64",
             *((code.co_filename, code.co_firstlineno) if code else ()),
         )
 
@@ -118,7 +121,7 @@ class Compiled:
                 return x, real
             widest = 1e-4 if self._precision == "single" else 1e-9
             nearby = self._statement.space.neighbours(x, np.geomspace(widest * 1e-6, widest, 1024))
-            for other in nearby[is_borne_out(self._evaluated(nearby)[:, :-1])][:: 4][:_MOST_STEPS_BACK]:
+            for other in nearby[is_borne_out(self._evaluated(nearby)[:, :-1])][::4][:_MOST_STEPS_BACK]:
                 if is_borne_out((outcome := self.real_outcome(other))[None])[0]:
                     return other, outcome
         return x, real

@@ -45,7 +45,7 @@ class CmaEs {
 
  private:
   void begin(Value j) {
-    Value deviation = *parameter("first_deviation", kFirstDeviation * search_.plan.first_step);
+    Value deviation = real(kFirstDeviation);
     if (const auto sigma = settings_.find("sigma")) {
       deviation = lesser(*parameter("first_sigma", *sigma) / box_.unit()[j], kLargestDeviation);
     }

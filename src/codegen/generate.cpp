@@ -28,14 +28,16 @@ Source generate(const ir::Module& module, const Target& target) {
 std::string recipe_of(const ir::Module& module, const Target& target) {
   Hash hash;
   hash.add(preludes::kGeneratorDigest).add(target.dialect.prelude);
-  std::vector<std::uint64_t> words{static_cast<std::uint64_t>(target.width), static_cast<std::uint64_t>(target.schedule)};
+  std::vector<std::uint64_t> words{static_cast<std::uint64_t>(target.width),
+                                   static_cast<std::uint64_t>(target.schedule)};
   auto add = [&](const ir::Ids& ids) {
     words.push_back(ids.size());
     words.insert(words.end(), ids.begin(), ids.end());
   };
   for (const ir::Buffer& buffer : module.buffers) {
-    words.insert(words.end(), {static_cast<std::uint64_t>(buffer.type), static_cast<std::uint64_t>(buffer.space),
-                               static_cast<std::uint64_t>(buffer.columns), ir::is_local(buffer.space) ? buffer.size : 0});
+    words.insert(words.end(),
+                 {static_cast<std::uint64_t>(buffer.type), static_cast<std::uint64_t>(buffer.space),
+                  static_cast<std::uint64_t>(buffer.columns), ir::is_local(buffer.space) ? buffer.size : 0});
     if (buffer.space == ir::Space::table) hash.add(buffer.contents);
   }
   for (const auto* programs : {&module.functions, &module.stages}) {

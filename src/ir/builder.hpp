@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <map>
 #include <memory_resource>
 #include <unordered_map>
@@ -69,7 +70,9 @@ class Builder {
   using Key = std::array<std::uint64_t, 7>;
   struct KeyHash {
     std::size_t operator()(const Key& key) const noexcept {
-      return std::hash<std::string_view>()({reinterpret_cast<const char*>(key.data()), sizeof key});
+      std::uint64_t hash = 0;
+      for (const std::uint64_t word : key) hash = (std::rotl(hash, 23) ^ word) * 0x9E3779B97F4A7C15U;
+      return hash;
     }
   };
 

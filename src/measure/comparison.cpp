@@ -109,7 +109,8 @@ class Comparer {
 void add_direct_calls(Comparison& comparison, const problem::Problem& called) {
   const bool is_alone = comparison.rows.empty();
   try {
-    const DirectCalls calls(called, comparison.options, is_alone ? std::nullopt : std::optional(comparison.generations));
+    const DirectCalls calls(called, comparison.options,
+                            is_alone ? std::nullopt : std::optional(comparison.generations));
     comparison.rows.insert(comparison.rows.begin(), calls.row);
     if (!is_alone) return;
     comparison.generations = calls.generations;
@@ -129,10 +130,13 @@ void add_speedups(std::vector<Row>& rows) {
 }  // namespace
 
 bool Comparison::has_one_fingerprint() const {
-  return std::all_of(rows.begin(), rows.end(), [&](const Row& row) { return row.fingerprint.empty() || row.fingerprint == rows.back().fingerprint; });
+  return std::all_of(rows.begin(), rows.end(), [&](const Row& row) {
+    return row.fingerprint.empty() || row.fingerprint == rows.back().fingerprint;
+  });
 }
 
-Comparison compare(const problem::Problem& problem, run::Options options, const ComparisonWatch& watch, const problem::Problem* called) {
+Comparison compare(const problem::Problem& problem, run::Options options, const ComparisonWatch& watch,
+                   const problem::Problem* called) {
   if (options.algorithm == "auto") {
     throw InputError("compare times one fixed search, and auto is many; name an algorithm, such as de");
   }

@@ -29,8 +29,8 @@ struct ComparisonWatch {
 };
 
 /// A time limit or a target is first turned into a number of generations, so that every row does the same search.
-/// `called` is the same problem as an opaque one, for a first row named `python`. If `problem` is opaque too, that row is
-/// the only one.
+/// `called` is the same problem as an opaque one, for a first row named `python`. If `problem` is opaque too, that row
+/// is the only one.
 Comparison compare(const problem::Problem& problem, run::Options options, const ComparisonWatch& watch,
                    const problem::Problem* called = nullptr);
 

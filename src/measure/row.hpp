@@ -20,7 +20,7 @@ struct Row {
   std::optional<double> speedup{};
   double spread = 0;  // half the interquartile range of the repeats, over their median
   int repeats = 0;
-  double share_timed = 1;  // of the run's evaluations; the figures are scaled up from it
+  double share_timed = 1;     // of the run's evaluations; the figures are scaled up from it
   std::string fingerprint{};  // empty where other arithmetic evaluates the objective
   std::optional<bool> was_cached{};
   bool is_interpreted = false;

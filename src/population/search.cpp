@@ -64,7 +64,9 @@ Random Search::random_for(Value item) {
 void Search::step(const Propose& propose, const Accept& accept) {
   const Parameter last_generation(module, "last_generation", Type::i32, plan.timetable.last_generation());
   const Parameter last_count(module, "last_count", Type::i32, plan.timetable.last_count());
-  auto trials = [&] { return select(generation() == *last_generation, *last_count, population.size()).named("trials"); };
+  auto trials = [&] {
+    return select(generation() == *last_generation, *last_count, population.size()).named("trials");
+  };
   if (port) {
     step_.push_back(stages.add("propose", When::on_request, population.capacity(), [&](Value item) {
       trace::when(item < trials(), [&] { port->send(item, make_trial(population.parent(item), propose)); });
@@ -124,7 +126,8 @@ device::Launch Search::add_scatter() {
   return stages.add("scatter", When::on_request, population.capacity(), [&](Value item) {
     Random random = random_for(item);
     const Array drawn = encoding.made_valid(
-        plan.spread ? box.confine(start->all() + *parameter("spread", *plan.spread) * random.normal(dimension)) : box.draw(random));
+        plan.spread ? box.confine(start->all() + *parameter("spread", *plan.spread) * random.normal(dimension))
+                    : box.draw(random));
     population.enrol(item, start ? select(item == 0, start->all(), drawn) : drawn);
   });
 }
@@ -140,7 +143,8 @@ void Search::finish() {
       uses_best_ || plan.goals.target_cost || plan.goals.patience || layout.relaxed || plan.timetable.shrinks();
   device::Launches opening = step_;
   opening.insert(opening.end(), surveying.begin(), surveying.end());
-  stages.later.insert(stages.later.begin(), opening.begin(), always_surveys ? opening.end() : opening.begin() + std::ssize(step_));
+  stages.later.insert(stages.later.begin(), opening.begin(),
+                      always_surveys ? opening.end() : opening.begin() + std::ssize(step_));
   if (!always_surveys) late_survey_ = surveying;
   opening.insert(opening.begin(), add_scatter());
   stages.first.insert(stages.first.begin(), opening.begin(), opening.end());

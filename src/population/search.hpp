@@ -14,10 +14,9 @@ struct Plan {
   Timetable timetable;
   std::uint64_t seed;
   Goals goals;
-  double first_step = 1;  // of an evolution strategy, as a share of the usual one
   int spare_rows = 0;
   std::optional<std::vector<double>> start{};  // the genes of member 0
-  std::optional<double> spread{};  // of the other members around it, where they do not fill the box
+  std::optional<double> spread{};              // of the other members around it, where they do not fill the box
 };
 
 /// The bounds of the genes.

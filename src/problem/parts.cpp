@@ -20,9 +20,10 @@ Variable variable_of(const Part& part, int first) {
   if (!(part.step >= 0 && std::isfinite(part.step)) || (part.is_integer && part.step != std::floor(part.step))) {
     throw InputError("the step of x[{}] must be a {} above 0", first, part.is_integer ? "whole number" : "number");
   }
-  Variable variable = part.permutation > 0    ? Variable::permutation("x", part.permutation)
-                      : !part.choices.empty() ? Variable::one_of("x", shape, part.choices)
-                                              : Variable{"x", shape, part.lower, part.upper, part.logarithmic, part.step};
+  Variable variable = part.permutation > 0 ? Variable::permutation("x", part.permutation)
+                      : !part.choices.empty()
+                          ? Variable::one_of("x", shape, part.choices)
+                          : Variable{"x", shape, part.lower, part.upper, part.logarithmic, part.step};
   variable.first_label = first;
   if (part.is_integer && part.choices.empty() && part.permutation == 0) variable.make_integer();
   variable.check();

@@ -15,7 +15,8 @@ struct Part {
   int permutation = 0;
 };
 
-/// Neighbouring parts of one kind become one variable. Throws InputError, naming the element, if one has no value to take.
+/// Neighbouring parts of one kind become one variable. Throws InputError, naming the element, if one has no value to
+/// take.
 std::vector<Variable> variables_of(const std::vector<Part>& parts);
 
 std::vector<double> flattened(const Point& point);

@@ -14,7 +14,8 @@ std::vector<Constraint> Gaps::constraints() const {
 Outcome Gaps::outcome(trace::Value objective, const trace::Array& values) const {
   Outcome outcome{objective};
   for (const auto& [start, stop] : {std::pair{0, inequalities}, {inequalities, size()}}) {
-    if (start < stop) outcome.constraints.push_back({subscript(values, {trace::Slice{start, stop}}), objective.like(0)});
+    if (start < stop)
+      outcome.constraints.push_back({subscript(values, {trace::Slice{start, stop}}), objective.like(0)});
   }
   return outcome;
 }

@@ -71,7 +71,8 @@ struct Problem {
   [[nodiscard]] double cost_of(double value) const { return maximize ? -value : value; }
 
   [[nodiscard]] bool has_permutation() const {
-    return std::any_of(variables.begin(), variables.end(), [](const Variable& variable) { return variable.is_permutation; });
+    return std::any_of(variables.begin(), variables.end(),
+                       [](const Variable& variable) { return variable.is_permutation; });
   }
 
   [[nodiscard]] int dimension() const {

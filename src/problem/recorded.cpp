@@ -76,8 +76,9 @@ bool rereads_point(const Recorded& recorded) {
   bool found = false;
   for (const Id outer : program.root.body) {
     const ir::Node& loop = program[outer];
-    const bool is_one_pass = ir::is_parallel(loop.op) && program.number(loop.args[0]).value_or(0) <=
-                                                             static_cast<double>(recorded.module.buffers[recorded.point].size);
+    const bool is_one_pass =
+        ir::is_parallel(loop.op) &&
+        program.number(loop.args[0]).value_or(0) <= static_cast<double>(recorded.module.buffers[recorded.point].size);
     program.walk(loop.region, [&](Id id) {
       if (program[id].op != Op::load || program[id].literal != recorded.point) return;
       const bool is_nested = std::find(loop.region.body.begin(), loop.region.body.end(), id) == loop.region.body.end();
@@ -108,7 +109,8 @@ std::vector<double> Recorded::evaluate(const std::vector<double>& points) const 
     outputs.put(item, 0, objective);
     trace::for_each(all.size(), [&, &all = all](Value j) { outputs.put(item, j + 1, all[j]); });
   });
-  const auto executable = device::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(std::move(probe)));
+  const auto executable =
+      device::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(std::move(probe)));
   executable->write_numbers(inputs.id(), points);
   executable->run({{.stage = 0, .count = count}}, 0, 1);
   return executable->read_numbers(outputs.id(), 0, static_cast<std::uint64_t>(count) * outputs.columns());
@@ -136,7 +138,8 @@ std::shared_ptr<const Recorded> Recorder::finish(Value objective, Gaps gaps) {
 }
 
 Problem problem_of(std::shared_ptr<const Recorded> recorded, std::string name, std::vector<Variable> variables) {
-  Problem problem{.name = std::move(name), .variables = std::move(variables), .constraints = recorded->gaps.constraints()};
+  Problem problem{
+      .name = std::move(name), .variables = std::move(variables), .constraints = recorded->gaps.constraints()};
   problem.attach = [recorded = std::move(recorded)](ir::Module& /*module*/, ir::Type /*real*/) -> Model {
     return [recorded](const std::vector<Array>& parts) {
       const auto [objective, results] = replay(*recorded, parts.size() == 1 ? parts[0] : trace::concatenate(parts));

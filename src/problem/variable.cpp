@@ -125,7 +125,8 @@ double Variable::nearest(std::size_t element, double value) const {
 }
 
 std::string Variable::label(std::size_t element) const {
-  return shape.empty() ? printable(name) : fmt::format("{}[{}]", printable(name), first_label + static_cast<int>(element));
+  return shape.empty() ? printable(name)
+                       : fmt::format("{}[{}]", printable(name), first_label + static_cast<int>(element));
 }
 
 }  // namespace cardumen::problem

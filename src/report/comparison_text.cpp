@@ -77,7 +77,8 @@ std::string notes(const measure::Comparison& comparison) {
 std::string fingerprints(const measure::Comparison& comparison) {
   if (comparison.rows.back().fingerprint.empty()) return "";
   if (comparison.has_one_fingerprint()) {
-    return fmt::format("Every row{} ends with the fingerprint {}.\n", comparison.rows[0].fingerprint.empty() ? " but python" : "", comparison.rows.back().fingerprint);
+    return fmt::format("Every row{} ends with the fingerprint {}.\n",
+                       comparison.rows[0].fingerprint.empty() ? " but python" : "", comparison.rows.back().fingerprint);
   }
   std::vector<Cells> table;
   for (const Row& row : comparison.rows) table.push_back({label_of(row), row.fingerprint});

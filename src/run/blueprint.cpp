@@ -27,7 +27,8 @@ algorithms::Settings settings_of(const algorithms::Algorithm& algorithm, const O
 
 int population_of(const algorithms::Algorithm& algorithm, const Options& options, int dimension) {
   const bool has_default = algorithm.default_population != nullptr;
-  const int size = options.population.value_or(has_default ? algorithm.default_population(dimension) : algorithm.least_population);
+  const int size =
+      options.population.value_or(has_default ? algorithm.default_population(dimension) : algorithm.least_population);
   if (size < algorithm.least_population) {
     throw InputError("{} needs a population of at least {}, not {}", algorithm.name, algorithm.least_population, size);
   }
@@ -53,8 +54,7 @@ population::Plan plan_of(const Blueprint& blueprint, const Steering& steering) {
   population::Plan plan{.timetable = {size, algorithm.shrinks ? algorithm.least_population : size,
                                       options.has_budget() ? given : pace, pace},
                         .seed = options.seed.value(),
-                        .goals = steering.goals,
-.first_step = steering.first_step};
+                        .goals = steering.goals};
   if (options.target) plan.goals.target_cost = blueprint.problem.cost_of(*options.target);
   if (!options.has_budget()) plan.goals.patience = default_patience(dimension);
   if (algorithm.spare_rows != nullptr) plan.spare_rows = algorithm.spare_rows(blueprint.settings, size);

@@ -7,9 +7,8 @@ namespace cardumen::run {
 
 /// What a portfolio adds to the options of a member.
 struct Steering {
-  population::Goals goals{};  // with which a run may stop itself although it has a budget
+  population::Goals goals{};    // with which a run may stop itself although it has a budget
   std::vector<double> start{};  // genes, in place of `x0`
-  double first_step = 1;  // of an evolution strategy, as a share of the usual one
 };
 
 /// One algorithm on one problem, traced and simplified. Every device can load it, and gives the same bits.

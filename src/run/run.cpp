@@ -68,7 +68,8 @@ problem::Exchange Run::ask() {
 problem::Exchange Run::pending() const {
   const population::Timetable& timetable = blueprint_.plan.timetable;
   const int next = generation_ + 1;
-  return {&executable_, *blueprint_.port, next == timetable.last_generation() ? timetable.last_count() : timetable.size_at(next)};
+  return {&executable_, *blueprint_.port,
+          next == timetable.last_generation() ? timetable.last_count() : timetable.size_at(next)};
 }
 
 void Run::tell() {
@@ -171,7 +172,8 @@ std::vector<double> Run::best_genes(int run) {
 std::vector<double> Run::costs(int run) {
   const population::Timetable& timetable = blueprint_.plan.timetable;
   const int generation = last_generation(run);
-  return read(blueprint_.buffers.costs, run, std::int64_t{generation % 2} * timetable.capacity(), timetable.size_at(generation));
+  return read(blueprint_.buffers.costs, run, std::int64_t{generation % 2} * timetable.capacity(),
+              timetable.size_at(generation));
 }
 
 int Run::last_generation(int run) {
@@ -249,17 +251,20 @@ RunResult Run::result(int run) {
 
 problem::Evaluation evaluation_of(const problem::Problem& problem, Merit merit, ir::Type real) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  const double cost = merit.cost == kInfinity ? std::nan("") : merit.cost == population::largest_finite(real) ? kInfinity : merit.cost;
+  const double cost = merit.cost == kInfinity                          ? std::nan("")
+                      : merit.cost == population::largest_finite(real) ? kInfinity
+                                                                       : merit.cost;
   problem::Evaluation evaluation{problem.cost_of(cost), {}};
-  if (merit.violation > 0) evaluation.constraints.push_back({"the constraints", std::nullopt, merit.violation, 0, merit.violation, false});
+  if (merit.violation > 0)
+    evaluation.constraints.push_back({"the constraints", std::nullopt, merit.violation, 0, merit.violation, false});
   return evaluation;
 }
 
 Solution solution_at(const problem::Problem& problem, const problem::Encoding& encoding,
                      const std::vector<double>& genes, Merit merit) {
   problem::Point point = encoding.decode(genes);
-  problem::Evaluation evaluation =
-      problem.opaque ? evaluation_of(problem, merit, encoding.real()) : problem::evaluate(problem, point, encoding.real());
+  problem::Evaluation evaluation = problem.opaque ? evaluation_of(problem, merit, encoding.real())
+                                                  : problem::evaluate(problem, point, encoding.real());
   return {std::move(point), std::move(evaluation), merit};
 }
 

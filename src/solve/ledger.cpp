@@ -25,12 +25,12 @@ void Ledger::offer(const Find& find) {
 bool Ledger::must_stop(std::int64_t pending_evaluations, std::int64_t pending_generations) {
   if (stop_ || best_.genes.empty()) return stop_.has_value();
   const run::Merit& merit = best_.merit;
-  if (const std::int64_t spent = evaluations_ + pending_evaluations; watch_.observe && std::exchange(observed_, spent) < spent) {
+  if (const std::int64_t spent = evaluations_ + pending_evaluations;
+      watch_.observe && std::exchange(observed_, spent) < spent) {
     watch_.observe({generations_ + pending_generations, spent, merit, [&] { return encoding_.decode(best_.genes); }});
   }
   const bool is_defined = merit.cost < std::numeric_limits<double>::infinity();
-  if (options_.target && merit.violation == 0 && is_defined &&
-      merit.cost <= problem_.cost_of(*options_.target)) {
+  if (options_.target && merit.violation == 0 && is_defined && merit.cost <= problem_.cost_of(*options_.target)) {
     stop_ = run::Stop::target;
   } else if (evaluations_left() == 0) {
     stop_ = run::Stop::evaluations;
@@ -46,7 +46,8 @@ bool Ledger::must_stop(std::int64_t pending_evaluations, std::int64_t pending_ge
 }
 
 void Ledger::note_ordinary_cost(double cost) {
-  if (std::isnan(ordinary_cost_) && std::abs(cost) < population::largest_finite(options_.precision)) ordinary_cost_ = cost;
+  if (std::isnan(ordinary_cost_) && std::abs(cost) < population::largest_finite(options_.precision))
+    ordinary_cost_ = cost;
 }
 
 bool Ledger::agree(const Find& a, const Find& b) const {
@@ -56,12 +57,13 @@ bool Ledger::agree(const Find& a, const Find& b) const {
   const double x = a.merit.violation > 0 ? a.merit.violation : a.merit.cost;
   const double y = a.merit.violation > 0 ? b.merit.violation : b.merit.cost;
   const double size = std::min(std::abs(x), std::abs(y));
-  const double drop = !std::isnan(ordinary_cost_) && a.merit.violation == 0 ? std::abs(ordinary_cost_ - std::min(x, y)) : size;
+  const double drop =
+      !std::isnan(ordinary_cost_) && a.merit.violation == 0 ? std::abs(ordinary_cost_ - std::min(x, y)) : size;
   const double rounding = (is_single ? 1e-6 : 1e-15) * size + (is_single ? 1e-11 : 1e-20) * drop;
   if (x == y || std::abs(x - y) <= digits * std::min(size, drop) + rounding) return true;
   for (std::size_t k = 0; k < a.genes.size(); ++k) {
-    const double reach = std::min(encoding_.half_width(k),
-                                  1e3 * std::max({std::abs(a.genes[k]), std::abs(b.genes[k]), 1e-3}));
+    const double reach =
+        std::min(encoding_.half_width(k), 1e3 * std::max({std::abs(a.genes[k]), std::abs(b.genes[k]), 1e-3}));
     if (!(std::abs(a.genes[k] - b.genes[k]) <= digits * reach)) return false;
   }
   return true;
@@ -74,7 +76,11 @@ run::RunResult Ledger::result(run::Stop otherwise) const {
           .evaluations = evaluations_,
           .undefined = undefined_,
           .stop = stop_.value_or(otherwise),
-          .fingerprint = Hash().add(trail_).add(std::as_bytes(std::span(best_.genes))).add(std::to_string(evaluations_)).short_digest()};
+          .fingerprint = Hash()
+                             .add(trail_)
+                             .add(std::as_bytes(std::span(best_.genes)))
+                             .add(std::to_string(evaluations_))
+                             .short_digest()};
 }
 
 void Ledger::keep(const Snapshot& snapshot) {

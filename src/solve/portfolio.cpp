@@ -119,8 +119,7 @@ class Portfolio {
 
   std::vector<Find> refined(std::vector<Find> finds, const Descent::Limits& limits) {
     if (!can_polish_) return finds;
-    return charged(work_of_a_probe(),
-                   [&] { return Polish(evaluator_, ledger_, std::move(finds), limits).complete(); });
+    return charged(work_of_a_probe(), [&] { return Polish(evaluator_, ledger_, std::move(finds), limits).complete(); });
   }
 
   [[nodiscard]] Descent::Limits exploring() const {

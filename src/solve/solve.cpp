@@ -32,15 +32,16 @@ run::RunResult run_opaque(const problem::Problem& problem, const run::Options& o
     const problem::Exchange exchange = dialogue.ask().value();
     const int skipped = exchange.count - problem.opaque->evaluate(exchange);
     dialogue.tell(skipped);
-    stop = skipped > 0 ? watch.reason_to_stop().value_or(run::Stop::interrupted) : dialogue.reason_to_stop(may_converge);
+    stop =
+        skipped > 0 ? watch.reason_to_stop().value_or(run::Stop::interrupted) : dialogue.reason_to_stop(may_converge);
   }
   return dialogue.result(*stop);
 }
 
-/// For a traced problem on the CPU, each thread takes whole seeds, and they share the compiled code. Otherwise the seeds
-/// take turns. A time limit is shared out among the turns.
+/// For a traced problem on the CPU, each thread takes whole seeds, and they share the compiled code. Otherwise the
+/// seeds take turns. A time limit is shared out among the turns.
 std::vector<run::RunResult> run_seed_by_seed(const problem::Problem& problem, const run::Options& options,
-                                     const run::Watch& watch, const Warn& warn) {
+                                             const run::Watch& watch, const Warn& warn) {
   const int runs = options.runs.value_or(1);
   const bool is_threaded = !problem.opaque && (options.device == "cpu" || options.device == "interpreter");
   const int cores = options.threads > 0 ? options.threads : device::available_cores();
@@ -63,7 +64,8 @@ std::vector<run::RunResult> run_seed_by_seed(const problem::Problem& problem, co
       own_watch.show_progress = nullptr;
       own_watch.observe = nullptr;
     }
-    finished[static_cast<std::size_t>(number)] = (problem.opaque ? run_opaque : run_portfolio)(problem, own, *device, own_watch);
+    finished[static_cast<std::size_t>(number)] =
+        (problem.opaque ? run_opaque : run_portfolio)(problem, own, *device, own_watch);
   });
   std::vector<run::RunResult> results;
   for (std::optional<run::RunResult>& result : finished) {
@@ -117,8 +119,8 @@ Summary Result::summary() const {
   for (const run::RunResult& run : runs) {
     if (!run.best.is_success()) continue;
     values.push_back(run.best.evaluation.value);
-    const bool succeeded = options.target ? run.stop == run::Stop::target
-                                          : run::agree(run.best.merit, best, options.precision);
+    const bool succeeded =
+        options.target ? run.stop == run::Stop::target : run::agree(run.best.merit, best, options.precision);
     summary.successes += succeeded ? 1 : 0;
   }
   if (!values.empty()) summary.values = quartiles_of(values);
@@ -136,8 +138,9 @@ Result solve(const problem::Problem& problem, run::Options options, run::Watch w
   options = with_defaults(std::move(options));
   run::check_options(problem, options);
   watch.seconds = options.seconds;
-  std::vector<run::RunResult> runs =
-      options.algorithm == "auto" || problem.opaque ? run_seed_by_seed(problem, options, watch, warn) : run_named(problem, options, watch, warn);
+  std::vector<run::RunResult> runs = options.algorithm == "auto" || problem.opaque
+                                         ? run_seed_by_seed(problem, options, watch, warn)
+                                         : run_named(problem, options, watch, warn);
   return {std::move(options), std::move(runs), watch.clock.seconds()};
 }
 

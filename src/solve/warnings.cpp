@@ -48,7 +48,8 @@ std::vector<std::string> warnings_about(const problem::Problem& problem, const R
       agreement && agreement->agreed < 2 && !result.options.has_budget() && result.stop() != run::Stop::target &&
       result.stop() != run::Stop::interrupted) {
     warnings.emplace_back(
-        "no two independent starts agreed on this answer, so there may be a better one; give seconds to search for longer");
+        "no two independent starts agreed on this answer, so there may be a better one; give seconds to search for "
+        "longer");
   }
   std::vector<std::string> bounded;
   for (std::size_t k = 0; k < best.point.size(); ++k) {
@@ -66,9 +67,8 @@ std::optional<std::string> failure_of(const Result& result) {
   const run::Solution& best = result.best_run().best;
   if (best.is_success()) return std::nullopt;
   if (result.undefined() == result.evaluations()) {
-    return fmt::format(
-        "all {} evaluations gave NaN; look for a logarithm, root or division outside its range",
-        result.evaluations());
+    return fmt::format("all {} evaluations gave NaN; look for a logarithm, root or division outside its range",
+                       result.evaluations());
   }
   std::vector<std::string> broken;
   for (const problem::ConstraintState& state : best.evaluation.constraints) {

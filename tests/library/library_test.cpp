@@ -29,7 +29,8 @@ TEST(Library, FitsCapturedData) {
   std::vector<double> y;
   std::iota(t.begin(), t.end(), 0.0);
   for (const double time : t) y.push_back(3 * std::exp(-0.25 * time));
-  const auto result = minimize([&](const auto& p) { return mean(square(p[0] * exp(-p[1] * t) - y)); }, {{0, 10}, {0, 5}}, {.seed = 1});
+  const auto result =
+      minimize([&](const auto& p) { return mean(square(p[0] * exp(-p[1] * t) - y)); }, {{0, 10}, {0, 5}}, {.seed = 1});
   EXPECT_TRUE(result.compiled && result.success);
   EXPECT_NEAR(result.x[0], 3, 1e-6);
   EXPECT_NEAR(result.x[1], 0.25, 1e-6);
@@ -40,9 +41,21 @@ TEST(Library, ArraysMeanWhatTheySay) {
   const std::vector<double> point{1, -2, 3, 4};
   EXPECT_EQ(value_at(point, [](const auto& x) { return x[-1] * 10 + max(x.slice(0, 2)) + min(x); }), 39);
   EXPECT_EQ(value_at(point, [](const auto& x) { return sum(where(x > 0 && !(x == 3), x, 100)); }), 205);
-  EXPECT_EQ(value_at(point, [](const auto& x) { return dot(x.reshape({2, 2}), {1, 10})[1] + sum(x.reshape({2, 2}), 0)[1]; }), 45);
-  EXPECT_EQ(value_at(point, [](const auto& x) { return cumsum(x)[x[2]] + prod(cardumen::concatenate({x, Array{2, x[0]}})); }), -42);
-  EXPECT_EQ(value_at(point, [](const auto& x) { return interp(x[2], {2, 6}, {10, 50}) + mod(x[1], 3) + clamp(x[3], 0, 2); }), 23);
+  EXPECT_EQ(value_at(point,
+                     [](const auto& x) {
+                       return dot(x.reshape({2, 2}), {1, 10})[1] + sum(x.reshape({2, 2}), 0)[1];
+                     }),
+            45);
+  EXPECT_EQ(value_at(point,
+                     [](const auto& x) {
+                       return cumsum(x)[x[2]] + prod(cardumen::concatenate({x, Array{2, x[0]}}));
+                     }),
+            -42);
+  EXPECT_EQ(value_at(point,
+                     [](const auto& x) {
+                       return interp(x[2], {2, 6}, {10, 50}) + mod(x[1], 3) + clamp(x[3], 0, 2);
+                     }),
+            23);
   EXPECT_DOUBLE_EQ(value_at(point, [](const auto& x) { return norm(x) + atan2(x[0], x[1]) + pow(x[2], 1.5); }),
                    std::sqrt(30) + std::atan2(1, -2) + std::pow(3, 1.5));
   EXPECT_TRUE(std::isnan(value_at(point, [](const auto& x) { return x[x[3]]; })));
@@ -56,15 +69,19 @@ TEST(Library, LoopsCarrySmallAndLargeStates) {
     speed += -0.1 * position + 0.01 * noise.normal(k);
     position += 0.1 * speed + 0.001 * noise.uniform(k);
   }
-  EXPECT_EQ(value_at({1, 0.1}, [&](const auto& x) {
-              return cardumen::loop(500, {x[0], 0}, [&](const Array& k, const Array& now) {
-                const Array faster = now[1] + (-x[1] * now[0] + 0.01 * noise.normal(k));
-                return Array{now[0] + (0.1 * faster + 0.001 * noise.uniform(k)), faster};
-              })[0];
-            }), position);
+  EXPECT_EQ(value_at({1, 0.1},
+                     [&](const auto& x) {
+                       return cardumen::loop(500, {x[0], 0}, [&](const Array& k, const Array& now) {
+                         const Array faster = now[1] + (-x[1] * now[0] + 0.01 * noise.normal(k));
+                         return Array{now[0] + (0.1 * faster + 0.001 * noise.uniform(k)), faster};
+                       })[0];
+                     }),
+            position);
   std::vector<double> ramp(100);
   std::iota(ramp.begin(), ramp.end(), 0.0);
-  auto reversed_thrice = [](const auto& x) { return cardumen::loop(3, x, [](const Array& now) { return 2 * now.slice(-1, -101, -1); })[1]; };
+  auto reversed_thrice = [](const auto& x) {
+    return cardumen::loop(3, x, [](const Array& now) { return 2 * now.slice(-1, -101, -1); })[1];
+  };
   EXPECT_EQ(value_at(ramp, reversed_thrice), 8 * 98);
 }
 
@@ -77,11 +94,13 @@ TEST(Library, RandomNumbersHaveTheirMoments) {
 }
 
 TEST(Library, TracedPlainAndAskTellAreOneSearch) {
-  const cardumen::Options options{.algorithm = "de", .set = {{"weight", 0.7}, {"strategy", "best/1"}}, .evaluations = 3001, .seed = 4};
+  const cardumen::Options options{
+      .algorithm = "de", .set = {{"weight", 0.7}, {"strategy", "best/1"}}, .evaluations = 3001, .seed = 4};
   const auto traced = minimize([](const auto& x) { return (x[0] - 1) * (x[0] - 1) + (x[1] + 2) * (x[1] + 2); },
                                [](const auto& x) { return Array{x[0] - 0.5}; }, box(-5, 5, 2), options);
   std::atomic<int> calls = 0;
-  const auto plain = minimize([&](Point x) { return ++calls, bowl(x); }, [](Point x) { return std::vector{x[0] - 0.5}; }, box(-5, 5, 2), options);
+  const auto plain = minimize([&](Point x) { return ++calls, bowl(x); },
+                              [](Point x) { return std::vector{x[0] - 0.5}; }, box(-5, 5, 2), options);
   cardumen::Optimizer optimizer(box(-5, 5, 2), options);
   while (!optimizer.done()) {
     std::vector<double> values;
@@ -132,15 +151,17 @@ TEST(Library, AnExceptionReachesTheCallerAfterTheBestSoFar) {
     return bowl(x);
   };
   cardumen::Result best{};
-  const cardumen::Options options{.algorithm = "de", .threads = 1, .on_exception = [&](const cardumen::Result& so_far) { best = so_far; }};
+  const cardumen::Options options{
+      .algorithm = "de", .threads = 1, .on_exception = [&](const cardumen::Result& so_far) { best = so_far; }};
   EXPECT_THROW(minimize(fragile, box(-5, 5, 2), options), Diverged);
   EXPECT_EQ(best.fun, least);
   EXPECT_EQ(best.nfev, 100);
 }
 
 TEST(Library, ACallbackStops) {
-  const auto result = minimize([](const auto& x) { return sum(x); }, box(0, 1, 3),
-                               {.algorithm = "pso", .maximize = true, .callback = [](const cardumen::Progress& now) { return now.nit == 4; }});
+  const auto result = minimize(
+      [](const auto& x) { return sum(x); }, box(0, 1, 3),
+      {.algorithm = "pso", .maximize = true, .callback = [](const cardumen::Progress& now) { return now.nit == 4; }});
   EXPECT_EQ(result.stop, "callback");
   EXPECT_EQ(result.nit, 4);
   EXPECT_GT(result.fun, 2);

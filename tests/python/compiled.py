@@ -1,6 +1,7 @@
 """Reads compiled code at chosen points, which no public call does: every result is the real function's."""
 
 import numpy as np
+
 from cardumen._minimize import stated
 from cardumen._verification import Compiled
 

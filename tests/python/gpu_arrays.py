@@ -13,7 +13,9 @@ import numpy as np
 import cardumen
 
 driver = ctypes.CDLL("libcuda.so.1")
-pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
+pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
 driver.peek.restype = ctypes.c_void_p
 CUDA = 2
 allocations = []
@@ -51,7 +53,13 @@ class GpuArray(np.ndarray):
         address, numbers = ctypes.c_uint64(), np.array(self)
         in_context("cuMemAlloc_v2", ctypes.byref(address), ctypes.c_size_t(numbers.nbytes))
         allocations.append((address, numbers))
-        in_context("cuMemcpyHtoDAsync_v2", address, ctypes.c_void_p(numbers.ctypes.data), ctypes.c_size_t(numbers.nbytes), ctypes.c_void_p(stream))
+        in_context(
+            "cuMemcpyHtoDAsync_v2",
+            address,
+            ctypes.c_void_p(numbers.ctypes.data),
+            ctypes.c_size_t(numbers.nbytes),
+            ctypes.c_void_p(stream),
+        )
         capsule = numbers.__dlpack__()
         tensor = Tensor.from_address(pointer_in(capsule, b"dltensor"))
         tensor.data, tensor.device_type = address.value, CUDA
@@ -75,7 +83,17 @@ if __name__ == "__main__":
         concatenate=lambda *given, **options: np.concatenate(*given, **options).view(GpuArray),
     )
     for library in ("cupy", "numpy"):
-        options = {"constraints": lambda x: x[:, :1] - 4, "algorithm": "de", "population": 12, "generations": 6, "seed": 1}
-        print(cardumen.minimize(lambda x: abs(x[:, 0] - x[:, 1]), [(-5, 5)] * 2, vectorized=library, **options).fingerprint)
+        options = {
+            "constraints": lambda x: x[:, :1] - 4,
+            "algorithm": "de",
+            "population": 12,
+            "generations": 6,
+            "seed": 1,
+        }
+        print(
+            cardumen.minimize(
+                lambda x: abs(x[:, 0] - x[:, 1]), [(-5, 5)] * 2, vectorized=library, **options
+            ).fingerprint
+        )
     for address, _ in allocations:
         in_context("cuMemFree_v2", address)

@@ -1,9 +1,11 @@
 """Objectives of six variables, written with NumPy. Every public function here must compile."""
 
 import cmath
+import math
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special, stats
+from scipy.spatial import distance
 
 _RANDOM = np.random.default_rng(3)
 _TIMES = np.linspace(0.1, 3, 50)
@@ -40,17 +42,42 @@ def long_data(x):
 def ufuncs(x):
     a, b = x[:3], x[3:]
     total = np.arctan2(a, b) + np.hypot(a, b) + np.logaddexp(a, b) + np.fmod(a, 0.7) + np.heaviside(a, 0.5) + np.sign(a)
-    total += np.fmax(a, np.sqrt(b)) + np.cbrt(a) + np.sinc(a) + np.deg2rad(b) + special.expit(a) + np.nan_to_num(np.log(a), neginf=-9)
+    total += (
+        np.fmax(a, np.sqrt(b))
+        + np.cbrt(a)
+        + np.sinc(a)
+        + np.deg2rad(b)
+        + special.expit(a)
+        + np.nan_to_num(np.log(a), neginf=-9)
+    )
     return _weighed(total + np.round(a, 1) + np.clip(b, -1, a + 3) + np.isclose(a, b) + np.square(a) + np.ceil(a))
 
 
 def as_numpy_rounds(x):
     a, b = x[:3] * 3, x[3:] + 2.5
-    return _weighed(a % -b + a // b + np.rint(a / 2) + np.round(a * 2 + 0.5) + (-b) ** 3 + a**-2.0 * (a != 0).all() * 0 + x[-1] + x[-6]) if a.all() else 0
+    return (
+        _weighed(
+            a % -b
+            + a // b
+            + np.rint(a / 2)
+            + np.round(a * 2 + 0.5)
+            + (-b) ** 3
+            + a**-2.0 * (a != 0).all() * 0
+            + x[-1]
+            + x[-6]
+        )
+        if a.all()
+        else 0
+    )
 
 
 def nan_wins(x):
-    return np.isnan(np.maximum(np.sqrt(x[0]), 1)) + 2 * np.isnan(np.min(np.sqrt(x))) + np.argmax(np.sqrt(x)) + np.nansum(np.sqrt(x))
+    return (
+        np.isnan(np.maximum(np.sqrt(x[0]), 1))
+        + 2 * np.isnan(np.min(np.sqrt(x)))
+        + np.argmax(np.sqrt(x))
+        + np.nansum(np.sqrt(x))
+    )
 
 
 def reductions_along_axes(x):
@@ -76,8 +103,18 @@ def slices_and_shapes(x):
 
 def joins(x):
     a, b = x[:3], x[3:]
-    parts = [np.concatenate([a, [0, 1], b]), np.stack([a, b], axis=1), np.vstack((a, _TIMES[:3])), np.append(a, 1 - a.sum())]
-    parts += [np.column_stack([a, b]), np.r_[0, a, b[0]], np.array([[x[0], 1], [0, x[1]]]), np.block([[np.diag(a), np.eye(3)]])]
+    parts = [
+        np.concatenate([a, [0, 1], b]),
+        np.stack([a, b], axis=1),
+        np.vstack((a, _TIMES[:3])),
+        np.append(a, 1 - a.sum()),
+    ]
+    parts += [
+        np.column_stack([a, b]),
+        np.r_[0, a, b[0]],
+        np.array([[x[0], 1], [0, x[1]]]),
+        np.block([[np.diag(a), np.eye(3)]]),
+    ]
     across, down = np.meshgrid(a, b)
     return sum(map(_weighed, parts)) + _weighed(across - 2 * down) + _weighed(np.hstack([x[0] * _TIMES, b]))
 
@@ -125,7 +162,9 @@ def sorting(x):
     grid = np.sort(np.outer(x, _DATA[:5]), axis=0)
     own = x.copy()
     own.sort()
-    return _weighed(np.sort(y)) + np.median(abs(y)) + np.percentile(y, 30) + _weighed(grid) + _weighed(own) + np.median(x)
+    return (
+        _weighed(np.sort(y)) + np.median(abs(y)) + np.percentile(y, 30) + _weighed(grid) + _weighed(own) + np.median(x)
+    )
 
 
 def interpolation(x):
@@ -135,12 +174,23 @@ def interpolation(x):
 
 def polynomials_and_filters(x):
     smooth = np.convolve(x[0] * _DATA, x[1:4], mode="same")
-    return _weighed(np.polyval(x, _TIMES)) + np.poly1d([1, 2, 3])(x[0]) + _weighed(smooth) + _weighed(np.convolve(x, x[:2]))
+    return (
+        _weighed(np.polyval(x, _TIMES))
+        + np.poly1d([1, 2, 3])(x[0])
+        + _weighed(smooth)
+        + _weighed(np.convolve(x, x[:2]))
+    )
 
 
 def products(x):
     small = x.reshape(2, 3)
-    parts = [_FEATURES @ x, small @ small.T, x.dot(_MATRIX), np.cross(small[0], small[1]), np.einsum("ij,j,ik->k", _FEATURES, x, _FEATURES)]
+    parts = [
+        _FEATURES @ x,
+        small @ small.T,
+        x.dot(_MATRIX),
+        np.cross(small[0], small[1]),
+        np.einsum("ij,j,ik->k", _FEATURES, x, _FEATURES),
+    ]
     return sum(map(_weighed, parts)) + np.inner(x, x) + np.einsum("ii", np.outer(x, x))
 
 
@@ -175,7 +225,12 @@ def complex_numbers(x):
     z = complex(x[4], x[5]) + 3
     single = cmath.log(z).imag + abs(z.conjugate() * z) + cmath.phase(cmath.exp(z))
     matrix = np.array([[z, 1j], [x[0], 9]])
-    return _weighed(abs(impedance) + np.angle(impedance)) + _weighed(field.real - field.imag) + single + np.linalg.solve(matrix, [1, 2])[0].imag
+    return (
+        _weighed(abs(impedance) + np.angle(impedance))
+        + _weighed(field.real - field.imag)
+        + single
+        + np.linalg.solve(matrix, [1, 2])[0].imag
+    )
 
 
 def small_network(x):
@@ -194,3 +249,45 @@ def long_chain(x):
 
 def vectorized_helper(x):
     return _weighed(np.vectorize(lambda t, a: a * t if t > 1 else -a)(_TIMES, x[0]))
+
+
+def places_of_a_condition(x):
+    (late,) = np.where(x[0] + 2 < _TIMES)
+    y = x * 2
+    y[np.where(y > 1)] = 1
+    return (_DATA[late[0]] + _DATA[late].sum() if len(late) else 0) + np.sum(x[np.where(x > 0)]) + _weighed(y)
+
+
+def slices_of_varying_length(x):
+    k = int(x[0] * 9)
+    total = np.sum(_TIMES[:k] * _DATA[:k]) + np.sum(_DATA[k:])
+    for i in range(6):
+        total += _MATRIX[i, :i] @ x[:i]
+    return total
+
+
+def special_functions(x):
+    wide = x * 4.1 + 0.01
+    total = special.erf(wide) + np.log(special.erfc(wide)) + special.gammaln(wide * 3) + np.tanh(special.gamma(wide))
+    normal = stats.norm.logpdf(_DATA, x[0], x[1] + 3).sum() + stats.norm.cdf(x[2]) + stats.norm.pdf(1.0, scale=x[3] + 3)
+    return (
+        _weighed(total) + math.erf(x[0]) + math.lgamma(x[1] + 3) + normal + special.logsumexp(x) + special.softmax(x)[1]
+    )
+
+
+def composites(x):
+    y, grid, sums = np.sin(x[0] * _TIMES) + _DATA, x.reshape(3, 2), np.zeros(3)
+    np.add.at(sums, _LABELS, y)
+    parts = [
+        np.corrcoef(y, _TIMES),
+        np.cov(_FEATURES * x, rowvar=False),
+        np.gradient(y, _TIMES**2),
+        np.kron(grid, grid.T),
+    ]
+    parts += [np.unwrap(np.angle(np.exp(3j * x[1] * _TIMES))), np.apply_along_axis(np.cumsum, 0, grid), np.c_[x, x * 2]]
+    parts += [
+        np.piecewise(y, [y < 0, y > 1], [np.sin, 2.0]),
+        distance.pdist(grid),
+        linalg.inv(np.eye(2) * 9 + grid[:2]),
+    ]
+    return sum(map(_weighed, parts)) + _weighed(sums) + np.nanmax(np.sqrt(np.append(x, 0))) + grid.flat[3]

@@ -1,4 +1,4 @@
-"""Objectives of six variables, written with Python's statements and objects. Every public function here must compile."""
+"""Objectives of six variables, with Python's statements and objects. Every public function here must compile."""
 
 import collections
 import copy
@@ -7,6 +7,8 @@ import functools
 import itertools
 import math
 import operator
+import statistics
+import warnings
 
 import numpy as np
 
@@ -440,3 +442,44 @@ def integrates(x):
 def steps_a_state(x):
     a, b = cardumen.loop(50, (x[0], 0), lambda i, s: (s[0] * 0.9 + x[1], s[1] + i * s[0]))
     return a + b + cardumen.loop(20, x, lambda s: np.roll(s, 1) * 0.9)[0]
+
+
+def appends_under_conditions(x):
+    penalties = []
+    if x[0] > 0:
+        penalties.append(x[0])
+    if x[1] > 0:
+        penalties += [x[1], 2.0]
+    penalties.append(0.5)
+    for t in _TIMES:
+        if x[2] * t > 1:
+            penalties.append(t)
+        if x[3] * t > 2:
+            break
+    kept = [value**2 for value in x if value > 0]
+    return sum(penalties) + len(penalties) + max(penalties) + penalties[-1] + (np.mean(kept) if kept else -1)
+
+
+def finds_the_first(x):
+    values = list(x)
+    return next((i for i, value in enumerate(x) if value > 1), -1) + values.index(max(values))
+
+
+class _Shifted(_Controller):
+    def __init__(self, gain):
+        super().__init__(gain + self.shift())
+
+    @staticmethod
+    def shift():
+        return 0.5
+
+
+def odds_and_ends(x):
+    settings, doubled = {"a": 1}, x * 2
+    settings.update(b=doubled[0])
+    del doubled
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        x = np.array(x) if type(x) is list else x
+    totals = list(itertools.accumulate(x))
+    return _Shifted(x[0])(x[1]) + settings.setdefault("c", 3) * settings["b"] + totals[2] + statistics.mean(totals)

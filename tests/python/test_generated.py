@@ -83,9 +83,13 @@ class Writer:
             lambda: f"{target}[{self.index(length)}] {self.name(['=', '-='])} np.tanh({self.number()})",
             lambda: f"{target}[1::2] = np.cos({self.array(names)}[::2])",
             lambda: f"{target}[{target} > 0.456] *= 0.5",
-            lambda: self.name([f"{names[0]}, {names[1]} = {names[1]}, {names[0]}", f"{names[0]} = {names[1]}", "u = p[3:9]"]),
+            lambda: self.name(
+                [f"{names[0]}, {names[1]} = {names[1]}, {names[0]}", f"{names[0]} = {names[1]}", "u = p[3:9]"]
+            ),
             lambda: f"items.append(np.sin({self.number()}))" if self.random.random() < 0.3 else "pass",
-            lambda: f"pair[{self.index(2) if self.counters else 1}] = np.cos({self.number()})".replace("* 1.3", "* 0.6"),
+            lambda: f"pair[{self.index(2) if self.counters else 1}] = np.cos({self.number()})".replace(
+                "* 1.3", "* 0.6"
+            ),
         )
 
     def block(self, depth, in_loop=False):
@@ -118,7 +122,9 @@ class Writer:
     def function(self):
         lines = ["a, b, c = x[0], 0, 1.5", "u, v, p, q = x * 1.1, np.zeros(6), DATA * x[1], np.ones(24)"]
         lines += ["items, pair = [x[2]], [0.5, x[3]]", *self.block(3), *self.block(3)]
-        lines += ["return a + 2 * b + 3 * c + (u + 2 * v) @ DATA[:6] + (p + 2 * q) @ DATA + sum(items) + pair[0] - pair[1]"]
+        lines += [
+            "return a + 2 * b + 3 * c + (u + 2 * v) @ DATA[:6] + (p + 2 * q) @ DATA + sum(items) + pair[0] - pair[1]"
+        ]
         helper = "def helper(a, b):\n    if a > 0.123:\n        return b\n    return a - b\n"
         return helper + "def fun(x):\n" + "".join(f"    {line}\n" for line in lines)
 
@@ -133,18 +139,18 @@ def generated(seed):
 
 @pytest.mark.parametrize("first", range(0, CASES, 50))
 def test_a_generated_function_compiles_to_what_numpy_computes(first):
-    refused = 0
+    refusals = {}
     for seed in range(first, first + 50):
         fun, text = generated(seed)
         try:
             assert_agrees_with_numpy(fun, count=30, rtol=1e-8)
         except cardumen.CompileError as error:
-            # Only for the two things that these programs may do and compiled code cannot.
-            assert any(words in error.reason for words in ("copy", "length")), f"seed {seed}: {error}\n{text}"
-            refused += 1
+            refusals[seed] = error.reason
         except AssertionError as error:
             raise AssertionError(f"seed {seed}\n{text}") from error
-    assert refused <= 25
+    # These programs give arrays second names and lists varying lengths, which compiled code cannot always follow.
+    assert {seed: reason for seed, reason in refusals.items() if "copy" not in reason and "length" not in reason} == {}
+    assert len(refusals) <= 20
 
 
 @pytest.mark.parametrize("first", range(0, CASES, 100))

@@ -35,7 +35,9 @@ def test_the_wheel_runs_the_readme_outside_the_checkout_with_no_compiler(tmp_pat
     for needed in (np, cloudpickle):
         for folder in Path(needed.__file__).parents[1].glob(f"{needed.__name__}*"):
             (packages / folder.name).symlink_to(folder)
-    (tmp_path / "example.py").write_text(python_blocks("README.md")[0] + "assert result.compiled and result.fun < 1e-6\n")
+    (tmp_path / "example.py").write_text(
+        python_blocks("README.md")[0] + "assert result.compiled and result.fun < 1e-6\n"
+    )
     bare = {"env": {"PATH": str(programs), "HOME": str(tmp_path)}, "cwd": tmp_path}
     assert "x: [3, 1.5]" in run("python", "example.py", **bare).stdout
     assert run("cardumen", "--version", **bare).stdout == f"cardumen {cardumen.__version__}\n"
@@ -49,7 +51,9 @@ def test_the_extra_brings_nvrtc():
 
 def test_a_project_outside_the_tree_builds_against_the_installed_package(tmp_path):
     run("cmake", "--install", ROOT / "build", "--prefix", tmp_path / "prefix")
-    run("cmake", "-S", ROOT / "examples" / "cpp", "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}")
+    run(
+        "cmake", "-S", ROOT / "examples" / "cpp", "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}"
+    )
     run("cmake", "--build", tmp_path / "build")
     assert float(run(tmp_path / "build" / "rastrigin").stdout.split()[0]) < 1e-9
 
@@ -57,7 +61,9 @@ def test_a_project_outside_the_tree_builds_against_the_installed_package(tmp_pat
 def test_the_manuals_cpp_compiles(tmp_path):
     blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs" / "cpp.md").read_text(), re.DOTALL)
     body = "".join(f"{{\n{re.sub('#include.*', '', block)}}}\n" for block in blocks)
-    (tmp_path / "page.cpp").write_text(f"#include <cardumen/cardumen.hpp>\n#include <cmath>\n#include <numbers>\nint main() {{\n{body}}}\n")
+    (tmp_path / "page.cpp").write_text(
+        f"#include <cardumen/cardumen.hpp>\n#include <cmath>\n#include <numbers>\nint main() {{\n{body}}}\n"
+    )
     run(os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", f"-I{ROOT / 'include'}", tmp_path / "page.cpp")
     assert len(blocks) >= 3
 

@@ -53,7 +53,10 @@ def test_args_reach_the_objective_and_a_constraint_that_takes_them(minimize):
         [optimize.LinearConstraint([[1, 1, 1], [1, 0, 0]], [1, -np.inf], [np.inf, 1.25])],
         [optimize.LinearConstraint(sparse.csr_array([[1, 1, 1]]), 1, 1), optimize.Bounds(-9, [1.25, 9, 9])],
         optimize.NonlinearConstraint(lambda x: [x.sum(), x[0]], [1, -9], [1, 1.25]),
-        ({"type": "eq", "fun": lambda x, total: x.sum() - total, "args": (1,)}, {"type": "ineq", "fun": lambda x: 1.25 - x[0]}),
+        (
+            {"type": "eq", "fun": lambda x, total: x.sum() - total, "args": (1,)},
+            {"type": "ineq", "fun": lambda x: 1.25 - x[0]},
+        ),
     ],
 )
 def test_constraints_in_each_form(minimize, constraints):
@@ -86,7 +89,9 @@ def test_an_infinite_penalty_is_kept_as_infinity(minimize):
 
 def test_variables_of_each_kind(minimize):
     bounds = [(0, 9), {"bounds": (1e-9, 1), "scale": "log"}, {"choices": [6, 8, 12]}, {"bounds": (0, 1), "step": 0.25}]
-    result = minimize(lambda x: np.sum(np.log((x + 1e-30) / [3.3, 1e-6, 9, 0.6]) ** 2), bounds, integrality=[1, 0, 0, 0])
+    result = minimize(
+        lambda x: np.sum(np.log((x + 1e-30) / [3.3, 1e-6, 9, 0.6]) ** 2), bounds, integrality=[1, 0, 0, 0]
+    )
     np.testing.assert_allclose(result.x, [3, 1e-6, 8, 0.5], rtol=1e-5)
 
 
@@ -194,7 +199,11 @@ def test_a_result_prints_and_keeps_text_as_text():
         ({"seed": -1}, ValueError, "seed: must be a whole number"),
         ({"workers": 0}, ValueError, "workers must be"),
         ({"constraints": [3]}, TypeError, "not a int"),
-        ({"constraints": optimize.NonlinearConstraint(lambda x: x, [0, 0], 1)}, ValueError, "3 values, and has 2 lower"),
+        (
+            {"constraints": optimize.NonlinearConstraint(lambda x: x, [0, 0], 1)},
+            ValueError,
+            "3 values, and has 2 lower",
+        ),
         ({"fun": lambda x: x, "compile": False}, TypeError, r"one real number, and returned an array of shape \(3,\)"),
         ({"fun": lambda x: None, "compile": False}, TypeError, "returned a NoneType"),
         ({"device": "cuda:99"}, cardumen.DeviceError, "cuda"),

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from algorithms import ALGORITHMS
 
 import cardumen
+from algorithms import ALGORITHMS
 
 BOX = [(-5, 5)] * 3
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -94,7 +94,17 @@ def test_misuse_is_named_and_harms_nothing():
 
 def test_pickles_of_format_1_open_whole():
     saved = pickle.loads((FORMATS / "pickles-1.pkl").read_bytes())
-    assert set(saved["optimizers"]) >= {"auto", "auto, in a run", "de", "cma-es", "l-shade", "l-srtde", "jso", "pso", "ga"}
+    assert set(saved["optimizers"]) >= {
+        "auto",
+        "auto, in a run",
+        "de",
+        "cma-es",
+        "l-shade",
+        "l-srtde",
+        "jso",
+        "pso",
+        "ga",
+    }
     for optimizer, points, value, evaluations in saved["optimizers"].values():
         assert (optimizer.result.fun, optimizer.result.nfev) == (value, evaluations)
         assert step(optimizer, constrained=True).tolist() == points

@@ -3,6 +3,7 @@
 import inspect
 import math
 import random
+import textwrap
 import time
 
 import numpy as np
@@ -86,9 +87,13 @@ def integrates_with_scipy(x):
     return x[0] + 0 * integrate.odeint(lambda y, t: -y, 1, [0, 1e-3])[1, 0]  # here
 
 
+def calls_a_library(x):
+    return x[0] + 0 * len(textwrap.fill("text", 1))  # here
+
+
 def keeps_some(x):
-    kept = [value for value in x if value > -9]  # here
-    return kept[0]
+    kept = [value for value in x if value > -9]
+    return kept[1] * 0 + x[0]  # here
 
 
 def sizes_by_a_variable(x):
@@ -117,7 +122,8 @@ REFUSED = {
     reads_the_clock: "time.time",
     hides_behind_except: "numpy.fft.fft",
     integrates_with_scipy: "use cardumen.odeint",
-    keeps_some: "same form on every path",
+    calls_a_library: "textwrap.fill is not among",
+    keeps_some: "length of an array or a list here depends",
     sizes_by_a_variable: "numpy.zeros|fixed one is needed",
     Counter(): "assigns to 'calls'",
 }
@@ -213,8 +219,9 @@ def typed_at_a_prompt(text, **names):
 @pytest.mark.parametrize(
     "text",
     [
-        "fun = lambda x: np.sum((x - centre) ** 2)",
-        "def part(a, b):\n return math.hypot(a - b, 0) ** 2\ndef fun(x):\n return sum(part(v, c) for v, c in zip(x, centre))",
+        "fun = lambda x: np.sum((x.astype(float) - centre) ** 2)",
+        "def part(a, b):\n return math.hypot(a - b, 0) ** 2\n"
+        "def fun(x):\n return sum(part(v, c) for v, c in zip(x, centre))",
         "def fun(x):\n y = np.zeros(2)\n for i in range(len(x)):\n  y[i] = x[i] - centre[i]\n"
         "  if y[i] < 0:\n   y[i] *= -2\n return float(max(y[0], 0) + y[1])",
     ],
@@ -226,7 +233,15 @@ def test_a_function_with_no_source_compiles_too(text):
 
 @pytest.mark.parametrize(
     "statement",
-    ["global calls; calls += 1", "log.append(1)", "scratch[0] = 1", "print(1)", "np.random.rand()", "box.calls += 1", "box(x)"],
+    [
+        "global calls; calls += 1",
+        "log.append(1)",
+        "scratch[0] = 1",
+        "print(1)",
+        "np.random.rand()",
+        "box.calls += 1",
+        "box(x)",
+    ],
 )
 def test_a_function_with_no_source_changes_nothing_while_it_is_traced(statement, capsys):
     log, scratch, box = [], np.zeros(1), Counter()

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from algorithms import ALGORITHMS
 
 import cardumen
+from algorithms import ALGORITHMS
 
 BOX = [(-5, 5)] * 3
 

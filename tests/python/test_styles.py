@@ -3,9 +3,7 @@ import inspect
 import pytest
 import styles_of_arrays
 import styles_of_control
-from compiled import BOUNDS, assert_agrees_with_numpy
-
-import cardumen
+from compiled import assert_agrees_with_numpy
 
 STYLES = {
     name: function

@@ -21,7 +21,12 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork")
 def searched(workers, **options):
     centre = np.array([1.0, 2.0, 3.0])
     return cardumen.minimize(
-        lambda x: float(np.sum((x - centre) ** 2)), BOX, constraints=lambda x: x[0], workers=workers, **OPTIONS, **options
+        lambda x: float(np.sum((x - centre) ** 2)),
+        BOX,
+        constraints=lambda x: x[0],
+        workers=workers,
+        **OPTIONS,
+        **options,
     )
 
 

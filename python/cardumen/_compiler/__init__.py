@@ -1,1 +1,1 @@
-"""Compiles a Python function by interpreting its syntax tree over symbolic values. docs/architecture.md has the plan."""
+"""Compiles a Python function by interpreting its syntax tree over symbolic values."""

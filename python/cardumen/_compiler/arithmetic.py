@@ -30,6 +30,7 @@ from cardumen._compiler.scalars import (
     select,
     type_for,
 )
+from cardumen._compiler.special_functions import SPECIAL_FUNCTIONS
 from cardumen._compiler.tape import Rule, UntraceableError, Value, tape
 
 _COMPARISONS = {
@@ -62,9 +63,7 @@ _COMPOSED: dict[str, Rule] = {
     "fmod": lambda a, b: np.copysign(abs(a) % abs(b), a),
     "heaviside": lambda x, at_zero: select(x == 0, at_zero, np.maximum(np.sign(x), 0.0)),
     "logaddexp": lambda a, b: select(a == b, a + math.log(2), np.maximum(a, b) + np.log1p(np.exp(-abs(a - b)))),
-    "expit": lambda x: 1 / (1 + np.exp(-x)),
-    "logit": lambda x: np.log(x / (1 - x)),
-    "xlogy": lambda x, y: select((x == 0) & ~np.isnan(y), 0.0, x * np.log(y)),
+    **SPECIAL_FUNCTIONS,
 }
 
 CHEAP = frozenset({*_KEEP_WHOLE, *_GIVE_TRUTHS} - {"floor_divide", "remainder", "power", "fmod"})
@@ -82,7 +81,9 @@ def result_kind(name: str, kind: Kind) -> Kind:
 
 def apply(name: str, *operands: Value) -> Value:
     kinds = [KINDS.get(type(operand)) for operand in operands]
-    if None not in kinds and hasattr(np, name):
+    if None not in kinds:
+        if name in SPECIAL_FUNCTIONS:
+            return float(SPECIAL_FUNCTIONS[name](*map(np.float64, operands)))
         return getattr(np, name)(*operands).item()
     kind = max(map(kind_of, operands))
     if name in _LOGICAL or (kind == BOOL and name in _ON_TRUTHS):
@@ -96,7 +97,9 @@ def apply(name: str, *operands: Value) -> Value:
         if all(each is not None for each in small) and (found := _on_indices(name, *small)) is not None:
             return found
     if name in _BITWISE or name == "invert":
-        raise UntraceableError("bit operations compile only for truths, and for whole numbers that are known to be small")
+        raise UntraceableError(
+            "bit operations compile only for truths, and for whole numbers that are known to be small"
+        )
     result = result_kind(name, kind)
     if name in _COMPOSED:
         return cast(_COMPOSED[name](*(cast(operand, FLOAT) for operand in operands)), result)

@@ -119,7 +119,9 @@ class Array(Symbolic):
         contents = self.storage.contents
         if type(contents) is not Known or type(self.shift) is not int:
             return None
-        numbers = contents.numbers.reshape(self.shape) if self.is_whole() else contents.numbers[self.positions + self.shift]
+        numbers = (
+            contents.numbers.reshape(self.shape) if self.is_whole() else contents.numbers[self.positions + self.shift]
+        )
         numbers = np.asarray(numbers)
         numbers.flags.writeable = False
         return numbers
@@ -132,7 +134,7 @@ class Array(Symbolic):
         if shape is not None and shape != self.shape:
             spread = self.view(np.broadcast_to(self.positions, shape))
             return View(spread.size, contents, spread.locate)
-        return contents if self.is_whole() else View(self.size, contents, self.locate)  # type: ignore[no-any-return]
+        return contents if self.is_whole() else View(self.size, contents, self.locate)
 
 
 def affine_place(positions: Value, position: Value, shift: Value = 0) -> Value:
@@ -163,7 +165,9 @@ def _foreign(source: Value) -> Array:
     def wrap() -> Array:
         numbers = np.asarray(source)
         if numbers.dtype.kind not in DTYPE_KINDS or type(source).__name__ in ("MaskedArray", "matrix"):
-            raise UntraceableError(f"this {type(source).__name__} is not a plain array of numbers; make it one beforehand")
+            raise UntraceableError(
+                f"this {type(source).__name__} is not a plain array of numbers; make it one beforehand"
+            )
         own = tape()
         return own.outside(own.root, lambda: fresh(Known(numbers), numbers.shape, is_foreign=True))
 
@@ -218,16 +222,21 @@ def position_table(positions: Value) -> Value:
     return Known(flat).at
 
 
+VARYING_LENGTH = (
+    "the length of an array or a list here depends on the variables; "
+    "sum or average it as it is, or use np.where to keep its length"
+)
+
+
 class Selection(Symbolic):
     """`values[mask]`, whose length depends on the variables. Both are flat, and of the whole length."""
 
-    __slots__ = ("mask", "values")
+    __slots__ = ("is_of_places", "mask", "values")
 
-    def __init__(self, values: Array, mask: Array) -> None:
+    def __init__(self, values: Array, mask: Array, *, is_of_places: bool = False) -> None:
+        self.is_of_places = is_of_places  # the values are 0, 1, 2, ...
         self.values = values
         self.mask = mask
 
     def as_array(self) -> Array:
-        raise UntraceableError(
-            "the length of this selection depends on the variables; sum or average it at once, or use np.where"
-        )
+        raise UntraceableError(VARYING_LENGTH)

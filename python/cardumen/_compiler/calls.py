@@ -3,27 +3,43 @@
 from __future__ import annotations
 
 import functools
+import site
 import types
 from collections.abc import Container
+from pathlib import Path
 
 import numpy as np
 
 from cardumen._compiler import objects, statements
 from cardumen._compiler.frames import Closure, Surroundings
-from cardumen._compiler.lists import List
+from cardumen._compiler.lists import List, selected
 from cardumen._compiler.objects import adopted, fixed, package_of
 from cardumen._compiler.records import sound
 from cardumen._compiler.source import tree_of
-from cardumen._compiler.tape import ALWAYS, RULES, Builtin, NotFixedError, UntraceableError, Value, rule, side_effect, tape, unsupported
+from cardumen._compiler.tape import (
+    ALWAYS,
+    RULES,
+    Builtin,
+    NotFixedError,
+    UntraceableError,
+    Value,
+    rule,
+    side_effect,
+    tape,
+    unsupported,
+)
 
 _PURE_MODULES = ("math", "cmath", "numpy", "itertools", "statistics", "fractions", "scipy.special", "scipy.linalg")
 _PURE_BUILTINS = frozenset({bin, callable, chr, divmod, format, frozenset, hex, issubclass, ord, repr, set, slice, str})
-_IMPURE_NAMES = ("save", "load", "set", "get", "from", "gen", "put", "place", "copyto", "fill_", "memmap", "info", "show")
+#: Starts of names in those modules.
+_IMPURE_NAMES = tuple("save load set get fromfile genfromtxt put place copyto memmap info show".split())
 _CHANGING_METHODS = frozenset(
     {"add", "append", "appendleft", "clear", "discard", "dump", "extend", "fill", "insert", "pop", "popitem", "popleft"}
     | {"put", "remove", "resize", "reverse", "rotate", "setdefault", "setflags", "sort", "tofile", "update"}
 )
 _PANDAS_METHODS = frozenset({"to_numpy", "astype", "copy", "tolist", "sum", "mean", "std", "min", "max"})
+
+_INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), str(Path(functools.__file__).parent))
 
 _ADVICE = {
     "odeint": "use cardumen.odeint, which compiles",
@@ -47,16 +63,30 @@ def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) ->
         return call(function.func, (*function.args, *args), function.keywords | options)
     owner = getattr(function, "__self__", None)
     module = getattr(function, "__module__", None) or type(owner if owner is not None else function).__module__
+    if isinstance(function, type):
+        owner = None
     if "random" in module.replace("_", "").split(".") or module == "secrets":
         raise UntraceableError(
             "it draws random numbers, and compiled code would repeat one draw; draw them beforehand, and pass them in",
             final=True,
         )
+    if (
+        of_distribution := RULES.get(f"scipy.stats.{getattr(owner, 'name', '')}.{function.__name__}")
+        if module.startswith("scipy.stats") and owner is not None
+        else None
+    ):
+        return _by_rule(function, of_distribution, args, options)
     if owner is not None and not isinstance(owner, types.ModuleType):
         return _call_method(function, owner, args, options)
-    if _is_pure(function, module):
-        return _by_rule(function, None, args, options)
+    named_rule = RULES.get(_public_name(function, module))
+    if _is_pure(function, module) or named_rule is not None:
+        return _by_rule(function, named_rule, args, options)
     return _call_code(function, args, options)
+
+
+def _public_name(function: Value, module: str) -> str:
+    """SciPy's rules go by name, so that it need not be installed."""
+    return f"{module.split('._')[0]}.{getattr(function, '__name__', '')}"
 
 
 def _is_in(function: Value, table: Container[object]) -> bool:
@@ -69,12 +99,14 @@ def _is_in(function: Value, table: Container[object]) -> bool:
 def _is_pure(function: Value, module: str) -> bool:
     name = getattr(function, "__name__", "")
     in_pure_module = any(module == each or module.startswith(each + ".") for each in _PURE_MODULES)
-    return _is_in(function, _PURE_BUILTINS) or (in_pure_module and not name.startswith(_IMPURE_NAMES) and not isinstance(function, np.vectorize | np.poly1d))
+    return _is_in(function, _PURE_BUILTINS) or (
+        in_pure_module and not name.startswith(_IMPURE_NAMES) and not isinstance(function, np.vectorize | np.poly1d)
+    )
 
 
 def _by_rule(function: Value, own_rule: Value, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
     try:
-        if "out" in options:
+        if "out" in options or getattr(function, "__name__", "") == "at":
             raise NotFixedError
         real_args, real_options = [fixed(each) for each in args], {name: fixed(each) for name, each in options.items()}
     except NotFixedError:
@@ -83,7 +115,7 @@ def _by_rule(function: Value, own_rule: Value, args: tuple[Value, ...], options:
         return adopted(function(*real_args, **real_options))
     if own_rule is None:
         raise unsupported(function)
-    return own_rule(*args, **options)
+    return own_rule(*map(selected, args), **options)
 
 
 def _call_method(method: Value, owner: Value, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
@@ -92,17 +124,23 @@ def _call_method(method: Value, owner: Value, args: tuple[Value, ...], options: 
         return method(*args, **options)
     if isinstance(owner, np.ufunc):
         return _by_rule(method, functools.partial(RULES["ufunc"], owner, name), args, options)
+    if name == "__init__" and not isinstance(method, types.MethodType) and not args:  # of `object`
+        return None
     if not objects.is_data(owner) or isinstance(owner, type):
         if isinstance(method, types.MethodType):
             return call(method.__func__, (owner, *args), options)
         raise unsupported(method)
     if name in _CHANGING_METHODS or name.startswith("__"):
         if id(owner) in tape().own:
-            raise unsupported(method)
+            return objects.change_dictionary(owner, name, *args, **options)
         raise side_effect(f"changes a {type(owner).__name__} from outside the function")
     if isinstance(owner, np.ndarray | np.generic):
-        return _by_rule(getattr(fixed(owner), name), lambda *a, **k: getattr(RULES[np.asarray](owner), name)(*a, **k), args, options)
-    if isinstance(owner, dict | list | tuple | str | set | frozenset | int | float | complex) or (package_of(type(owner)) == "pandas" and name in _PANDAS_METHODS):
+        return _by_rule(
+            getattr(fixed(owner), name), lambda *a, **k: getattr(RULES[np.asarray](owner), name)(*a, **k), args, options
+        )
+    if isinstance(owner, dict | list | tuple | str | set | frozenset | int | float | complex) or (
+        package_of(type(owner)) == "pandas" and name in _PANDAS_METHODS
+    ):
         return method(*args, **options)
     raise UntraceableError(f"{type(owner).__name__}.{name} does not compile; work its result out beforehand")
 
@@ -126,9 +164,31 @@ def _call_code(function: Value, args: tuple[Value, ...], options: dict[str, Valu
         if isinstance(inner := getattr(type(function), "__call__", None), types.FunctionType):  # noqa: B004
             return call(inner, (function, *args), options)
         raise unsupported(function)
+    if tape().calls == 0 or not _is_from_a_library(function):
+        return _interpret(function, args, options)
+    try:
+        return _interpret(function, args, options)
+    except UntraceableError as error:
+        # The user can change the call, and nothing inside it.
+        error.reason, error.place = unsupported(function).reason, None
+        raise
+
+
+def _is_from_a_library(function: types.FunctionType) -> bool:
+    is_installed = function.__code__.co_filename.startswith(_INSTALLED)
+    return is_installed and package_of(function) not in ("cardumen", tape().package)
+
+
+def _interpret(function: types.FunctionType, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
+    if tape().calls == 0:
+        tape().package = package_of(function)
     node = tree_of(function)
     if node is None:
         return RULES["sourceless"](function, args, options)
     code = function.__code__
-    surroundings = Surroundings(code.co_filename, function.__globals__, dict(zip(code.co_freevars, function.__closure__ or (), strict=True)))
-    return statements.run(Closure(node, surroundings, None, function.__defaults__ or (), function.__kwdefaults__ or {}), args, options)
+    surroundings = Surroundings(
+        code.co_filename, function.__globals__, dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    )
+    return statements.run(
+        Closure(node, surroundings, None, function.__defaults__ or (), function.__kwdefaults__ or {}), args, options
+    )

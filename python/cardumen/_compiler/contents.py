@@ -40,9 +40,9 @@ _DEEPEST = 24
 
 
 class Memory:
-    """A buffer, or two for complex numbers."""
+    """A buffer, or two for complex numbers: a local one, data that holds `numbers`, or one of the engine's."""
 
-    def __init__(self, kind: Kind, size: int, numbers: Value = None) -> None:
+    def __init__(self, kind: Kind, size: int, numbers: Value = None, *, buffer: _core.Buffer | None = None) -> None:
         pen = tape().pen
         self.kind = kind
         self.size = size
@@ -50,7 +50,9 @@ class Memory:
         if self.ends and max(-self.ends[0], self.ends[1]) > NARROW:
             self.ends = None
         self.type = _core.I32 if kind == BOOL or self.ends else type_for(kind)
-        if numbers is None:
+        if buffer is not None:
+            self.buffers = [buffer]
+        elif numbers is None:
             self.buffers = [pen.local(self.type, max(size, 1)) for _ in range(2 if kind == COMPLEX else 1)]
         else:
             parts = (numbers.real, numbers.imag) if kind == COMPLEX else (numbers,)

@@ -66,7 +66,7 @@ def _are_alike(a: Array, b: Array) -> bool:
         return a.size == b.size
     pen = tape().pen
     unknown = bounded(pen.load(pen.table(_core.I32, np.zeros(1)), pen.constant(_core.I32, 0)), 0, a.size - 1)
-    places = range(a.size) if a.size <= 64 else (unknown,)
+    places = range(a.size) if a.size <= 256 else (unknown,)
     return all(_node_of(a.at(place)) == _node_of(b.at(place)) for place in places)
 
 
@@ -111,7 +111,7 @@ def converted(value: Value, kind: Kind) -> Value:
 @rule(np.where)
 def where(condition: Value, *choices: Value) -> Value:
     if not choices:
-        raise UntraceableError("np.where with one argument gives a length that depends on the variables; index by the mask")
+        return RULES[np.nonzero](condition)
     return elementwise(select, lambda _, a, b: max(a, b), condition, *choices)
 
 
@@ -128,13 +128,17 @@ def rounded(a: Value, decimals: int = 0) -> Value:
         if kind_of(number) <= INT and decimals >= 0:
             return number
         scale = 10.0 ** abs(decimals)
-        return cast(np.rint(number * scale) / scale if decimals >= 0 else np.rint(number / scale) * scale, kind_of(number))
+        return cast(
+            np.rint(number * scale) / scale if decimals >= 0 else np.rint(number / scale) * scale, kind_of(number)
+        )
 
     return elementwise(of_number, lambda kind: kind, a)
 
 
 def _part(which: int) -> Rule:
-    return lambda z: elementwise(lambda number: parts_of(number)[which], lambda kind: FLOAT if which or kind == COMPLEX else kind, z)
+    return lambda z: elementwise(
+        lambda number: parts_of(number)[which], lambda kind: FLOAT if which or kind == COMPLEX else kind, z
+    )
 
 
 RULES[np.real], RULES[np.imag] = _part(0), _part(1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import operator
+import string
 from collections.abc import Callable
 
 import numpy as np
@@ -45,25 +46,34 @@ def operate(stem: str, *operands: Value) -> Value:
         return RULES["call"](getattr(first, f"__{stem}__"), operands[1:], {})
     if not isinstance(sound(last), Symbolic | List) and not objects.is_data(last):
         return RULES["call"](getattr(last, f"__r{stem}__"), (first,), {})
-    if any(type(operand) in (Array, np.ndarray) or objects.package_of(type(operand)) == "pandas" for operand in operands):
+    if any(
+        type(operand) in (Array, np.ndarray) or objects.package_of(type(operand)) == "pandas" for operand in operands
+    ):
         try:
             return objects.adopted(function(*map(objects.fixed, operands)))
         except NotFixedError:
             pass
     # A NumPy number or a pandas column would take a symbolic operand apart.
     if len(operands) == 2 and not isinstance(first, Symbolic | List | list | tuple | str):
-        first = first.item() if isinstance(first, np.generic) else first if type(first) in KINDS or not isinstance(last, Symbolic | List) else RULES[np.asarray](first)
+        if isinstance(first, np.generic):
+            first = first.item()
+        elif type(first) not in KINDS and isinstance(last, Symbolic | List):
+            first = RULES[np.asarray](first)
     result = function(first, *operands[1:])
     return List(result) if type(result) is list else result
 
 
 def _compare(sign: ast.cmpop, left: Value, right: Value) -> Value:
     if isinstance(sign, ast.Is | ast.IsNot):
-        if any(isinstance(sound(side), Scalar) for side in (left, right)) and any(type(side) is bool for side in (left, right)):
+        if any(isinstance(sound(side), Scalar) for side in (left, right)) and any(
+            type(side) is bool for side in (left, right)
+        ):
             raise UntraceableError("`is` does not compile for a truth that depends on the variables; test it directly")
         return (left is right) == isinstance(sign, ast.Is)
     if isinstance(sign, ast.In | ast.NotIn):
-        if isinstance(right, dict | str) or (isinstance(right, set | frozenset | range) and not isinstance(left, Symbolic)):
+        if isinstance(right, dict | str) or (
+            isinstance(right, set | frozenset | range) and not isinstance(left, Symbolic)
+        ):
             found = left in right
         else:
             found = functools.reduce(either, (truth(_compare(ast.Eq(), left, each)) for each in counted(right)), False)
@@ -121,8 +131,11 @@ def _items(nodes: list[ast.expr], frame: Frame) -> tuple[Value, ...]:
 
 def _call(node: ast.Call, frame: Frame) -> Value:
     function = evaluate(node.func, frame)
-    if len(node.args) == 1 and type(node.args[0]) is ast.ListComp and any(function is each for each in _CONSUMERS):
-        args: tuple[Value, ...] = (_produced(node.args[0], frame),)
+    if function is super and not node.args:
+        return super(frame.look_up("__class__"), frame.look_up(frame.node.args.args[0].arg))
+    only = node.args[0] if len(node.args) == 1 else None
+    if isinstance(only, ast.ListComp | ast.GeneratorExp) and any(function is each for each in _CONSUMERS):
+        args: tuple[Value, ...] = (_produced(only, frame),)
     else:
         args = _items(node.args, frame)
     options: dict[str, Value] = {}
@@ -144,7 +157,9 @@ def _produced(node: ast.ListComp | ast.GeneratorExp | ast.DictComp, frame: Frame
         def turn(item: Value) -> None:
             inner = Frame(frame.node, frame.surroundings, outer, {})
             assign(clause.target, item, inner)
-            branch(truth(_junction(clause.ifs, inner, True)) if clause.ifs else True, lambda: run(take, level + 1, inner))
+            branch(
+                truth(_junction(clause.ifs, inner, True)) if clause.ifs else True, lambda: run(take, level + 1, inner)
+            )
             inner.is_finished = not inner.is_captured
 
         return for_each(evaluate(clause.iter, outer) if level else first, turn)
@@ -186,13 +201,15 @@ def _named(node: ast.NamedExpr, frame: Frame) -> Value:
 def _dictionary(node: ast.Dict, frame: Frame) -> Value:
     pairs: list[tuple[Value, Value]] = []
     for key, value in zip(node.keys, node.values, strict=True):
-        pairs.extend(evaluate(value, frame).items() if key is None else [(evaluate(key, frame), evaluate(value, frame))])
+        pairs.extend(
+            evaluate(value, frame).items() if key is None else [(evaluate(key, frame), evaluate(value, frame))]
+        )
     return objects.own_dictionary(pairs)
 
 
 def _text(node: ast.FormattedValue, frame: Frame) -> str:
     value = objects.fixed(evaluate(node.value, frame))
-    value = value if node.conversion < 0 else {"s": str, "r": repr, "a": ascii}[chr(node.conversion)](value)
+    value = value if node.conversion < 0 else string.Formatter().convert_field(value, chr(node.conversion))
     return format(value, evaluate(node.format_spec, frame) if node.format_spec else "")
 
 
@@ -206,7 +223,9 @@ _EVALUATORS: dict[type, Rule] = {
     ast.Name: lambda node, frame: frame.look_up(node.id),
     ast.Attribute: lambda node, frame: objects.attribute(evaluate(node.value, frame), node.attr),
     ast.Subscript: lambda node, frame: objects.item(evaluate(node.value, frame), evaluate(node.slice, frame)),
-    ast.BinOp: lambda node, frame: operate(OPERATORS[type(node.op)], evaluate(node.left, frame), evaluate(node.right, frame)),
+    ast.BinOp: lambda node, frame: operate(
+        OPERATORS[type(node.op)], evaluate(node.left, frame), evaluate(node.right, frame)
+    ),
     ast.BoolOp: lambda node, frame: _junction(node.values, frame, type(node.op) is ast.And),
     ast.IfExp: lambda node, frame: branch(
         truth(evaluate(node.test, frame)), lambda: evaluate(node.body, frame), lambda: evaluate(node.orelse, frame)
@@ -217,7 +236,7 @@ _EVALUATORS: dict[type, Rule] = {
     ast.ListComp: lambda node, frame: _produced(node, frame).collected(),
     ast.DictComp: lambda node, frame: objects.own_dictionary(_produced(node, frame)),
     ast.JoinedStr: lambda node, frame: "".join(_items(node.values, frame)),
-    ast.GeneratorExp: _produced,
+    ast.GeneratorExp: lambda node, frame: _produced(node, frame.capture()),
     ast.FormattedValue: _text,
     ast.Dict: _dictionary,
     ast.Slice: _slice,

@@ -22,7 +22,9 @@ class Surroundings:
 
 
 class Frame(Record):
-    def __init__(self, node: FunctionNode, surroundings: Surroundings, parent: Frame | None, fields: dict[str, Value]) -> None:
+    def __init__(
+        self, node: FunctionNode, surroundings: Surroundings, parent: Frame | None, fields: dict[str, Value]
+    ) -> None:
         super().__init__(fields)
         self.node = node
         self.surroundings = surroundings
@@ -84,7 +86,12 @@ class Closure:
         defaults = dict(zip(names[::-1], self.defaults[::-1], strict=False)) | self.keyword_defaults
         is_doubled = not bound.keys().isdisjoint(options)
         bound = defaults | bound | {name: value for name, value in options.items() if name in named}
-        if is_doubled or bound.keys() != named or (others and not parameters.kwarg) or (args[len(names) :] and not parameters.vararg):
+        if (
+            is_doubled
+            or bound.keys() != named
+            or (others and not parameters.kwarg)
+            or (args[len(names) :] and not parameters.vararg)
+        ):
             raise UntraceableError("the arguments of this call do not fit the function")
         if parameters.vararg:
             bound[parameters.vararg.arg] = args[len(names) :]

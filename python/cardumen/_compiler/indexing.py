@@ -10,6 +10,7 @@ import numpy as np
 from cardumen import _core
 from cardumen._compiler.arithmetic import confined, either
 from cardumen._compiler.arrays import (
+    VARYING_LENGTH,
     Array,
     Pinned,
     Selection,
@@ -31,7 +32,7 @@ from cardumen._compiler.contents import (
     listed,
 )
 from cardumen._compiler.elementwise import converted, elementwise, where, whole_of
-from cardumen._compiler.lists import List, Rows
+from cardumen._compiler.lists import List, Rows, selected
 from cardumen._compiler.merging import Merger, is_array, rebuilt
 from cardumen._compiler.paths import all_of, fault
 from cardumen._compiler.records import CONTENTS, RetryError, loops_around, note_change, put, sound
@@ -48,7 +49,7 @@ from cardumen._compiler.scalars import (
     range_of,
     select,
 )
-from cardumen._compiler.tape import Shape, UntraceableError, Value, rule, tape
+from cardumen._compiler.tape import RULES, Shape, UntraceableError, Value, rule, tape
 
 #: So many elements at fixed places are assigned one by one.
 _MOST_PATCHED = 64
@@ -82,7 +83,9 @@ class _Places:
 
 def _plain_part(part: Value) -> Value:
     """Fixed where it can be, and otherwise a symbolic number, an Array or a slice."""
-    if type(part) is List or (isinstance(part, tuple | list) and any(type(each) is Array or type(each) in SYMBOLIC_NUMBERS for each in part)):
+    if type(part) is List or (
+        isinstance(part, tuple | list) and any(type(each) is Array or type(each) in SYMBOLIC_NUMBERS for each in part)
+    ):
         part = as_array(part) if len(part) else np.zeros(0, dtype=int)
     if type(part) is Array:
         numbers = part.known()
@@ -96,14 +99,14 @@ def _axes_taken(part: Value) -> int:
     return part.ndim if isinstance(part, np.ndarray) and part.dtype == bool else 1
 
 
-def _moving_slice(part: slice, length: int) -> tuple[slice, Value]:
+def _moving_slice(part: slice, length: int) -> tuple[slice, Value] | None:
     """A slice of fixed length from a symbolic start, as a fixed one and a shift."""
     start, stop = 0 if part.start is None else part.start, length if part.stop is None else part.stop
     if all(type(end) in (int, Index) for end in (start, stop)) and (part.step or 1) > 0:
         span = combined(start, -1, stop)
         if type(span) is int and range_of(start)[0] >= 0 and range_of(stop)[1] <= length:
             return slice(0, max(span, 0), part.step), start
-    raise UntraceableError("the length of this slice depends on the variables; use a mask over the whole array")
+    return None
 
 
 def _resolve(array: Array, key: Value) -> Array | _Places:
@@ -116,7 +119,9 @@ def _resolve(array: Array, key: Value) -> Array | _Places:
             type(part) is slice and not SYMBOLIC_NUMBERS.isdisjoint(map(type, (part.start, part.stop)))
         ):
             length, stride = array.shape[axis], array.positions.strides[axis] // array.positions.itemsize
-            parts[number], along = _moving_slice(part, length) if type(part) is slice else (0, checked(part, length))
+            if (moved := _moving_slice(part, length) if type(part) is slice else (0, checked(part, length))) is None:
+                raise UntraceableError(VARYING_LENGTH)
+            parts[number], along = moved
             shift = combined(along, stride, shift)
         elif type(part) is Array:
             if part.kind == BOOL:
@@ -155,8 +160,48 @@ def _move_by(array: Array, parts: list[Value], number: int, axis: int, indices: 
 
 
 def _mask_in(array: Array, key: Value) -> Array | None:
+    """A flat mask for a key that picks a number of elements which depends on the variables."""
+    key = key[0] if type(key) is tuple and len(key) == 1 else key
+    if type(key) is slice and array.ndim == 1 and key.step is None and _is_elastic(key, array.size):
+        places = _places(array.size)
+        start, stop = (
+            select(end < 0, end + array.size, end)
+            for end in (0 if key.start is None else key.start, array.size if key.stop is None else key.stop)
+        )
+        key = RULES["logical_and"](RULES["greater_equal"](places, start), RULES["less"](places, stop))
+    if type(key) is Selection and key.is_of_places:
+        key = key.mask
     is_mask = type(key) is Array and key.kind == BOOL and key.shape == array.shape and key.known() is None
     return fresh(key.frozen(), (key.size,)) if is_mask else None
+
+
+def _places(size: int) -> Array:
+    return fresh(computed((size,), INT, lambda at: at, (), 0), (size,))
+
+
+def _is_elastic(part: slice, length: int) -> bool:
+    return not SYMBOLIC_NUMBERS.isdisjoint(map(type, (part.start, part.stop))) and _moving_slice(part, length) is None
+
+
+def _from_selection(selection: Selection, key: Value) -> Value:
+    if type(key) is not int or key not in (0, -1):
+        raise UntraceableError(VARYING_LENGTH)
+    fault(RULES["logical_not"](np.any(selection.mask)), IndexError)
+    step = -1 if key else 1
+    return selection.values[::step][np.argmax(selection.mask[::step])]
+
+
+@rule(np.flatnonzero)
+def places_of(condition: Value) -> Selection:
+    mask: Value = np.ravel(converted(as_array(condition), BOOL))
+    return Selection(_places(mask.size), mask, is_of_places=True)
+
+
+@rule(np.nonzero)
+def nonzero(condition: Value) -> tuple[Selection]:
+    if as_array(condition).ndim != 1:
+        raise UntraceableError("the places of a condition compile only for a vector; index by the mask itself")
+    return (places_of(condition),)
 
 
 def _read(array: Array, key: Value) -> Value:
@@ -164,6 +209,8 @@ def _read(array: Array, key: Value) -> Value:
         return array.storage.contents.at(combined(array.shift, 1, array.positions.item(key)))
     if (mask := _mask_in(array, key)) is not None:
         return Selection(fresh(array.frozen(), (array.size,)), mask)
+    if type(key) is tuple and len(key) == 2 and type(key[0]) in NUMBERS and type(key[1]) is slice and array.ndim == 2:
+        return _read(_read(array, key[0]), key[1])
     found = _resolve(array, key)
     if isinstance(found, Array):
         return found if found.shape else found.at(0)
@@ -184,7 +231,11 @@ def picked(items: Value, number: Value) -> Value:
     if not all(type(item) in NUMBERS or is_array(item) or isinstance(item, List | list) for item in items):
         raise UntraceableError("only numbers, arrays and tuples of them can be picked by an index that varies")
     is_lasting = all(type(item) not in SYMBOLIC_NUMBERS and not isinstance(item, Array | List) for item in items)
-    table = own.remembered("table", items, lambda: own.outside(own.root, lambda: as_array(items))) if is_lasting else as_array(items)
+    table = (
+        own.remembered("table", items, lambda: own.outside(own.root, lambda: as_array(items)))
+        if is_lasting
+        else as_array(items)
+    )
     return Rows(table, len(items)).item(number)
 
 
@@ -192,6 +243,8 @@ def picked(items: Value, number: Value) -> Value:
 def get_item(container: Value, key: Value) -> Value:
     if type(container) is Array or type(container) is np.ndarray:
         return _read(as_array(container), key)
+    if type(selection := selected(container)) is Selection:
+        return _from_selection(selection, key)
     items = container.contents if type(container) is List else container
     if type(items) is Rows:
         if type(key) is slice:
@@ -225,6 +278,13 @@ def _store(memory: Memory, places: Array | _Places, values: Contents, condition:
     return None
 
 
+def _fixed_positions(places: Array | _Places) -> Value:
+    """None if they depend on the variables."""
+    if isinstance(places, _Places):
+        return places.fixed
+    return places.positions + places.shift if type(places.shift) is int else None
+
+
 def _contents_for(value: Value, shape: Shape) -> Contents:
     source = as_array(value)
     while source.ndim > len(shape) and source.shape[0] == 1:
@@ -239,7 +299,7 @@ def _assign(array: Array, key: Value, value: Value) -> None:
         return _assign(array, ..., np.reshape(chosen, array.shape))
     storage, places = array.storage, _resolve(array, key)
     values = _contents_for(value, places.shape)
-    fixed = places.fixed if isinstance(places, _Places) else places.positions + places.shift if type(places.shift) is int else None
+    fixed = _fixed_positions(places)
     old = storage.contents
     note_change(storage)
     if type(old) is Pinned:
@@ -256,7 +316,12 @@ def _assign(array: Array, key: Value, value: Value) -> None:
     elif fixed is not None and fixed.size <= _MOST_PATCHED:
         patches = {at: cast(values.at(k), storage.kind) for k, at in enumerate(fixed.ravel().tolist())}
         is_patched = type(old) is Patched
-        new = Patched(storage.size, storage.kind, old.elements | patches if is_patched else patches, old.base if is_patched else old)
+        new = Patched(
+            storage.size,
+            storage.kind,
+            old.elements | patches if is_patched else patches,
+            old.base if is_patched else old,
+        )
     elif isinstance(places, Array) and not places.shape and storage.size <= SMALL:
         at, number = places.locate(0), cast(values.at(0), storage.kind)
         new = listed([select(at == k, number, old.at(k)) for k in range(storage.size)], storage.kind)
@@ -271,7 +336,11 @@ def set_item(container: Value, key: Value, value: Value) -> None:
     if type(container) is not List:
         return _assign(as_array(container), key, value)
     is_symbolic = type(key) in SYMBOLIC_NUMBERS
-    if type(key) is not slice and (is_symbolic or container.wants_rows(value)) and (rows := container.rows_for(value, 0)):
+    if (
+        type(key) is not slice
+        and (is_symbolic or container.wants_rows(value))
+        and (rows := container.rows_for(value, 0))
+    ):
         note_change(container.record)
         return _assign(rows.array, checked(key, rows.length), value)
     items = list(container)

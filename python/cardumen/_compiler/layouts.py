@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cardumen._compiler.arrays import as_array, fresh
+from cardumen._compiler.arrays import Selection, as_array, fresh
 from cardumen._compiler.contents import SMALL, Contents, Memory, Stored, listed
-from cardumen._compiler.lists import List
+from cardumen._compiler.lists import List, Rows, selected
 from cardumen._compiler.merging import is_array, is_list, rebuilt
 from cardumen._compiler.records import MISSING, Poison
 from cardumen._compiler.scalars import COMPLEX, FLOAT, NUMBERS, Complex, Kind, Scalar, kind_of, node, parts_of, type_for
@@ -53,6 +53,8 @@ def layout_of(value: Value) -> Layout | None:
         return Numbers((value.size,), value.kind, False)
     if is_array(value):
         return Numbers(value.shape, as_array(value).kind, True)
+    if type(value) is Rows or type(selected(value)) is Selection:
+        return None
     if isinstance(value, tuple) or is_list(value):
         return _items(List if is_list(value) else type(value), [layout_of(item) for item in value])
     return None if type(value) is Poison else Constant(value)
@@ -92,7 +94,9 @@ class Flattened:
         elif type(layout) is Items:
             if layout.form is List:
                 self.containers.append(value)
-            for part, item in zip(layout.parts, [MISSING] * len(layout.parts) if value is MISSING else value, strict=True):
+            for part, item in zip(
+                layout.parts, [MISSING] * len(layout.parts) if value is MISSING else value, strict=True
+            ):
                 self.add(part, item)
 
     def _add_numbers(self, layout: Numbers, value: Value) -> None:
@@ -126,11 +130,10 @@ class Assembler:
             return layout.value
         if isinstance(layout, Numbers):
             size = math.prod(layout.shape)
-            contents = (
-                listed([self.make(Number(layout.kind)) for _ in range(size)], layout.kind)
-                if size <= SMALL
-                else Stored(next(self._memories))
-            )
+            if size <= SMALL:
+                contents = listed([self.make(Number(layout.kind)) for _ in range(size)], layout.kind)
+            else:
+                contents = Stored(next(self._memories))
             if not layout.is_array:
                 return contents
             self.containers.append(fresh(contents, layout.shape))

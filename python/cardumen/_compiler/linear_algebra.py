@@ -16,7 +16,9 @@ from cardumen._compiler.ordering import sort
 from cardumen._compiler.paths import fault
 from cardumen._compiler.reductions import all_true, any_true, axes_in, count_nonzero, greatest, least, total
 from cardumen._compiler.scalars import COMPLEX, FLOAT, NUMBERS
-from cardumen._compiler.tape import RULES, UntraceableError, Value, rule
+from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule
+
+_PLAIN_NORMS: dict[float, Rule] = {0: count_nonzero, 1: total, math.inf: greatest, -math.inf: least}
 
 
 @rule("matmul")
@@ -72,7 +74,7 @@ def cross(a: Value, b: Value) -> Value:
 def convolve(a: Value, v: Value, mode: str = "full") -> Value:
     longer, shorter = sorted((as_array(a), as_array(v)), key=len, reverse=True)
     n, m = len(longer), len(shorter)
-    padded = np.pad(longer, m - 1)
+    padded: Value = np.pad(longer, m - 1)
     full = matmul(padded.view(np.lib.stride_tricks.sliding_window_view(padded.positions, m)), shorter[::-1])
     return {"full": full, "same": full[(m - 1) // 2 :][:n], "valid": full[m - 1 : n]}[mode]
 
@@ -87,8 +89,8 @@ def norm(x: Value, ord: Value = None, axis: Value = None, keepdims: bool = False
     if is_matrix:
         raise UntraceableError("of the norms of a matrix, only Frobenius's compiles")
     sizes = abs(x) * 1.0
-    if ord in (0, 1, math.inf, -math.inf):
-        return {0: count_nonzero, 1: total, math.inf: greatest, -math.inf: least}[ord](sizes, axis, keepdims=keepdims)
+    if ord in _PLAIN_NORMS:
+        return _PLAIN_NORMS[ord](sizes, axis, keepdims=keepdims)
     return total(sizes**ord, axis, keepdims=keepdims) ** (1 / ord)
 
 

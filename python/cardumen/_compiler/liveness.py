@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from types import CodeType
 
 
-
 @dataclass(frozen=True)
 class Usage:
     rebound: frozenset[str]
@@ -69,7 +68,10 @@ def usage_in(loop: ast.For | ast.While, function: ast.FunctionDef) -> Usage:
         first = _read_first(loop.body, _names([loop.target], ast.Store))
     else:
         first = _read_first(loop.body, set()) | _names([loop.test], ast.Load)
-    captured = _names((each for each in _walked(function) if each is not function and isinstance(each, ast.FunctionDef | ast.Lambda)), ast.Load)
+    captured = _names(
+        (each for each in _walked(function) if each is not function and isinstance(each, ast.FunctionDef | ast.Lambda)),
+        ast.Load,
+    )
     return Usage(
         rebound=frozenset(each.id for each in stores if type(each) is ast.Name and each not in augmenting),
         augmented=frozenset(_augmented(loop)),

@@ -9,6 +9,7 @@ import numpy as np
 from cardumen import _core
 from cardumen._compiler.arithmetic import opposite
 from cardumen._compiler.arrays import Selection
+from cardumen._compiler.lists import selected
 from cardumen._compiler.paths import RAISES, Junction, all_of, attempt, branch, flag, reached
 from cardumen._compiler.rolling import Names, Rolled
 from cardumen._compiler.scalars import bounded, select
@@ -77,6 +78,7 @@ def _run_counted(items: Counted, take: Callable[[Value], None], names: Names | N
 
 
 def for_each(iterable: Value, take: Callable[[Value], None], names: Names | None = None) -> None:
+    iterable = selected(iterable)
     if type(iterable) is Produced:
         iterable.each(take)
     elif type(iterable) is Selection:
@@ -97,7 +99,11 @@ def repeat(test: Callable[[], Value], body: Callable[[], None], names: Names | N
             body()
 
     # Loaded, since the engine would take a constant for the loop's usual length.
-    most = bounded(own.pen.load(own.pen.table(_core.I32, np.array([float(MOST_TURNS)])), own.pen.constant(_core.I32, 0)), 0, MOST_TURNS)
+    most = bounded(
+        own.pen.load(own.pen.table(_core.I32, np.array([float(MOST_TURNS)])), own.pen.constant(_core.I32, 0)),
+        0,
+        MOST_TURNS,
+    )
 
     def run() -> None:
         error = _roll(most, turn, names)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
 from cardumen._compiler.arrays import Array, as_array, fresh
 from cardumen._compiler.contents import Contents, Patched, computed
-from cardumen._compiler.lists import List, Rows
-from cardumen._compiler.records import CONTENTS, MISSING, Poison, Record, Slot, put
+from cardumen._compiler.lists import List, Rows, conditional, slots_of
+from cardumen._compiler.records import CONTENTS, MISSING, Poison, Record, RetryError, Slot, loops_around, put
 from cardumen._compiler.scalars import KINDS, NUMBERS, Index, combined, select
 from cardumen._compiler.tape import Value
 
@@ -39,6 +40,18 @@ def rebuilt(form: type, items: Sequence[Value]) -> Value:
     return tuple(items) if form is tuple else form(*items)
 
 
+def _longer(a: Rows, b: Rows, record: Record) -> Value:
+    """In a loop. Each turn has room for the most that it may append, and marks what it does."""
+    surplus = combined(b.length, -1, a.length)
+    if type(surplus) is Index or (surplus and a.array.ndim > 1):
+        return UNLIKE
+    if surplus and a.present is None:
+        loop = loops_around(record)[0]
+        loop.growths[record].is_conditional = True
+        raise RetryError(loop)
+    return a if surplus >= 0 else b
+
+
 class Merger:
     """Each path has a condition, which the last one does not need, and its changes to the state that is there now."""
 
@@ -51,10 +64,15 @@ class Merger:
         for slot in list(self._waiting):
             self._settle(slot)
 
-    def chosen(self, values: Sequence[Value]) -> Value:
+    def chosen(self, values: Sequence[Value], container: Record | None = None) -> Value:
+        """`container` is the array or the list whose contents they are, if they are."""
         result = values[-1]
         for condition, value in zip(self._conditions[::-1], values[-2::-1], strict=True):
-            result = self.either(condition, value, result)
+            are_items = container is not None and all(type(each) in (tuple, Rows) for each in (value, result))
+            if are_items:
+                result = self._either_items(condition, value, result, container)
+            else:
+                result = self.either(condition, value, result)
         return result
 
     def _settle(self, slot: Slot) -> None:
@@ -63,7 +81,8 @@ class Merger:
             record, key = slot
             if not record.is_finished:
                 before = record.fields.get(key, MISSING)
-                put(record, key, self.chosen([own.get(slot, before) for own in self._changes]))
+                values = [own.get(slot, before) for own in self._changes]
+                put(record, key, self.chosen(values, record if key == CONTENTS else None))
 
     def either(self, condition: Value, a: Value, b: Value) -> Value:
         if a is b or b is MISSING or type(a) is Poison:
@@ -79,12 +98,21 @@ class Merger:
         if isinstance(a, tuple) and type(a) is type(b) and len(a) == len(b):
             items = [self.either(condition, x, y) for x, y in zip(a, b, strict=True)]
             return UNLIKE if any(type(item) is Poison for item in items) else rebuilt(type(a), items)
-        if type(a) is type(b) is Rows and a.array is b.array:
-            difference = combined(a.length, -1, b.length)
-            return a if type(difference) is not Index and difference == 0 else UNLIKE
         if (is_array(a) and is_array(b) and a.shape == b.shape) or (is_list(a) and is_list(b)):
             return self._either_container(condition, a, b)
         return UNLIKE
+
+    def _either_items(self, condition: Value, a: Value, b: Value, record: Record | None) -> Value:
+        if a is b or (type(a) is type(b) is tuple and len(a) == len(b)):
+            return self.either(condition, a, b)
+        if record is not None and type(a) is type(b) is Rows and a.array is b.array:
+            return _longer(a, b, record)
+        first, second = slots_of(a), slots_of(b)
+        if first is None or second is None:
+            return UNLIKE
+        numbers = itertools.zip_longest(first[0], second[0], fillvalue=MISSING)
+        present = itertools.zip_longest(first[1], second[1], fillvalue=False)
+        return conditional(*([self.either(condition, x, y) for x, y in pairs] for pairs in (numbers, present)))
 
     def _either_contents(self, condition: Value, a: Contents, b: Contents) -> Contents:
         def base_and_places(contents: Contents) -> tuple[Contents | None, Value]:
@@ -106,9 +134,10 @@ class Merger:
         container: Value
         if is_array(a):
             container = fresh(self._either_contents(condition, as_array(a).frozen(), as_array(b).frozen()), a.shape)
-        elif type(items := self.either(condition, tuple(a), tuple(b))) is Poison:
-            return items
         else:
+            first, second = (each.contents if type(each) is List else tuple(each) for each in (a, b))
+            if type(items := self._either_items(condition, first, second, None)) is Poison:
+                return items
             container = List(items)
         record_of(container).descend_from(*records)
         return container

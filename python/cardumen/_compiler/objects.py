@@ -10,14 +10,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from cardumen._compiler.arrays import Array, owned
-from cardumen._compiler.frames import Closure
+from cardumen._compiler.arrays import Array, Selection, owned
 from cardumen._compiler.lists import LIST_METHODS, List
 from cardumen._compiler.merging import rebuilt
 from cardumen._compiler.records import MISSING, Record, put, sound
 from cardumen._compiler.scalars import KINDS
 from cardumen._compiler.sequences import Counted, Produced
-from cardumen._compiler.tape import RULES, Builtin, NotFixedError, Symbolic, UntraceableError, Value, side_effect, tape
+from cardumen._compiler.tape import RULES, NotFixedError, Symbolic, UntraceableError, Value, side_effect, tape
 
 #: Packages whose objects are data, and whose operators and attributes change nothing.
 _DATA_PACKAGES = frozenset({"builtins", "numpy", "pandas", "collections", "fractions", "decimal", "types"})
@@ -41,7 +40,8 @@ def fixed(value: Value) -> Value:
         view = value.view()
         view.flags.writeable = False
         return view
-    if isinstance(sound(value), Symbolic | Builtin | Closure | Produced | types.FunctionType | types.MethodType):
+    is_code = callable(value) and not isinstance(value, type | np.ufunc | np.poly1d)
+    if is_code or isinstance(sound(value), Symbolic | Produced):
         raise NotFixedError
     if type(value) is List or (type(value) is Counted and type(value.count) is int):
         if type(value) is List and type(value.contents) is not tuple:
@@ -75,20 +75,34 @@ def own_dictionary(pairs: Iterable[tuple[Value, Value]]) -> dict[Value, Value]:
     return record.fields
 
 
+def change_dictionary(dictionary: dict[Value, Value], method: str, *args: Value, **options: Value) -> Value:
+    if method == "setdefault":
+        if args[0] not in dictionary:
+            set_item(dictionary, *args)
+        return dictionary[args[0]]
+    if method != "update":
+        raise UntraceableError(f"dict.{method} does not compile")
+    for key, value in dict(*args, **options).items():
+        set_item(dictionary, key, value)
+    return None
+
+
 def instantiated(form: type, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
     if issubclass(form, tuple) and hasattr(form, "_fields"):
         return form(*args, **options)
-    if form.__new__ is not object.__new__ or form.__setattr__ is not object.__setattr__ and not dataclasses.is_dataclass(form):  # type: ignore[comparison-overlap]
+    hooks = {name for base in form.__mro__[:-1] for name in vars(base)} & {"__new__", "__setattr__", "__slots__"}
+    if hooks - ({"__setattr__"} if dataclasses.is_dataclass(form) else set()):
         raise UntraceableError(f"making a {form.__name__} does not compile; make it beforehand, and pass it in")
     instance: Value = object.__new__(form)
-    record = tape().own[id(instance)] = Record(vars(instance))
+    record = tape().own[id(instance)] = Record(instance.__dict__)
     tape().remembered("instance", instance, lambda: None)
     initialiser = instance.__init__
     if dataclasses.is_dataclass(form) and initialiser.__code__.co_filename == "<string>":
         given = inspect.signature(form).bind(*args, **options).arguments
         for field in dataclasses.fields(form):
-            has_factory = field.default_factory is not dataclasses.MISSING
-            put(record, field.name, given[field.name] if field.name in given else RULES["call"](field.default_factory, (), {}) if has_factory else field.default)
+            if field.name not in given and field.default_factory is not dataclasses.MISSING:
+                given[field.name] = RULES["call"](field.default_factory, (), {})
+            put(record, field.name, given.get(field.name, field.default))
         args, options, initialiser = (), {}, getattr(instance, "__post_init__", None)
     if isinstance(initialiser, types.MethodType):
         RULES["call"](initialiser, args, options)
@@ -98,7 +112,7 @@ def instantiated(form: type, args: tuple[Value, ...], options: dict[str, Value])
 def attribute(owner: Value, name: str) -> Value:
     if type(owner) is List and name not in LIST_METHODS:
         raise UntraceableError(f"list.{name} does not compile")
-    if isinstance(sound(owner), types.ModuleType | Symbolic | List | type) or is_data(owner):
+    if isinstance(sound(owner), super | types.ModuleType | Symbolic | List | type) or is_data(owner):
         return getattr(owner, name)
     found = inspect.getattr_static(owner, name, MISSING)
     if isinstance(found, property):
@@ -115,10 +129,11 @@ def set_attribute(owner: Value, name: str, value: Value) -> None:
 
 
 def item(container: Value, key: Value) -> Value:
-    if type(container) is Array or isinstance(container, List | list | tuple):
+    if isinstance(container, Array | Selection | List | list | tuple):
         return RULES[operator.getitem](container, key)
-    if container is np.r_:
-        return np.concatenate([np.atleast_1d(RULES[np.asarray](part)) for part in (key if type(key) is tuple else (key,))])
+    if container is np.r_ or container is np.c_:
+        parts = [RULES[np.atleast_1d](RULES[np.asarray](part)) for part in (key if type(key) is tuple else (key,))]
+        return RULES[np.concatenate if container is np.r_ else np.column_stack](parts)
     if not is_data(sound(container)) and not isinstance(container, Symbolic):
         return RULES["call"](type(container).__getitem__, (container, key), {})
     try:

@@ -29,7 +29,9 @@ def _along(function: Rule, a: Value, axis: int | None, kind: Kind | None, *, kee
     rows: Array = fresh(moved.frozen(), (math.prod(moved.shape[:-1]), moved.shape[-1]))
     results = owned(np.zeros(rows.shape[: 1 + keeps_axis], dtype=PYTHON_TYPES[array.kind if kind is None else kind]))
     for_each(range(len(rows)), lambda k: results.__setitem__(k, function(converted(rows[k], rows.kind))))
-    return np.moveaxis(np.reshape(results, moved.shape), -1, axis) if keeps_axis else np.reshape(results, moved.shape[:-1])
+    return (
+        np.moveaxis(np.reshape(results, moved.shape), -1, axis) if keeps_axis else np.reshape(results, moved.shape[:-1])
+    )
 
 
 @functools.lru_cache(maxsize=16)

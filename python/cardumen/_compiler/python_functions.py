@@ -1,32 +1,31 @@
-"""Python's own functions: the built-in ones, and those of math, cmath, operator, functools and itertools."""
+"""Python's own functions: the built-in ones, and those of operator, functools and itertools."""
 
 from __future__ import annotations
 
-import cmath
 import copy
 import functools
 import itertools
 import math
-import numbers
 import operator
+import statistics
 
 import numpy as np
 
 from cardumen._compiler import objects
-from cardumen._compiler.arithmetic import apply, both, either, opposite
+from cardumen._compiler.arithmetic import apply, opposite
 from cardumen._compiler.arrays import Array, Selection, as_array
 from cardumen._compiler.calls import call
+from cardumen._compiler.contents import SMALL
 from cardumen._compiler.elementwise import rounded
 from cardumen._compiler.expressions import OPERATORS, operate
 from cardumen._compiler.frames import Closure
 from cardumen._compiler.lists import List, Rows
 from cardumen._compiler.loops import for_each
 from cardumen._compiler.ordering import argsort, sort
-from cardumen._compiler.paths import Junction, attempt, branch, fault, reached, truth
+from cardumen._compiler.paths import Junction, attempt, branch, fault, reached, throw, truth
 from cardumen._compiler.records import MISSING, Record, put, sound
 from cardumen._compiler.reductions import total
 from cardumen._compiler.scalars import (
-    BOOL,
     COMPLEX,
     FLOAT,
     INT,
@@ -40,7 +39,7 @@ from cardumen._compiler.scalars import (
     select,
 )
 from cardumen._compiler.sequences import Counted, Produced, counted, zipped
-from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule
+from cardumen._compiler.tape import ALWAYS, RULES, Rule, UntraceableError, Value, rule, tape
 from cardumen._simulation import takes_two
 
 
@@ -67,7 +66,9 @@ def _is_vector(value: Value) -> bool:
 
 @rule(sum, math.fsum)
 def added(iterable: Value, start: Value = 0) -> Value:
-    return start + total(iterable) if _is_vector(iterable) else _folded(functools.partial(operate, "add"), iterable, start)
+    return (
+        start + total(iterable) if _is_vector(iterable) else _folded(functools.partial(operate, "add"), iterable, start)
+    )
 
 
 def _extreme(stem: str) -> Rule:
@@ -84,7 +85,11 @@ def _extreme(stem: str) -> Rule:
             return functools.reduce(better, args)
         if key is None and type(args[0]) in (Produced, Selection):
             # Whether any item comes may depend on the variables.
-            is_empty, best = _folded(lambda state, item: (False, branch(truth(state[0]), lambda: item, lambda: better(state[1], item))), args[0], (True, 0))
+            is_empty, best = _folded(
+                lambda state, item: (False, branch(truth(state[0]), lambda: item, lambda: better(state[1], item))),
+                args[0],
+                (True, 0),
+            )
             if default is MISSING:
                 fault(is_empty, ValueError)
             return best if default is MISSING else branch(truth(is_empty), lambda: default, lambda: best)
@@ -103,7 +108,12 @@ def _search(wanted: bool) -> Rule:
         if _is_vector(iterable):
             return RULES[np.any if wanted else np.all](iterable)
         end = Junction()
-        attempt(lambda: for_each(iterable, lambda item: branch(truth(item) if wanted else opposite(truth(item)), lambda: end.arrive(wanted))))
+        attempt(
+            lambda: for_each(
+                iterable,
+                lambda item: branch(truth(item) if wanted else opposite(truth(item)), lambda: end.arrive(wanted)),
+            )
+        )
         return reached(end.join(not wanted))
 
     return find
@@ -121,8 +131,10 @@ def length(value: Value) -> Value:
 @rule(list, always=True)
 def as_list(iterable: Value = ()) -> List:
     if type(iterable) in (List, Produced):
-        return iterable.copy() if type(iterable) is List else iterable.collected()  # type: ignore[no-any-return]
-    if _is_vector(iterable) and iterable.known() is None and len(iterable) > 16:
+        return iterable.copy() if type(iterable) is List else iterable.collected()
+    if type(iterable) is Selection:
+        return List(Rows(iterable.values, len(iterable.values), iterable.mask))
+    if _is_vector(iterable) and iterable.known() is None and len(iterable) > SMALL:
         return List(Rows(RULES[np.copy](iterable), len(iterable)))
     return List(counted(iterable))
 
@@ -168,7 +180,7 @@ def is_instance(value: Value, form: Value) -> bool:
         if len(answers) > 1:
             raise UntraceableError("the exact type of a number is not known in compiled code; use numbers.Real")
         return answers.pop()
-    return issubclass({Array: np.ndarray, Selection: np.ndarray, List: list}.get(type(sound(value)), type(value)), form)
+    return issubclass(type_of(value), form)
 
 
 def _copy(value: Value, *, is_deep: bool) -> Value:
@@ -181,12 +193,14 @@ def _copy(value: Value, *, is_deep: bool) -> Value:
 
 def _combinatoric(function: Rule) -> Rule:
     def combine(*args: Value, **options: Value) -> Counted:
-        return counted(list(function(*(each if type(each) is int else list(counted(each)) for each in args), **options)))
+        return counted(
+            list(function(*(each if type(each) is int else list(counted(each)) for each in args), **options))
+        )
 
     return combine
 
 
-for _function, _rule in {
+_FOR_SYMBOLIC_ARGUMENTS: dict[object, Rule] = {
     min: _extreme("lt"),
     max: _extreme("gt"),
     any: _search(True),
@@ -197,73 +211,34 @@ for _function, _rule in {
     bool: truth,
     float: lambda value: number(value, FLOAT),
     int: lambda value: number(value, INT),
-    complex: lambda real, imag=0: real + 0j if kind_of(real) == COMPLEX else Complex(number(real, FLOAT), number(imag, FLOAT)),
+    complex: lambda real, imag=0: real + 0j
+    if kind_of(real) == COMPLEX
+    else Complex(number(real, FLOAT), number(imag, FLOAT)),
     round: lambda value, digits=None: number(rounded(value), INT) if digits is None else rounded(value, digits),
     math.prod: lambda iterable, start=1: _folded(functools.partial(operate, "mul"), iterable, start),
-}.items():
-    RULES[_function] = _rule
+}
+RULES.update(_FOR_SYMBOLIC_ARGUMENTS)
 
-for _function, _rule in {
+_FOR_ALL_ARGUMENTS: dict[object, Rule] = {
     tuple: lambda iterable=(): tuple(counted(iterable)),
-    dict: lambda pairs=(), **more: objects.own_dictionary([*(pairs.items() if isinstance(pairs, dict) else counted(pairs)), *more.items()]),
-    getattr: lambda owner, name, *default: objects.attribute(owner, name) if not default or hasattr(owner, name) else default[0],
-    hasattr: lambda owner, name: hasattr({Array: np.zeros(1), List: []}.get(type(owner), 0.0 if type(owner) in SYMBOLIC_NUMBERS else owner), name),
+    dict: lambda pairs=(), **more: objects.own_dictionary(
+        [*(pairs.items() if isinstance(pairs, dict) else counted(pairs)), *more.items()]
+    ),
+    getattr: lambda owner, name, *default: objects.attribute(owner, name)
+    if not default or hasattr(owner, name)
+    else default[0],
+    hasattr: lambda owner, name: hasattr(
+        {Array: np.zeros(1), List: []}.get(type(owner), 0.0 if type(owner) in SYMBOLIC_NUMBERS else owner), name
+    ),
     functools.partial: functools.partial,
     copy.copy: functools.partial(_copy, is_deep=False),
     copy.deepcopy: functools.partial(_copy, is_deep=True),
     **{getattr(operator, f"__{stem}__"): functools.partial(operate, stem) for stem in OPERATORS.values()},
     **{each: _combinatoric(each) for each in (itertools.product, itertools.combinations, itertools.permutations)},
     **{each: _combinatoric(each) for each in (itertools.pairwise, itertools.chain)},
-}.items():
-    rule(_function, always=True)(_rule)
-
-
-def _overflows(result: Value, *operands: Value) -> Value:
-    return functools.reduce(both, map(np.isfinite, operands), np.isinf(result))
-
-
-#: Where `math` raises ValueError, and NumPy gives NaN or an infinity.
-_OUTSIDE_DOMAIN: dict[str, Rule] = {
-    "sqrt": lambda x: x < 0,
-    **dict.fromkeys(("log", "log2", "log10"), lambda x: x <= 0),
-    "log1p": lambda x: x <= -1,
-    **dict.fromkeys(("arcsin", "arccos"), lambda x: abs(x) > 1),
-    "arccosh": lambda x: x < 1,
-    "arctanh": lambda x: abs(x) >= 1,
-    "power": lambda x, y: either(both(x < 0, np.floor(y) != y), both(x == 0, y < 0)),
-    "fmod": lambda _, y: y == 0,
 }
-_MAY_OVERFLOW = frozenset({"exp", "exp2", "expm1", "sinh", "cosh", "power"})
-
-
-def _of_math(name: str) -> Rule:
-    def compute(*args: Value) -> Value:
-        operands = [number(each, FLOAT) for each in args]
-        if name in _OUTSIDE_DOMAIN:
-            fault(_OUTSIDE_DOMAIN[name](*operands), ValueError)
-        result = apply(name, *operands)
-        if name in _MAY_OVERFLOW:
-            fault(_overflows(result, *operands), OverflowError)
-        return cast(result, INT) if name in ("floor", "ceil", "trunc") else result
-
-    return compute
-
-
-for _name in (
-    "sqrt cbrt exp exp2 expm1 log2 log10 log1p sin cos tan sinh cosh tanh asin acos atan atan2 asinh acosh atanh pow "
-    "fabs fmod copysign floor ceil trunc degrees radians isnan isinf isfinite"
-).split():
-    RULES[getattr(math, _name)] = _of_math("power" if _name == "pow" else f"arc{_name[1:]}" if _name[0] == "a" else _name)
-for _name in "exp log log10 sqrt sin cos tan sinh cosh tanh isnan isinf isfinite".split():
-    RULES[getattr(cmath, _name)] = lambda z, name=_name: apply(name, number(z, COMPLEX))
-
-RULES[math.log] = lambda x, base=None: _of_math("log")(x) if base is None else _of_math("log")(x) / _of_math("log")(base)
-RULES[math.hypot] = lambda *sides: abs(functools.reduce(_of_math("hypot"), sides))
-RULES[math.dist] = lambda p, q: RULES[np.linalg.norm](as_array(p) - as_array(q))
-RULES[math.isclose] = lambda a, b, rel_tol=1e-9, abs_tol=0.0: either(a == b, abs(a - b) <= np.maximum(rel_tol * np.maximum(abs(a), abs(b)), abs_tol))
-RULES[cmath.phase] = RULES[np.angle]
-RULES[cmath.polar] = lambda z: (abs(z), RULES[np.angle](z))
-RULES[cmath.rect] = lambda r, phi: Complex(r * np.cos(phi), r * np.sin(phi))
+RULES.update(_FOR_ALL_ARGUMENTS)
+ALWAYS.update(_FOR_ALL_ARGUMENTS)
 
 
 @rule(takes_two, always=True)
@@ -271,3 +246,34 @@ def _takes_two(function: Value) -> bool:
     if type(function) is not Closure:
         return takes_two(function)
     return len(function.node.args.posonlyargs) + len(function.node.args.args) - len(function.defaults) > 1
+
+
+@rule(next, always=True)
+def first(items: Value, default: Value = MISSING) -> Value:
+    if type(items) is not Produced:
+        raise UntraceableError("next compiles only for a generator expression")
+    end = Junction()
+    attempt(lambda: items.each(end.arrive))
+    if default is MISSING and tape().active is not None:
+        throw(StopIteration)
+    return reached(end.join(default))
+
+
+@rule("place_in_list")
+def place_in_list(items: List, wanted: Value) -> Value:
+    matches = RULES["equal"](items.as_array(), wanted)
+    fault(opposite(RULES[np.any](matches)), ValueError)
+    return RULES[np.argmax](matches)
+
+
+@rule(type, always=True)
+def type_of(value: Value) -> type:
+    if type(value) in SYMBOLIC_NUMBERS:
+        raise UntraceableError("the exact type of a number is not known in compiled code; use numbers.Real")
+    return {Array: np.ndarray, Selection: np.ndarray, List: list}.get(type(sound(value)), type(value))
+
+
+RULES[itertools.accumulate] = lambda items: as_list(RULES[np.cumsum](as_array(as_list(items))))
+RULES[statistics.mean] = RULES[statistics.fmean] = RULES[np.mean]
+RULES[statistics.median] = RULES[np.median]
+RULES[statistics.stdev] = functools.partial(RULES[np.std], ddof=1)

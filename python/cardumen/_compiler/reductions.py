@@ -11,6 +11,7 @@ from cardumen._compiler.arithmetic import apply
 from cardumen._compiler.arrays import Selection, array_or_number, as_array
 from cardumen._compiler.contents import SHORT, Element, computed
 from cardumen._compiler.elementwise import converted, kind_in, where
+from cardumen._compiler.loops import for_each
 from cardumen._compiler.paths import fault
 from cardumen._compiler.scalars import (
     BOOL,
@@ -59,7 +60,9 @@ def reduced(name: str, shape: Shape, kind: Kind, term: Element, start: Value = 0
 
 
 def axes_in(axis: Value, rank: int) -> tuple[int, ...]:
-    return tuple(range(rank)) if axis is None else tuple(range(rank)[each] for each in (axis if type(axis) is tuple else (axis,)))
+    if axis is None:
+        return tuple(range(rank))
+    return tuple(range(rank)[each] for each in (axis if type(axis) is tuple else (axis,)))
 
 
 def reduce(name: str, a: Value, axis: Value = None, dtype: Value = None, *, keepdims: bool = False) -> Value:
@@ -74,9 +77,15 @@ def reduce(name: str, a: Value, axis: Value = None, dtype: Value = None, *, keep
     contents, count = array.view(array.positions.transpose(*kept, *axes)).frozen(), math.prod(inner)
     kind = max(array.kind, INT)
     totals = computed(
-        outer, kind, lambda at: reduced(name, inner, kind, contents.at, combined(at, count)), (contents,), count * (contents.cost + 2)
+        outer,
+        kind,
+        lambda at: reduced(name, inner, kind, contents.at, combined(at, count)),
+        (contents,),
+        count * (contents.cost + 2),
     )
-    return array_or_number(totals, tuple(1 if each in axes else length for each, length in enumerate(array.shape)) if keepdims else outer)
+    return array_or_number(
+        totals, tuple(1 if each in axes else length for each, length in enumerate(array.shape)) if keepdims else outer
+    )
 
 
 def _reduction(name: str) -> Rule:
@@ -133,7 +142,9 @@ def average(a: Value, axis: Value = None, weights: Value = None) -> Value:
         return mean(a, axis)
     a, weights = as_array(a), as_array(weights)
     if weights.shape != a.shape:
-        weights = np.broadcast_to(np.reshape(weights, [-1 if each in axes_in(axis, a.ndim) else 1 for each in range(a.ndim)]), a.shape)
+        weights = np.broadcast_to(
+            np.reshape(weights, [-1 if each in axes_in(axis, a.ndim) else 1 for each in range(a.ndim)]), a.shape
+        )
     return total(a * weights, axis) / total(weights, axis)
 
 
@@ -179,10 +190,16 @@ def ufunc(function: np.ufunc, method: str, *inputs: Value, out: Value = None, **
         out = as_array(out[0] if type(out) is tuple else out)
         out[...] = where(mask, result, out)
         return out
+    if len(inputs) == 1:
+        options.setdefault("axis", 0)
     if method == "reduce" and name in _COMBINERS:
-        return reduce(name, *inputs, **({"axis": 0} if len(inputs) == 1 else {}) | options)
+        return reduce(name, *inputs, **options)
     if method == "accumulate":
-        return RULES["accumulate"](RULES[name], *inputs, **({"axis": 0} if len(inputs) == 1 else {}) | options)
+        return RULES["accumulate"](RULES[name], *inputs, **options)
+    if method == "at":
+        target, places, values = inputs[0], as_array(inputs[1]), as_array(inputs[2])
+        pairs = RULES[zip](np.ravel(places), np.broadcast_to(values, (places.size, *target.shape[1:])))
+        return for_each(pairs, lambda pair: target.__setitem__(pair[0], RULES[name](target[pair[0]], pair[1])))
     if method == "outer":
         a, b = map(as_array, inputs)
         return RULES[name](np.reshape(a, a.shape + (1,) * b.ndim), b)

@@ -11,10 +11,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from cardumen import _core
 from cardumen._compiler.arithmetic import either, opposite
-from cardumen._compiler.arrays import Array, Pinned, Storage, fresh
-from cardumen._compiler.contents import Contents, Memory, Stored
+from cardumen._compiler.arrays import Array, Pinned, Storage, fresh, owned
+from cardumen._compiler.contents import Contents, Memory, Stored, each_position
 from cardumen._compiler.layouts import Assembler, Flattened, Layout, layout_of, widened
 from cardumen._compiler.lists import Growth, List, Rows
 from cardumen._compiler.liveness import Usage
@@ -32,8 +34,8 @@ from cardumen._compiler.records import (
     put,
     undo,
 )
-from cardumen._compiler.scalars import NUMBERS, bounded, combined, node, range_of
-from cardumen._compiler.tape import UntraceableError, Value, as_untraceable, tape
+from cardumen._compiler.scalars import BOOL, NUMBERS, Kind, bounded, combined, node, range_of
+from cardumen._compiler.tape import Shape, UntraceableError, Value, as_untraceable, tape
 
 _MOST_ATTEMPTS = 40
 
@@ -65,6 +67,35 @@ class Checkpoint:
 
 def _value_in(slot: Slot) -> Value:
     return slot[0].fields.get(slot[1], MISSING)
+
+
+def _with_room(items: List, growth: Growth, turns: int) -> Rows:
+    """A list's items in pinned memory, with room for all that a loop appends."""
+
+    def pinned(first: Array, kind: Kind, shape: Shape) -> Array:
+        memory = Memory(kind, math.prod(shape))
+        if kind == BOOL:
+            each_position(shape, lambda at: memory.store(at, False))
+        first.frozen().copy_to(memory)
+        array = fresh(Stored(memory), shape)
+        put(array.storage, CONTENTS, Pinned(memory))
+        return array
+
+    selection = items.selection()
+    first = items.as_array() if selection is None else selection.values
+    if len(first):
+        if first.shape[1:] != growth.shape:
+            raise UntraceableError("the items of this list differ in shape")
+        growth.kind = max(growth.kind, first.kind)
+    room = len(first) + growth.appends * turns
+    marks = None if selection is None else selection.mask
+    if marks is None and growth.is_conditional:
+        marks = owned(np.ones(len(first), dtype=bool))
+    return Rows(
+        pinned(first, growth.kind, (room, *growth.shape)),
+        len(first),
+        None if marks is None else pinned(marks, BOOL, (room,)),
+    )
 
 
 class Rolled:
@@ -154,7 +185,11 @@ class Rolled:
         for slot, poison in self._lost.items():
             put(*slot, poison)
         for record, growth in self.growths.items():
-            put(record, CONTENTS, Rows(record.fields[CONTENTS].array, combined(self._count, growth.appends, lengths[record])))
+            put(
+                record,
+                CONTENTS,
+                record.fields[CONTENTS].with_length(combined(self._count, growth.appends, lengths[record])),
+            )
         for storage in pinned:
             if type(storage.fields[CONTENTS]) is Pinned:
                 put(storage, CONTENTS, Stored(storage.fields[CONTENTS].memory))
@@ -167,20 +202,14 @@ class Rolled:
         for record, growth in self.growths.items():
             before = record.fields[CONTENTS]
             if growth.appends and type(self._count) is not int:
-                raise UntraceableError("a list grows in a loop whose length is not fixed; add up its values as they come")
+                raise UntraceableError(
+                    "a list grows in a loop whose length is not fixed; add up its values as they come"
+                )
             if type(before) is Rows and type(before.array.storage.fields[CONTENTS]) is Pinned:
                 continue  # a loop around this one has made room
-            items = List(before).as_array()
-            if len(items) and items.shape[1:] != growth.shape:
-                raise UntraceableError("the items of this list differ in shape")
-            growth.kind = max(growth.kind, items.kind) if len(items) else growth.kind
-            shape = (len(items) + growth.appends * range_of(self._count)[1], *growth.shape)
-            memory = Memory(growth.kind, math.prod(shape))
-            items.frozen().copy_to(memory)
-            rows = fresh(Stored(memory), shape)
-            put(rows.storage, CONTENTS, Pinned(memory))
-            put(record, CONTENTS, Rows(rows, len(items)))
-            pinned.append(rows.storage)
+            rows = _with_room(List(before), growth, range_of(self._count)[1])
+            put(record, CONTENTS, rows)
+            pinned += [rows.array.storage] if rows.present is None else [rows.array.storage, rows.present.storage]
         return pinned
 
     def _turn(
@@ -198,7 +227,7 @@ class Rolled:
             if start is not MISSING:
                 record_of(container).descend_from(record_of(start))
         for record, growth in self.growths.items():
-            put(record, CONTENTS, Rows(record.fields[CONTENTS].array, combined(index, growth.appends, lengths[record])))
+            put(record, CONTENTS, record.fields[CONTENTS].with_length(combined(index, growth.appends, lengths[record])))
 
         mark, entry = len(own.journal), own.active
         self._end = Junction()
@@ -242,9 +271,11 @@ class Rolled:
     def _learn_growth(self, record: Record, rows: Value, index: Value, length: Value) -> bool:
         growth = self.growths[record]
         appends = combined(combined(index, growth.appends, length), -1, rows.length) if type(rows) is Rows else None
-        if type(appends) is not int or (appends and self._exits.fields):
+        is_cut_short = type(appends) is int and appends > 0 and bool(self._exits.fields) and rows.present is None
+        if type(appends) is not int or (is_cut_short and (growth.shape or loops_around(record)[0] is not self)):
             raise UntraceableError(UNLIKE.reason)
-        has_learnt, growth.appends = appends != growth.appends, appends
+        has_learnt, growth.appends = appends != growth.appends or is_cut_short, appends
+        growth.is_conditional |= is_cut_short
         return has_learnt
 
     def _learn_slot(self, slot: Slot, before: Value, after: Value) -> bool:

@@ -87,7 +87,9 @@ def diagonalise(m: Value) -> None:
         for p in range(n):
             for q in range(p + 1, n):
                 half_gap = (m[q, q] - m[p, p]) / 2
-                tangent = 0.0 if m[p, q] == 0 else m[p, q] / (half_gap + np.copysign(np.hypot(half_gap, m[p, q]), half_gap))
+                tangent = (
+                    0.0 if m[p, q] == 0 else m[p, q] / (half_gap + np.copysign(np.hypot(half_gap, m[p, q]), half_gap))
+                )
                 cosine = 1 / np.sqrt(1 + tangent * tangent)
                 sine = tangent * cosine
                 for k in range(n):

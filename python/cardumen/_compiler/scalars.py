@@ -104,7 +104,9 @@ def divided(index: Value, divisor: int) -> tuple[Value, Value]:
     """divmod, for a fixed positive divisor."""
     if type(index) is not Index:
         return divmod(index, divisor)  # type: ignore[no-any-return]
-    whole = tuple((node, factor // divisor, low, high) for node, factor, low, high in index.terms if factor % divisor == 0)
+    whole = tuple(
+        (node, factor // divisor, low, high) for node, factor, low, high in index.terms if factor % divisor == 0
+    )
     rest = Index(tuple(term for term in index.terms if term[1] % divisor), index.offset)
     carried = rest.low // divisor
     rest = Index(rest.terms, rest.offset - carried * divisor)
@@ -125,7 +127,7 @@ NUMBERS = SYMBOLIC_NUMBERS | KINDS.keys()
 
 def kind_of(number: Value) -> Kind:
     kind = KINDS.get(type(number))
-    return number.kind if kind is None else kind  # type: ignore[no-any-return]
+    return number.kind if kind is None else kind
 
 
 def type_for(kind: Kind) -> int:
@@ -189,6 +191,8 @@ def select(condition: Value, a: Value, b: Value) -> Value:
     pen, test = tape().pen, node(cast(condition, BOOL), _core.BOOL)
     if kind == INT and (left := narrow(a)) is not None and (right := narrow(b)) is not None:
         ends = (*range_of(left), *range_of(right))
-        return bounded(pen.operate("select", (test, node(left, _core.I32), node(right, _core.I32))), min(ends), max(ends))
+        return bounded(
+            pen.operate("select", (test, node(left, _core.I32), node(right, _core.I32))), min(ends), max(ends)
+        )
     wanted = type_for(kind)
     return Scalar(pen.operate("select", (test, node(a, wanted), node(b, wanted))), kind)

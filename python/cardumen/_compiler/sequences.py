@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from cardumen._compiler.arithmetic import confined
-from cardumen._compiler.arrays import Array, Selection
+from cardumen._compiler.arrays import VARYING_LENGTH, Array, Selection
 from cardumen._compiler.contents import SHORT
 from cardumen._compiler.indexing import get_item, picked
-from cardumen._compiler.lists import List, Rows
+from cardumen._compiler.lists import List, Rows, selected
 from cardumen._compiler.records import sound
 from cardumen._compiler.scalars import INT, SYMBOLIC_NUMBERS, Index, bounded, kind_of, range_of
 from cardumen._compiler.tape import RULES, Symbolic, UntraceableError, Value, rule, side_effect
@@ -65,6 +65,8 @@ class Produced:
 def counted(value: Value) -> Counted:
     if type(value) is Counted:
         return value
+    if type(selected(value)) is Selection:
+        raise UntraceableError(VARYING_LENGTH)
     if type(value) is range:
         return Counted(len(value), lambda k: k * value.step + value.start)
     if type(value) is Produced:
@@ -73,15 +75,22 @@ def counted(value: Value) -> Counted:
         return Counted(len(value), lambda k: get_item(value, k))
     if type(value) is List and type(value.contents) is Rows:
         return Counted(value.length(), value.contents.item)
-    if type(value) is Selection:
-        value.as_array()
     if isinstance(sound(value), Iterator):
         raise side_effect("uses up an iterator from outside the function")
-    if not isinstance(value, List | tuple | list) and type(value).__module__.partition(".")[0] not in ("builtins", "numpy", "pandas", "collections"):
+    if not isinstance(value, List | tuple | list) and type(value).__module__.partition(".")[0] not in (
+        "builtins",
+        "numpy",
+        "pandas",
+        "collections",
+    ):
         raise UntraceableError(f"a loop over a {type(value).__name__} does not compile; make it a list or an array")
     items = value if isinstance(value, tuple | list) else tuple(value)
     is_flat = all(not isinstance(item, tuple | list | List) for item in items[:1])
-    return Counted(len(items), lambda k: picked(items, k) if isinstance(k, Symbolic) else items[k], 2 * SHORT if is_flat else _SHORT_LIST)
+    return Counted(
+        len(items),
+        lambda k: picked(items, k) if isinstance(k, Symbolic) else items[k],
+        2 * SHORT if is_flat else _SHORT_LIST,
+    )
 
 
 @rule(range, always=True)
@@ -99,10 +108,16 @@ def symbolic_range(*ends: Value) -> Value:
 
     def item(k: Value) -> Value:
         value = start + k * step
-        if type(value) is not Index or type(count) is int or any(type(end) not in (int, Index) for end in (start, stop)):
+        if (
+            type(value) is not Index
+            or type(count) is int
+            or any(type(end) not in (int, Index) for end in (start, stop))
+        ):
             return value
         # The sum of the ranges of its terms is wider than the range that it really has.
-        low, high = (range_of(start)[0], range_of(stop)[1] - 1) if step > 0 else (range_of(stop)[0] + 1, range_of(start)[1])
+        low, high = (
+            (range_of(start)[0], range_of(stop)[1] - 1) if step > 0 else (range_of(stop)[0] + 1, range_of(start)[1])
+        )
         return bounded(value.emit(), low, max(high, low + 1))
 
     return Counted(count, item)
@@ -120,7 +135,9 @@ def zipped(*iterables: Value, strict: bool = False) -> Counted:
     counts = [len(column) for column in columns]
     if strict and len(set(counts)) > 1:
         raise ValueError("zip() arguments differ in length")
-    return Counted(min(counts), lambda k: tuple(column.item(k) for column in columns), max(column.short for column in columns))
+    return Counted(
+        min(counts), lambda k: tuple(column.item(k) for column in columns), max(column.short for column in columns)
+    )
 
 
 @rule(reversed, always=True)

@@ -11,13 +11,13 @@ import numpy as np
 
 from cardumen._compiler.arrays import Array, Selection, as_array, fresh, gathered, owned
 from cardumen._compiler.calls import call
-from cardumen._compiler.contents import Joined, Known, computed_now, listed
-from cardumen._compiler.elementwise import converted, elementwise, kind_in
-from cardumen._compiler.lists import List
+from cardumen._compiler.contents import Joined, listed
+from cardumen._compiler.elementwise import converted, kind_in
+from cardumen._compiler.lists import List, selected
 from cardumen._compiler.loops import for_each
 from cardumen._compiler.objects import adopted, fixed
 from cardumen._compiler.reductions import total
-from cardumen._compiler.scalars import COMPLEX, FLOAT, INT, NUMBERS, PYTHON_TYPES, cast, kind_of
+from cardumen._compiler.scalars import COMPLEX, NUMBERS, PYTHON_TYPES, kind_of
 from cardumen._compiler.sequences import Counted, Produced
 from cardumen._compiler.tape import RULES, Builtin, Rule, UntraceableError, Value, rule, tape
 
@@ -40,7 +40,9 @@ _PADDINGS = ("constant", "edge", "wrap", "reflect", "symmetric")
 
 
 def _each_result(result: Value, convert: Rule) -> Value:
-    return convert(result) if isinstance(result, np.ndarray | np.generic) else (List if type(result) is list else tuple)(map(convert, result))
+    if isinstance(result, np.ndarray | np.generic):
+        return convert(result)
+    return (List if type(result) is list else tuple)(map(convert, result))
 
 
 def _view(function: Rule, a: Value, *args: Value, **options: Value) -> Value:
@@ -94,7 +96,7 @@ for _function, _sources in _COPIES.items():
 
 @rule(np.asarray, np.asanyarray, np.ascontiguousarray, always=True)
 def as_array_of(a: Value, dtype: Value = None) -> Value:
-    if type(a) is Selection:
+    if type(a := selected(a)) is Selection:
         return a
     array = as_array(a)
     same = array if dtype is None or kind_in(dtype) == array.kind else converted(array, kind_in(dtype))
@@ -137,7 +139,9 @@ def vectorize(function: Value, otypes: Value = None) -> Value:
         arrays = [as_array(operand) for operand in operands]
         shape = np.broadcast_shapes(*(array.shape for array in arrays))
         parts, results = [array.frozen(shape) for array in arrays], List()
-        for_each(range(parts[0].size), lambda at: results.append(call(function, tuple(part.at(at) for part in parts), {})))
+        for_each(
+            range(parts[0].size), lambda at: results.append(call(function, tuple(part.at(at) for part in parts), {}))
+        )
         return as_array_of(np.reshape(results.as_array(), shape))
 
     return Builtin(over)
@@ -146,10 +150,14 @@ def vectorize(function: Value, otypes: Value = None) -> Value:
 RULES[np.zeros_like] = lambda a, dtype=None, **options: full_like(a, 0, dtype, **options)
 RULES[np.ones_like] = lambda a, dtype=None, **options: full_like(a, 1, dtype, **options)
 rule(np.empty_like, always=True)(RULES[np.zeros_like])
-RULES[np.take] = lambda a, indices, axis=None: (np.ravel(as_array(a))[indices] if axis is None else as_array(a)[(slice(None),) * (axis % np.ndim(a)) + (indices,)])
+RULES[np.take] = lambda a, indices, axis=None: (
+    np.ravel(as_array(a))[indices] if axis is None else as_array(a)[(slice(None),) * (axis % np.ndim(a)) + (indices,)]
+)
 RULES[np.fill_diagonal] = lambda a, value: a.__setitem__(np.diag_indices(min(a.shape)), value)
 rule(np.fill_diagonal, always=True)(RULES[np.fill_diagonal])
-RULES[np.fromiter] = lambda iterable, dtype, count=-1: copy_of(List(iterable) if type(iterable) is Counted else iterable, dtype)
+RULES[np.fromiter] = lambda iterable, dtype, count=-1: copy_of(
+    List(iterable) if type(iterable) is Counted else iterable, dtype
+)
 RULES[np.shape] = lambda a: as_array(a).shape
 RULES[np.ndim] = lambda a: as_array(a).ndim
 RULES[np.size] = lambda a: total(a.mask) if type(a) is Selection else as_array(a).size
@@ -183,7 +191,15 @@ _AS_FUNCTIONS = frozenset(
     "all any argmax argmin argsort clip conj conjugate copy cumprod cumsum diagonal dot max mean min prod ravel repeat "
     "round searchsorted squeeze std sum swapaxes take trace var".split()
 )
-_PROPERTIES = {"T": np.transpose, "real": np.real, "imag": np.imag, "shape": np.shape, "ndim": np.ndim, "size": np.size}
+_PROPERTIES = {
+    "T": np.transpose,
+    "real": np.real,
+    "imag": np.imag,
+    "shape": np.shape,
+    "ndim": np.ndim,
+    "size": np.size,
+    "flat": np.ravel,
+}
 
 
 @rule("attribute")

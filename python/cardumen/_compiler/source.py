@@ -1,8 +1,8 @@
 """The syntax tree of a function."""
 
 from __future__ import annotations
-
 import __future__
+
 import ast
 import functools
 import linecache
@@ -10,6 +10,9 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 
 FunctionNode = ast.FunctionDef | ast.Lambda
+
+#: For each instruction, its first and last line and column.
+Spans = list[tuple[int | None, int | None, int | None, int | None]]
 
 #: How far a function's text may run on after its last instruction, as with closing brackets.
 _MOST_TRAILING_LINES = 40
@@ -24,7 +27,9 @@ def tree_of(function: FunctionType) -> FunctionNode | None:
 def _lines_of(function: FunctionType) -> list[str]:
     code = function.__code__
     last = max(end or 0 for own in with_nested(code) for _, end, _, _ in own.co_positions())
-    return linecache.getlines(code.co_filename, function.__globals__)[code.co_firstlineno - 1 : last + _MOST_TRAILING_LINES]
+    return linecache.getlines(code.co_filename, function.__globals__)[
+        code.co_firstlineno - 1 : last + _MOST_TRAILING_LINES
+    ]
 
 
 def with_nested(code: CodeType) -> Iterator[CodeType]:
@@ -50,7 +55,7 @@ def _parsed(text: str, first_line: int) -> ast.stmt | None:
         return None
 
 
-def _definition_in(code: CodeType, lines: tuple[str, ...], spans: list[tuple[int | None, ...]]) -> FunctionNode | None:
+def _definition_in(code: CodeType, lines: tuple[str, ...], spans: Spans) -> FunctionNode | None:
     is_indented = lines[0][:1].isspace()
     for end in range(max(span[1] or 0 for span in spans) - code.co_firstlineno + 1, len(lines) + 1):
         node = _parsed("if 1:\n" * is_indented + "".join(lines[:end]), code.co_firstlineno - is_indented)
@@ -60,7 +65,7 @@ def _definition_in(code: CodeType, lines: tuple[str, ...], spans: list[tuple[int
     return None
 
 
-def _lambda_in(code: CodeType, lines: tuple[str, ...], spans: list[tuple[int | None, ...]]) -> FunctionNode | None:
+def _lambda_in(code: CodeType, lines: tuple[str, ...], spans: Spans) -> FunctionNode | None:
     """Its text runs from a `lambda` before its first instruction to its last one, and perhaps some closing brackets."""
     first_line, first_column = min((span[0] or 0, span[2] or 0) for span in spans)
     last_line, last_column = max((span[1] or 0, span[3] or 0) for span in spans)
@@ -86,10 +91,15 @@ def _is_source_of(node: FunctionNode, code: CodeType) -> bool:
     enclosed = ast.parse(f"def outer({', '.join(code.co_freevars)}): pass")
     enclosed.body[0].body = [statement]  # type: ignore[attr-defined]
     try:
-        again = compile(enclosed, "<source>", "exec", code.co_flags & __future__.annotations.compiler_flag, dont_inherit=True)
+        again = compile(
+            enclosed, "<source>", "exec", code.co_flags & __future__.annotations.compiler_flag, dont_inherit=True
+        )
     except SyntaxError:
         return False
-    return any(own.co_name == code.co_name and _digest(own) <= _digest(code) and _parameters(own) == _parameters(code) for own in with_nested(again))
+    return any(
+        own.co_name == code.co_name and _digest(own) <= _digest(code) and _parameters(own) == _parameters(code)
+        for own in with_nested(again)
+    )
 
 
 def _parameters(code: CodeType) -> tuple[str, ...]:

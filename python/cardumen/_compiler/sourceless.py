@@ -15,7 +15,7 @@ import numpy as np
 
 from cardumen._compiler import objects
 from cardumen._compiler.arithmetic import opposite
-from cardumen._compiler.arrays import Array, as_array, fresh
+from cardumen._compiler.arrays import as_array
 from cardumen._compiler.calls import call
 from cardumen._compiler.lists import List
 from cardumen._compiler.paths import Junction, attempt, reached, truth
@@ -25,7 +25,6 @@ from cardumen._compiler.source import with_nested
 from cardumen._compiler.tape import Builtin, Symbolic, UntraceableError, Value, rule, side_effect, tape
 
 _MOST_PATHS = 256
-_MOST_NODES = 100_000
 _ADVICE = "its source cannot be read, and {}; define it in a file or a notebook"
 
 
@@ -45,10 +44,13 @@ class _StandIn:
         return _guarded(objects.item(self._real, _real(key)))
 
     def __call__(self, *args: Value, **options: Value) -> Value:
-        if tape().pen.node_count() > _MOST_NODES:
-            raise UntraceableError(_ADVICE.format("its loops are too long to unroll"), final=True)
         result = call(self._real, tuple(map(_real, args)), {name: _real(value) for name, value in options.items()})
         return list(result) if type(result) in (List, Produced) else result
+
+    @property
+    def dtype(self) -> Value:
+        """NumPy reads this where it is given a type, as in `x.astype(float)`."""
+        return np.dtype(self._real) if isinstance(self._real, type) else self.__getattr__("dtype")
 
     def __bool__(self) -> bool:
         return bool(self._real)
@@ -103,7 +105,6 @@ def _guarded_copy(function: types.FunctionType) -> types.FunctionType:
 
 @rule("sourceless")
 def run(function: types.FunctionType, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
-    own = tape()
     try:
         _check_code(function.__code__)
         return _run_every_path(_guarded_copy(function), args, options)
@@ -111,7 +112,9 @@ def run(function: types.FunctionType, args: tuple[Value, ...], options: dict[str
         error.place = error.place or (function.__code__.co_filename, _line_of(error, function.__code__))
         raise
     except Exception as error:
-        failure = UntraceableError(_ADVICE.format(f"running it on symbolic values gave {type(error).__name__}: {error}"), final=True)
+        failure = UntraceableError(
+            _ADVICE.format(f"running it on symbolic values gave {type(error).__name__}: {error}"), final=True
+        )
         failure.place = (function.__code__.co_filename, _line_of(error, function.__code__))
         raise failure from None
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import ast
 import importlib
+import itertools
 import operator
+import warnings
 from pathlib import Path
 
 import numpy as np
 
 from cardumen._compiler import objects
 from cardumen._compiler.arithmetic import opposite
-from cardumen._compiler.arrays import Array
+from cardumen._compiler.arrays import VARYING_LENGTH, Array, Selection
 from cardumen._compiler.expressions import OPERATORS, assign, closure_of, evaluate, operate
 from cardumen._compiler.frames import Closure, Frame
 from cardumen._compiler.lists import List
@@ -27,19 +29,23 @@ _PACKAGE = str(Path(__file__).parents[1])
 
 #: Past these, a trace would take longer than it could save.
 _MOST_STEPS = 25_000
-_MOST_NODES = 200_000
 _MOST_CALLS = 24
 
 
 def run(closure: Closure, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
     own, node = tape(), closure.node
     if own.calls == _MOST_CALLS:
-        raise UntraceableError(f"calls are nested more than {_MOST_CALLS} deep; write the recursion as a loop", final=True)
+        raise UntraceableError(
+            f"calls are nested more than {_MOST_CALLS} deep; write the recursion as a loop", final=True
+        )
     frame = Frame(node, closure.surroundings, closure.parent, closure.bind(args, options))
     frame.ending = Junction()
     own.calls += 1
     try:
-        execute(node.body if isinstance(node, ast.FunctionDef) else [ast.copy_location(ast.Return(node.body), node.body)], frame)
+        execute(
+            node.body if isinstance(node, ast.FunctionDef) else [ast.copy_location(ast.Return(node.body), node.body)],
+            frame,
+        )
     finally:
         own.calls -= 1
     frame.is_finished = not frame.is_captured
@@ -53,7 +59,7 @@ def execute(statements: list[ast.stmt], frame: Frame) -> None:
             return
         try:
             own.steps += 1
-            if own.steps > _MOST_STEPS or own.pen.node_count() > _MOST_NODES:
+            if own.steps > _MOST_STEPS:
                 raise _too_long(own.why_unrolled)
             _EXECUTORS.get(type(statement), _unknown)(statement, frame)
         except UnreachableError:
@@ -69,7 +75,9 @@ def execute(statements: list[ast.stmt], frame: Frame) -> None:
 
 
 def _too_long(cause: UntraceableError | None) -> UntraceableError:
-    error = UntraceableError(f"a loop is too long to unroll{f', and cannot stay a loop: {cause.reason}' if cause else ''}", final=True)
+    error = UntraceableError(
+        f"a loop is too long to unroll{f', and cannot stay a loop: {cause.reason}' if cause else ''}", final=True
+    )
     error.place = cause.place if cause else None
     return error
 
@@ -84,9 +92,16 @@ def _assign(node: ast.Assign, frame: Frame) -> None:
         assign(target, value, frame)
 
 
+def _assign_with_annotation(node: ast.AnnAssign, frame: Frame) -> None:
+    if node.value is not None:
+        assign(node.target, evaluate(node.value, frame), frame)
+
+
 def _augmented(stem: str, old: Value, change: Value) -> Value:
     if type(old) is Array or (type(old) is List and stem == "add"):
         return getattr(operator, f"__i{stem}__")(old, change)
+    if type(old) is Selection:
+        raise UntraceableError(VARYING_LENGTH)
     if hasattr(old, f"__i{stem}__"):
         raise side_effect(f"changes a {type(old).__name__} from outside the function")
     return operate(stem, old, change)
@@ -102,7 +117,9 @@ def _augment(node: ast.AugAssign, frame: Frame) -> None:
         return
     owner = evaluate(target.value, frame)
     if isinstance(target, ast.Attribute):
-        objects.set_attribute(owner, target.attr, _augmented(stem, objects.attribute(owner, target.attr), evaluate(node.value, frame)))
+        objects.set_attribute(
+            owner, target.attr, _augmented(stem, objects.attribute(owner, target.attr), evaluate(node.value, frame))
+        )
     else:
         key = evaluate(target.slice, frame)
         combine = operate if type(owner) is Array else _augmented
@@ -110,7 +127,7 @@ def _augment(node: ast.AugAssign, frame: Frame) -> None:
 
 
 def _turns_of(node: ast.While, frame: Frame) -> int | None:
-    """Of a loop such as `while t < end`, where neither depends on the variables. Only a fixed number lets a list grow."""
+    """Of a loop such as `while t < end`, where both are fixed. Only a known number of turns lets a list grow."""
     clockwork = clockwork_of(node)
     if clockwork is None:
         return None
@@ -181,12 +198,30 @@ def _try(node: ast.Try, frame: Frame) -> None:
 
 
 def _with(node: ast.With, frame: Frame) -> None:
-    for item in node.items:
-        opening = item.context_expr
-        is_quiet = isinstance(opening, ast.Call) and evaluate(opening.func, frame) is np.errstate
-        if not is_quiet or any(evaluate(each.value, frame) not in ("ignore", "warn") for each in opening.keywords):  # type: ignore[attr-defined]
-            raise UntraceableError("`with` compiles only for np.errstate, to ignore or warn")
-    execute(node.body, frame)
+    """Compiled code gives no warnings, and so has none to silence."""
+    body = node.body
+    for opening in (item.context_expr for item in node.items):
+        opener = evaluate(opening.func, frame) if isinstance(opening, ast.Call) else None
+        if opener is warnings.catch_warnings:
+            body = list(itertools.dropwhile(lambda statement: _silences_warnings(statement, frame), body))
+        if opener not in (np.errstate, warnings.catch_warnings) or not _is_lenient(opening, frame):
+            raise UntraceableError(
+                "`with` compiles only for np.errstate and warnings.catch_warnings, to ignore warnings"
+            )
+    execute(body, frame)
+
+
+def _is_lenient(call: Value, frame: Frame) -> bool:
+    return all(
+        evaluate(each, frame) not in ("raise", "error", "call")
+        for each in (*call.args, *(keyword.value for keyword in call.keywords))
+    )
+
+
+def _silences_warnings(statement: ast.stmt, frame: Frame) -> bool:
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    is_filter = isinstance(call, ast.Call) and ast.unparse(call.func).endswith(("simplefilter", "filterwarnings"))
+    return is_filter and _is_lenient(call, frame)
 
 
 def _define(node: ast.FunctionDef, frame: Frame) -> None:
@@ -198,12 +233,21 @@ def _define(node: ast.FunctionDef, frame: Frame) -> None:
 def _import(node: ast.Import | ast.ImportFrom, frame: Frame) -> None:
     for alias in node.names:
         if isinstance(node, ast.ImportFrom):
-            module = importlib.import_module("." * node.level + (node.module or ""), frame.surroundings.globals.get("__package__"))
+            module = importlib.import_module(
+                "." * node.level + (node.module or ""), frame.surroundings.globals.get("__package__")
+            )
             frame.assign(alias.asname or alias.name, getattr(module, alias.name))
         else:
             module = importlib.import_module(alias.name)
             top = alias.name.partition(".")[0]
             frame.assign(alias.asname or top, module if alias.asname else importlib.import_module(top))
+
+
+def _delete(node: ast.Delete, frame: Frame) -> None:
+    for target in node.targets:
+        if not isinstance(target, ast.Name):
+            raise UntraceableError("`del` compiles only for a name")
+        frame.assign(target.id, Poison(f"'{target.id}' has been deleted"))
 
 
 def _if(node: ast.If, frame: Frame) -> None:
@@ -212,7 +256,7 @@ def _if(node: ast.If, frame: Frame) -> None:
 
 _EXECUTORS: dict[type, Rule] = {
     ast.Expr: lambda node, frame: evaluate(node.value, frame),
-    ast.AnnAssign: lambda node, frame: node.value and assign(node.target, evaluate(node.value, frame), frame),
+    ast.AnnAssign: _assign_with_annotation,
     ast.Return: lambda node, frame: frame.ending.arrive(node.value and evaluate(node.value, frame)),
     ast.Break: lambda _, frame: frame.loop_ends[-1][0].arrive(),
     ast.Continue: lambda _, frame: frame.loop_ends[-1][1].arrive(),
@@ -220,6 +264,7 @@ _EXECUTORS: dict[type, Rule] = {
     ast.Global: lambda node, frame: frame.outer_names.update(node.names),
     ast.Nonlocal: lambda node, frame: frame.outer_names.update(node.names),
     ast.Pass: lambda *_: None,
+    ast.Delete: _delete,
     ast.Assign: _assign,
     ast.AugAssign: _augment,
     ast.If: _if,

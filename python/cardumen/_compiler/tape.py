@@ -17,6 +17,7 @@ Value: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
 Rule: TypeAlias = Callable[..., Value]
 T = TypeVar("T")
+AnyRule = TypeVar("AnyRule", bound=Rule)
 
 #: What a function means for symbolic arguments. Keyed by the function, or by the name of a ufunc.
 RULES: dict[object, Rule] = {}
@@ -26,8 +27,8 @@ RULES: dict[object, Rule] = {}
 ALWAYS: set[object] = set()
 
 
-def rule(*functions: object, always: bool = False) -> Callable[[Rule], Rule]:
-    def register(body: Rule) -> Rule:
+def rule(*functions: object, always: bool = False) -> Callable[[AnyRule], AnyRule]:
+    def register(body: AnyRule) -> AnyRule:
         RULES.update(dict.fromkeys(functions, body))
         ALWAYS.update(functions if always else ())
         return body
@@ -57,7 +58,9 @@ class UntraceableError(Exception):
 
 class NotFixedError(UntraceableError):
     def __init__(self) -> None:
-        super().__init__("a value that depends on the variables is used where a fixed one is needed, such as a size, a key or text")
+        super().__init__(
+            "a value that depends on the variables is used where a fixed one is needed, such as a size, a key or text"
+        )
 
 
 def as_untraceable(error: Exception) -> UntraceableError:
@@ -106,7 +109,8 @@ class Tape:
         self.unrolled = 1
         self.why_unrolled: UntraceableError | None = None
         self.steps = 0
-        self.calls = 0
+        self.calls = 0  # that are being interpreted, one inside another
+        self.package = ""  # of the outermost function
         #: Answers `bool()` of a symbolic truth, in a function that is run and not interpreted.
         self.decide: Callable[[Value], bool] | None = None
         self._ramp = np.arange(256, dtype=np.int32)

@@ -8,10 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from cardumen import _core
-from cardumen._compiler import linear_algebra, ordering, python_functions, shapes, sourceless  # noqa: F401: their rules
-from cardumen._compiler.arrays import Array, as_array, fresh
+from cardumen._compiler import (  # noqa: F401: their rules
+    composites,
+    math_functions,
+    python_functions,
+    shapes,
+    sourceless,
+)
+from cardumen._compiler.arrays import as_array, fresh
 from cardumen._compiler.calls import call
-from cardumen._compiler.contents import Lazy, Memory, Stored
+from cardumen._compiler.contents import Memory, Stored
 from cardumen._compiler.elementwise import where
 from cardumen._compiler.paths import RAISES, UNDEFINED, WORK, Junction, attempt
 from cardumen._compiler.records import MISSING, Record, sound
@@ -30,12 +36,6 @@ class Trace:
     may_raise: bool
 
 
-def _buffer_as_memory(buffer: _core.Buffer, size: int) -> Memory:
-    memory = Memory(FLOAT, size)
-    memory.buffers = [buffer]
-    return memory
-
-
 def _result_of(function: Rule, args: tuple[Value, ...], point: Stored) -> Value:
     own = tape()
     own.ending = Junction()
@@ -49,11 +49,11 @@ def trace(statement: Statement, real: int) -> Trace:
     """Raises UntraceableError."""
     with recording(real, statement.dimension) as own, np.errstate(all="ignore"):
         own.status = Record({RAISES: False, UNDEFINED: False, WORK: 0.0})
-        point = Stored(_buffer_as_memory(own.pen.point, statement.dimension))
+        point = Stored(Memory(FLOAT, statement.dimension, buffer=own.pen.point))
         function = statement.objective
         try:
             objective = python_functions.number(_result_of(function, statement.args, point), FLOAT)
-            values = []
+            values: list[Value] = []
             for constraint in statement.constraints:
                 function = constraint.function
                 values.append(np.ravel(as_array(_result_of(function, constraint.args, point))))
@@ -68,7 +68,7 @@ def trace(statement: Statement, real: int) -> Trace:
 def _finished(statement: Statement, objective: Value, values: list[Value]) -> Trace:
     own, gaps = tape(), Gaps(statement.constraints, [each.size for each in values])
     raises, undefined, work = (own.status.fields[name] for name in (RAISES, UNDEFINED, WORK))
-    results = _buffer_as_memory(own.pen.results(gaps.size + 1), gaps.size + 1)
+    results = Memory(FLOAT, gaps.size + 1, buffer=own.pen.results(gaps.size + 1))
     if gaps.size:
         own_gaps = gaps.of(values[0] if len(values) == 1 else np.concatenate(values))
         (own_gaps if raises is False else where(raises, 0.0, own_gaps)).frozen().copy_to(results)

@@ -9,8 +9,8 @@
 
 namespace cardumen::device {
 
-NativeCode::NativeCode(std::shared_ptr<const ir::Module> module, const codegen::Target& target, const Compiler& compiler,
-                       const std::string& recipe)
+NativeCode::NativeCode(std::shared_ptr<const ir::Module> module, const codegen::Target& target,
+                       const Compiler& compiler, const std::string& recipe)
     : module_(std::move(module)),
       target_(target),
       compiler_(compiler),

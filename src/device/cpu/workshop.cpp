@@ -64,7 +64,8 @@ void Workshop::tend_compilers() {
   for (const Entry& entry : entries_) {
     if (entry.code->is_compiling()) entry.code->prepare(false);
     compilers_ += entry.code->is_compiling() ? 1 : 0;
-    if (entry.code->is_ready() || entry.code->is_compiling() || entry.code->interpreted_seconds < kSecondsBeforeCompiling) {
+    if (entry.code->is_ready() || entry.code->is_compiling() ||
+        entry.code->interpreted_seconds < kSecondsBeforeCompiling) {
       continue;
     }
     if (hottest == nullptr || entry.code->interpreted_seconds > hottest->code->interpreted_seconds) hottest = &entry;

@@ -52,7 +52,8 @@ SharedLibrary find_library(int newest_major) {
         return SharedLibrary({folder / name});
       }
     }
-    throw DeviceError("{}; install NVRTC (pip install 'cardumen[cuda]'), or name its library in CARDUMEN_NVRTC", error.what());
+    throw DeviceError("{}; install NVRTC (pip install 'cardumen[cuda]'), or name its library in CARDUMEN_NVRTC",
+                      error.what());
   }
 }
 

@@ -206,9 +206,11 @@ Functions elementary_functions() {
        of_elements({"a", "a_min", "a_max"}, [](const Values& x) { return minimum(maximum(x[0], x[1]), x[2]); })},
       {"where", of_elements({"condition", "x", "y"}, [](const Values& x) { return select(x[0] != 0, x[1], x[2]); })},
   };
-  const std::map<std::string, std::string> signs{
-      {"add", "+"},  {"subtract", "-"},    {"multiply", "*"}, {"divide", "/"},         {"floor_divide", "//"}, {"remainder", "%"}, {"power", "^"},
-      {"less", "<"}, {"less_equal", "<="}, {"greater", ">"},  {"greater_equal", ">="}, {"equal", "=="},        {"not_equal", "!="}};
+  const std::map<std::string, std::string> signs{{"add", "+"},       {"subtract", "-"},       {"multiply", "*"},
+                                                 {"divide", "/"},    {"floor_divide", "//"},  {"remainder", "%"},
+                                                 {"power", "^"},     {"less", "<"},           {"less_equal", "<="},
+                                                 {"greater", ">"},   {"greater_equal", ">="}, {"equal", "=="},
+                                                 {"not_equal", "!="}};
   for (const auto& [name, function] : trace::named_functions()) {
     using Names = std::vector<std::string>;
     all.emplace(signs.contains(name) ? signs.at(name) : name,

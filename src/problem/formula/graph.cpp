@@ -131,9 +131,7 @@ Graph::Tracer Graph::attach(ir::Module& module, Type real, const TermIds& output
                           : is_literal(term) ? literal(term, real)
                           : term.numbers     ? reshape(buffers.at(id).all(), term.shape)
                                              : term.function(arrays_of(term.operands), real).to(real);
-      arrays.emplace(id, use.is_copied   ? copied_in_order(array)
-                         : use.is_stored ? stored(array, "reused")
-                                         : array);
+      arrays.emplace(id, use.is_copied ? copied_in_order(array) : use.is_stored ? stored(array, "reused") : array);
     }
     return arrays_of(outputs);
   };

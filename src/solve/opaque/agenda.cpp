@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "solve/starts.hpp"
-#include "support/files.hpp"
 
 namespace cardumen::solve {
 namespace {
@@ -14,7 +14,15 @@ using Kind = Turn::Kind;
 constexpr int kBatchWidth = 128;
 constexpr int kMostDoublings = 8;
 
-double knob(const char* name, double otherwise) { return environment(name) ? std::stod(*environment(name)) : otherwise; }
+/// Of each family's evaluations, by their order in Agenda::Family. The one that found the answer so far gets twice its
+/// own.
+constexpr std::array kShares{0.25, 1.0, 0.5, 1.0};
+
+/// What each counts as having spent at the start, for each variable. It lets a few cheap descents go first.
+constexpr std::array kHandicaps{0, 400, 800, 400};
+
+/// Past this, cma-es would need more evaluations to learn a covariance than an opaque function is ever given.
+constexpr int kMostForCovariance = 300;
 
 }  // namespace
 
@@ -32,7 +40,6 @@ void Turn::keep(const Snapshot& snapshot) {
   snapshot.keep("evaluations", evaluations);
   snapshot.keep("seed", seed);
   snapshot.keep("patience", patience);
-  snapshot.keep("first_step", first_step);
 }
 
 Agenda::Agenda(const problem::Problem& problem, const run::Options& options, const problem::Encoding& encoding,
@@ -48,10 +55,11 @@ Agenda::Agenda(const problem::Problem& problem, const run::Options& options, con
 double Agenda::share_of(Family family) const {
   const auto continuous = static_cast<int>(evaluator_.continuous_genes().size());
   if (problem_.has_permutation()) return family == kBreeding ? 1 : 0;
-  const std::array<double, kFamilies> shares{
-      !evaluator_.suits_descents() ? 0 : continuous < n_ ? 0.1 : knob("K_D", 0.25),
-      n_ > 300 ? 0.0 : 1.0, knob("K_E", 0.5), 2 * continuous < n_ ? 1.0 : 0.0};
-  return shares[family] * (family == finder_ ? knob("K_F", 2) : 1);
+  const std::array<bool, kFamilies> takes_part{evaluator_.suits_descents(), n_ <= kMostForCovariance, true,
+                                               2 * continuous < n_};
+  // A descent keeps the discrete genes of its start, and so is seldom the answer where there are any.
+  const double suitability = family == kDescents && continuous < n_ ? 0.4 : 1;
+  return takes_part[family] ? kShares[family] * suitability * (family == finder_ ? 2 : 1) : 0;
 }
 
 Turn Agenda::next() {
@@ -65,14 +73,13 @@ Turn Agenda::next() {
   }
   double least = std::numeric_limits<double>::infinity();
   for (const Family family : {kDescents, kCovariance, kDifferences, kBreeding}) {
-    // A head start lets a few cheap descents go first.
-    const double used = static_cast<double>(spent_[family]) + (family == kDescents ? 0 : knob("K_H", 400) * n_ * (family == kDifferences ? knob("K_G", 2) : 1));
+    const double used = static_cast<double>(spent_[family]) + 1.0 * kHandicaps[family] * n_;
     if (share_of(family) == 0 || used / share_of(family) >= least) continue;
     least = used / share_of(family);
     family_ = family;
   }
   if (family_ == kDescents) return sample(seed);
-  Turn turn = family_ == kCovariance ? adapt_covariance(seed) : family_ == kDifferences ? evolve_differences() : breed();
+  Turn turn = family_ == kCovariance ? adapt_covariance() : family_ == kDifferences ? evolve_differences() : breed();
   turn.seed = seed;
   turn.evaluations = std::min(turn.evaluations, ledger_.evaluations_left());
   if (const auto given = run::starting_point(problem_, options_); given && attempts_[family_] == 0) {
@@ -91,7 +98,8 @@ Turn Agenda::sample(std::uint64_t seed) {
   }
   const bool is_near = attempts_[kDescents] % 3 == 2;
   for (int k = 0; k < std::max(width_, 8 + 2 * n_); ++k) {
-    turn.starts.push_back({.genes = is_near ? starts.near(ledger_.best().genes) : starts.anywhere(attempts_[kDescents] % 3 == 1)});
+    turn.starts.push_back(
+        {.genes = is_near ? starts.near(ledger_.best().genes) : starts.anywhere(attempts_[kDescents] % 3 == 1)});
   }
   return turn;
 }
@@ -102,21 +110,21 @@ int Agenda::at_least_a_batch(double population) const {
 }
 
 /// The population doubles with each run (Auger and Hansen, 2005), and then starts again.
-Turn Agenda::adapt_covariance(std::uint64_t /*seed*/) {
+Turn Agenda::adapt_covariance() const {
   const int usual = algorithms::find_algorithm("cma-es").default_population(n_);
-  const int population = at_least_a_batch(knob("K_P", 1) * usual * std::pow(knob("K_M", 2), attempts_[kCovariance] % kMostDoublings));
+  const int population = at_least_a_batch(usual << (attempts_[kCovariance] % kMostDoublings));
   return {.kind = Kind::cma_es,
           .population = population,
-          .evaluations = std::int64_t{population} * (200 + static_cast<std::int64_t>(100.0 * (n_ + 3) * (n_ + 3) / std::sqrt(population))),
-          .patience = 20 + 30 * n_ / population,
-          .first_step = knob("K_S", 1)};
+          .evaluations = std::int64_t{population} *
+                         (200 + static_cast<std::int64_t>(100.0 * (n_ + 3) * (n_ + 3) / std::sqrt(population))),
+          .patience = 20 + 30 * n_ / population};
 }
 
 Turn Agenda::evolve_differences() const {
   const auto attempt = static_cast<int>(attempts_[kDifferences]);
-  const double evaluations = std::ldexp(knob("K_L", 600) * n_, std::min(attempt, kMostDoublings));
-  const int population = at_least_a_batch(std::max(knob("K_Q", 0.6) * std::sqrt(evaluations), 16.0));
-  return {.kind = attempt % 2 == knob("K_J", 0) ? Kind::l_shade : Kind::jso,
+  const double evaluations = std::ldexp(600.0 * n_, std::min(attempt, kMostDoublings));
+  const int population = at_least_a_batch(std::max(0.6 * std::sqrt(evaluations), 16.0));
+  return {.kind = attempt % 2 == 0 ? Kind::l_shade : Kind::jso,
           .population = population,
           .evaluations = static_cast<std::int64_t>(std::max(evaluations, 50.0 * population)),
           .patience = 60 + 2 * n_};
@@ -124,7 +132,10 @@ Turn Agenda::evolve_differences() const {
 
 Turn Agenda::breed() const {
   const int population = at_least_a_batch(std::min(32.0 + 16.0 * static_cast<double>(attempts_[kBreeding]), 512.0));
-  return {.kind = Kind::ga, .population = population, .evaluations = std::int64_t{population} * (400 + 80 * n_), .patience = 30 + n_};
+  return {.kind = Kind::ga,
+          .population = population,
+          .evaluations = std::int64_t{population} * (400 + 80 * n_),
+          .patience = 30 + n_};
 }
 
 void Agenda::conclude(const Turn& turn, const std::vector<Find>& finds) {
@@ -154,8 +165,7 @@ void Agenda::conclude(const Turn& turn, const std::vector<Find>& finds) {
   agreement_.agreed += ledger_.agree(sorted[0], answer_) ? 1 : 0;
 }
 
-run::Agreement Agenda::agreement() const { return agreement_; }
-
+/// In evaluations for each variable. Wide batches make each evaluation cheaper, and worth less.
 std::optional<run::Stop> Agenda::reason_to_end() const {
   if (!follow_up_.empty()) return std::nullopt;
   const double unit = n_ * std::max(1.0, width_ / 16.0);

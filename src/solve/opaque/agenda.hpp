@@ -16,7 +16,6 @@ struct Turn {
   std::int64_t evaluations = 0;
   std::uint64_t seed = 0;
   int patience = 0;
-  double first_step = 1;  // as a share of the usual one
 
   /// Null for descents.
   [[nodiscard]] const char* algorithm() const;
@@ -34,7 +33,7 @@ class Agenda {
   Turn next();
   void conclude(const Turn& turn, const std::vector<Find>& finds);
 
-  [[nodiscard]] run::Agreement agreement() const;
+  [[nodiscard]] run::Agreement agreement() const { return agreement_; }
 
   /// Whether a search with no budget should end here, and why.
   [[nodiscard]] std::optional<run::Stop> reason_to_end() const;
@@ -46,7 +45,7 @@ class Agenda {
 
   [[nodiscard]] double share_of(Family family) const;
   Turn sample(std::uint64_t seed);
-  Turn adapt_covariance(std::uint64_t seed);
+  [[nodiscard]] Turn adapt_covariance() const;
   [[nodiscard]] Turn evolve_differences() const;
   [[nodiscard]] Turn breed() const;
   [[nodiscard]] int at_least_a_batch(double population) const;

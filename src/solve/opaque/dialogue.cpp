@@ -8,7 +8,8 @@ Dialogue::Dialogue(const problem::Problem& problem, const run::Options& options,
       options_(options),
       device_(device),
       encoding_(problem.variables, options.precision,
-                options.algorithm == "auto" ? problem::Ordering::direct : algorithms::find_algorithm(*options.algorithm).ordering),
+                options.algorithm == "auto" ? problem::Ordering::direct
+                                            : algorithms::find_algorithm(*options.algorithm).ordering),
       ledger_(problem, encoding_, options, watch) {
   if (options.algorithm == "auto") {
     evaluator_.emplace(problem, encoding_, device);
@@ -32,8 +33,7 @@ void Dialogue::begin_turn() {
                          .seed = turn_.seed,
                          .precision = options_.precision};
   const run::Steering steering{.goals = {.patience = turn_.patience, .resolution = 1e-12},
-                               .start = turn_.starts.empty() ? std::vector<double>{} : turn_.starts[0].genes,
-                               .first_step = turn_.first_step};
+                               .start = turn_.starts.empty() ? std::vector<double>{} : turn_.starts[0].genes};
   evolution_.emplace(problem_, own, steering, device_, ledger_);
 }
 
@@ -47,7 +47,8 @@ void Dialogue::end_turn() {
 std::optional<problem::Exchange> Dialogue::ask() {
   if (is_waiting_) return evolution_ ? evolution_->run().pending() : evaluator_->exchange();
   if (!agenda_ && evolution_->is_over()) return std::nullopt;
-  if (agenda_ && (ledger_.evaluations_left() == 0 || (ledger_.generations_left() == 0 && ledger_.evaluations() > 0))) return std::nullopt;
+  if (agenda_ && (ledger_.evaluations_left() == 0 || (ledger_.generations_left() == 0 && ledger_.evaluations() > 0)))
+    return std::nullopt;
   while (!evolution_ && !(polish_ && polish_->launch())) {
     if (polish_) end_turn();
     turn_ = agenda_->next();
@@ -76,7 +77,8 @@ run::RunResult Dialogue::result(run::Stop stop) {
   run::RunResult result = ledger_.result(stop);
   result.stop = stop;
   result.evaluations -= skipped_;
-  result.undefined += (evolution_ && evolution_->run().generation() >= 0 ? evolution_->run().undefined(0) : 0) - skipped_;
+  result.undefined +=
+      (evolution_ && evolution_->run().generation() >= 0 ? evolution_->run().undefined(0) : 0) - skipped_;
   if (agenda_) {
     result.agreement = agenda_->agreement();
   } else {

@@ -10,7 +10,8 @@ namespace cardumen::solve {
 class Dialogue {
  public:
   /// `options` names an algorithm and a seed. All that is passed must outlive this.
-  Dialogue(const problem::Problem& problem, const run::Options& options, device::Device& device, const run::Watch& watch);
+  Dialogue(const problem::Problem& problem, const run::Options& options, device::Device& device,
+           const run::Watch& watch);
 
   /// Nothing once the budget is spent, or a named algorithm has stopped itself. Until `tell`, the same points again.
   std::optional<problem::Exchange> ask();

@@ -5,7 +5,10 @@
 namespace cardumen::solve {
 
 Optimizer::Optimizer(std::vector<problem::Variable> variables, bool maximize, run::Options options)
-    : problem_{.name = "the objective", .variables = std::move(variables), .maximize = maximize, .opaque = problem::Opaque{}},
+    : problem_{.name = "the objective",
+               .variables = std::move(variables),
+               .maximize = maximize,
+               .opaque = problem::Opaque{}},
       options_(with_defaults(std::move(options))),
       endless_(options_) {
   if (options_.runs) throw InputError("an optimizer makes one run; make one for each seed");
@@ -64,7 +67,8 @@ Result Optimizer::result() {
 void Optimizer::keep(const Snapshot& snapshot) {
   int version = kStateVersion;
   snapshot.keep("version", version);
-  if (version != kStateVersion) throw InputError("this optimizer was saved by a later release of Cardumen, in format {}", version);
+  if (version != kStateVersion)
+    throw InputError("this optimizer was saved by a later release of Cardumen, in format {}", version);
   problem::Gaps gaps = problem_.gaps;
   snapshot.keep("inequalities", gaps.inequalities);
   snapshot.keep("equalities", gaps.equalities);

@@ -14,7 +14,7 @@ namespace cardumen::solve {
 class Descent {
  public:
   struct Limits {
-    int iterations;  // with none, the start is only evaluated
+    int iterations;    // with none, the start is only evaluated
     double tolerance;  // the descent ends when its steps promise less than this share of the value
   };
 

@@ -1,0 +1,129 @@
+"""Functions of NumPy and SciPy that are a few lines of the others."""
+
+from __future__ import annotations
+
+import functools
+import math
+
+import numpy as np
+
+from cardumen._compiler import linear_algebra
+from cardumen._compiler.arrays import as_array
+from cardumen._compiler.calls import call
+from cardumen._compiler.elementwise import where
+from cardumen._compiler.lists import List
+from cardumen._compiler.loops import for_each
+from cardumen._compiler.reductions import greatest, least, mean, total
+from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule
+
+
+def _ignoring_nan(extreme: Rule, neutral: float) -> Rule:
+    def find(a: Value, axis: Value = None) -> Value:
+        is_nan = np.isnan(as_array(a))
+        return where(np.all(is_nan, axis), math.nan, extreme(where(is_nan, neutral, a), axis))
+
+    return find
+
+
+@rule(np.cov)
+def covariance(m: Value, y: Value = None, rowvar: bool = True, *, ddof: int = 1) -> Value:
+    given = [as_array(each) for each in ([m] if y is None else [m, y])]
+    rows = np.vstack([each if rowvar or each.ndim == 1 else each.T for each in given])
+    centred = rows - mean(rows, 1, keepdims=True)
+    matrix = centred @ centred.T / (rows.shape[1] - ddof)
+    return matrix[0, 0] if len(rows) == 1 else matrix
+
+
+@rule(np.corrcoef)
+def correlation(x: Value, y: Value = None, rowvar: bool = True) -> Value:
+    matrix = covariance(x, y, rowvar)
+    deviations = np.sqrt(np.diagonal(matrix))
+    return np.clip(matrix / deviations[:, None] / deviations, -1, 1)
+
+
+@rule(np.gradient)
+def gradient(f: Value, spacing: Value = 1.0) -> Value:
+    f = as_array(f)
+    if f.ndim != 1:
+        raise UntraceableError("np.gradient compiles for a vector")
+    widths = np.diff(as_array(spacing)) if np.ndim(spacing) else np.broadcast_to(as_array(spacing), len(f) - 1)
+    slopes = np.diff(f) / widths
+    inner = (slopes[:-1] * widths[1:] + slopes[1:] * widths[:-1]) / (widths[1:] + widths[:-1])
+    return np.concatenate([slopes[:1], inner, slopes[-1:]])
+
+
+@rule(np.unwrap)
+def unwrap(p: Value) -> Value:
+    p = as_array(p)
+    jumps = np.diff(p)
+    turns = np.cumsum(where(abs(jumps) > math.pi, np.rint(jumps / math.tau), 0), -1)
+    return np.concatenate([p[..., :1], p[..., 1:] - math.tau * turns], -1)
+
+
+@rule(np.kron)
+def kronecker(a: Value, b: Value) -> Value:
+    a, b = as_array(a), as_array(b)
+    places_a, places_b = (np.arange(each.size).reshape(each.shape) for each in (a, b))
+    return (
+        np.ravel(a)[np.kron(places_a, np.ones_like(places_b))] * np.ravel(b)[np.kron(np.ones_like(places_a), places_b)]
+    )
+
+
+@rule(np.apply_along_axis)
+def apply_along_axis(function: Value, axis: int, arr: Value, *args: Value) -> Value:
+    if as_array(arr).ndim != 2:
+        raise UntraceableError("np.apply_along_axis compiles for a matrix")
+    results = List()
+    for_each(np.moveaxis(as_array(arr), axis, -1), lambda row: results.append(call(function, (row, *args), {})))
+    return results.as_array().T if axis % 2 == 0 else results.as_array()
+
+
+@rule(np.piecewise)
+def piecewise(x: Value, condlist: Value, funclist: Value) -> Value:
+    x = as_array(x)
+    pieces = [call(each, (x,), {}) if callable(each) else each for each in funclist]
+    result = pieces[-1] if len(pieces) > len(condlist) else 0.0
+    for condition, piece in zip(condlist, pieces, strict=False):
+        result = where(condition, piece, result)
+    return result
+
+
+@rule("scipy.special.logsumexp")
+def log_sum_exp(a: Value, axis: Value = None, *, keepdims: bool = False) -> Value:
+    top = np.nan_to_num(greatest(a, axis, keepdims=True), posinf=0, neginf=0)
+    sums = np.log(total(np.exp(as_array(a) - top), axis, keepdims=True)) + top
+    return sums if keepdims else total(sums, axis)
+
+
+@rule("scipy.spatial.distance.cdist")
+def distances(xa: Value, xb: Value, metric: str = "euclidean") -> Value:
+    differences = as_array(xa)[:, None] - as_array(xb)
+    if metric not in ("euclidean", "sqeuclidean", "cityblock"):
+        raise UntraceableError("the metrics that compile are euclidean, sqeuclidean and cityblock")
+    sums = total(abs(differences) if metric == "cityblock" else differences * differences, -1)
+    return np.sqrt(sums) if metric == "euclidean" else sums
+
+
+def _of_normal(function: Rule) -> Rule:
+    return lambda x, loc=0.0, scale=1.0: where(
+        RULES["greater"](scale, 0), function(RULES["divide"](RULES["subtract"](x, loc), scale), scale), math.nan
+    )
+
+
+def _normal_log_density(z: Value, scale: Value) -> Value:
+    return -z * z / 2 - RULES["log"](scale) - math.log(math.tau) / 2
+
+
+_ONE_LINERS: dict[object, Rule] = {
+    np.nanmin: _ignoring_nan(least, math.inf),
+    np.nanmax: _ignoring_nan(greatest, -math.inf),
+    np.linalg.multi_dot: lambda arrays: functools.reduce(linear_algebra.matmul, arrays),
+    "scipy.special.softmax": lambda x, axis=None: np.exp(as_array(x) - log_sum_exp(x, axis, keepdims=True)),
+    "scipy.spatial.distance.pdist": lambda x, metric="euclidean": distances(x, x, metric)[np.triu_indices(len(x), 1)],
+    "scipy.stats.norm.pdf": _of_normal(lambda z, scale: np.exp(_normal_log_density(z, scale))),
+    "scipy.stats.norm.logpdf": _of_normal(_normal_log_density),
+    "scipy.stats.norm.cdf": _of_normal(lambda z, _: RULES["ndtr"](z)),
+    "scipy.stats.norm.sf": _of_normal(lambda z, _: RULES["ndtr"](-z)),
+    **{f"scipy.linalg.{name}": RULES[getattr(np.linalg, name)] for name in ("solve", "inv", "det", "norm", "eigvalsh")},
+}
+RULES.update(_ONE_LINERS)
