@@ -1,4 +1,5 @@
 import ast
+import inspect
 import json
 import os
 import re
@@ -75,3 +76,9 @@ def test_the_manuals_python_runs(tmp_path):
     names = {}
     exec(compile(ast.parse(page.read_text()), str(page), "exec"), names)
     assert names["result"].success
+
+
+def test_every_argument_and_field_is_in_the_manual():
+    page = (ROOT / "docs" / "python.md").read_text()
+    names = {*inspect.signature(cardumen.minimize).parameters, *cardumen.minimize(sum, [(0, 1)], evaluations=9).keys()}
+    assert [name for name in names - {"algorithm_options"} if f"`{name}`" not in page] == []

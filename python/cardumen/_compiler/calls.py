@@ -70,12 +70,9 @@ def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) ->
             "it draws random numbers, and compiled code would repeat one draw; draw them beforehand, and pass them in",
             final=True,
         )
-    if (
-        of_distribution := RULES.get(f"scipy.stats.{getattr(owner, 'name', '')}.{function.__name__}")
-        if module.startswith("scipy.stats") and owner is not None
-        else None
-    ):
-        return _by_rule(function, of_distribution, args, options)
+    if module.startswith("scipy.stats") and hasattr(owner, "name"):
+        name = f"scipy.stats.{owner.name}.{function.__name__}"  # type: ignore[union-attr]
+        return _by_rule(function, RULES[name], args, options) if name in RULES else _call_code(function, args, options)
     if owner is not None and not isinstance(owner, types.ModuleType):
         return _call_method(function, owner, args, options)
     named_rule = RULES.get(_public_name(function, module))
