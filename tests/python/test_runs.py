@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -114,7 +115,7 @@ def test_ctrl_c_ends_a_compiled_run_that_has_released_the_gil(options):
 
 def test_a_time_limit_ends_a_batch_early():
     def slow(x):
-        threading.Event().wait(0.02)
+        time.sleep(0.02)
         return ridges(x)
 
     result = cardumen.minimize(slow, BOX, algorithm="de", population=1000, seconds=0.1, compile=False)
@@ -140,8 +141,9 @@ def test_a_child_can_run_after_a_fork(tmp_path, monkeypatch):
 
 def test_short_runs_fill_the_kernel_cache_between_them(tmp_path, monkeypatch):
     monkeypatch.setenv("CARDUMEN_CACHE", str(tmp_path))
-    for _ in range(20_000):
-        cardumen.minimize(lambda x: x[0] * 0.123, BOX, algorithm="de", generations=20)
+    for _ in range(5000):
+        cardumen.minimize(lambda x: x[0] * 0.123, BOX, algorithm="de", generations=2)
         if any(tmp_path.iterdir()):
             break
+        time.sleep(0.01)
     assert any(tmp_path.iterdir())

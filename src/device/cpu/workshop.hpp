@@ -51,7 +51,7 @@ class Workshop {
   std::optional<codegen::Target> target_;
   std::optional<Compiler> compiler_;
   std::vector<Entry> entries_;
-  double unchecked_seconds_ = 0;
+  double unchecked_seconds_ = 1;  // so that even the shortest run checks once
   int cores_ = available_cores();
   std::atomic<int> compilers_ = 0;
   std::mutex mutex_;
