@@ -21,7 +21,7 @@ from cardumen._compiler.contents import Memory, Stored
 from cardumen._compiler.elementwise import where
 from cardumen._compiler.paths import RAISES, UNDEFINED, WORK, Junction, attempt
 from cardumen._compiler.records import MISSING, Record, sound
-from cardumen._compiler.scalars import FLOAT, node, select
+from cardumen._compiler.scalars import COMPLEX, FLOAT, node, select
 from cardumen._compiler.tape import Rule, UntraceableError, Value, as_untraceable, recording, tape
 from cardumen._constraints import Gaps
 from cardumen._statement import Statement
@@ -57,12 +57,14 @@ def trace(statement: Statement, real: int) -> Trace:
             for constraint in statement.constraints:
                 function = constraint.function
                 values.append(np.ravel(as_array(_result_of(function, constraint.args, point))))
-            return _finished(statement, objective, values)
+                if values[-1].kind == COMPLEX:
+                    raise TypeError("a constraint's values must be real")
         except Exception as error:
             failure = as_untraceable(error)
             if failure.place is None and hasattr(function, "__code__"):
                 failure.place = (function.__code__.co_filename, function.__code__.co_firstlineno)
             raise failure from None
+        return _finished(statement, objective, values)
 
 
 def _finished(statement: Statement, objective: Value, values: list[Value]) -> Trace:
