@@ -3,6 +3,7 @@ project(cardumen VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CARDUMEN_TESTS "Build the tests" OFF)
 option(CARDUMEN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(CARDUMEN_SMALL_UNITS "Compile each folder apart, which is slower at first and quicker after an edit" OFF)
 option(CARDUMEN_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -28,14 +29,19 @@ if(CARDUMEN_SANITIZE)
   string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
 endif()
 
-# Each folder compiles as one unit, since most of the time for a file goes to its headers.
-function(compile_by_folder target)
+# Most of the time for a file goes to its headers and their templates, so many files compile as one unit.
+function(compile_in_units target)
   get_target_property(sources ${target} SOURCES)
   foreach(source ${sources})
     file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
-    cmake_path(GET path PARENT_PATH folder)
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    cmake_path(GET path PARENT_PATH unit)
+    if(NOT CARDUMEN_SMALL_UNITS)
+      string(REGEX REPLACE "^src/(support|ir|trace|codegen|device).*" "machinery" unit ${unit})
+      string(REGEX REPLACE "^src/(problem|population|algorithms).*" "searches" unit ${unit})
+      string(REGEX REPLACE "^src/.*" "runs" unit ${unit})
+    endif()
+    string(MAKE_C_IDENTIFIER ${unit} unit)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()
@@ -55,7 +61,7 @@ configure_file(src/codegen/preludes.hpp.in generated/codegen/preludes.hpp @ONLY)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(cardumen_engine STATIC ${engine_sources})
-compile_by_folder(cardumen_engine)
+compile_in_units(cardumen_engine)
 target_include_directories(cardumen_engine PUBLIC src PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(cardumen_engine PUBLIC CARDUMEN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cardumen_engine
@@ -69,7 +75,7 @@ set_source_files_properties(src/device/interpreter/interpreter.cpp PROPERTIES
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(cardumen ${cli_sources})
-compile_by_folder(cardumen)
+compile_in_units(cardumen)
 target_link_libraries(cardumen PRIVATE cardumen_engine CLI11::CLI11)
 install(TARGETS cardumen)
 

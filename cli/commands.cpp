@@ -4,6 +4,7 @@
 #include "device/cpu/cpu_device.hpp"
 #include "ir/passes.hpp"
 #include "problem/assignments.hpp"
+#include "report/html/pages.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
 #include "solve/warnings.hpp"
@@ -43,6 +44,28 @@ problem::Evaluation evaluate_at(const Task& task, const std::string& text) {
   return problem::evaluate(task.problem, point, task.options.precision);
 }
 
+advice::Questions questions_of(const Request& request, const Task& task) {
+  advice::Questions questions{.sweep = request.sweep, .resized = task.resized};
+  for (const auto& flag : request.questions) {
+    for (const std::string& text : flag.second) blaming("--" + flag.first, [&] { questions.read(flag.first, text); });
+  }
+  return questions;
+}
+
+report::Origin origin_of(const Request& request) {
+  report::Origin origin{{request.problem}, request.command};
+  for (const auto& [flag, value] : {std::pair{"--dimension", request.dimension}, {"--data", request.data}}) {
+    if (value) origin.problem_words.insert(origin.problem_words.end(), {flag, *value});
+  }
+  return origin;
+}
+
+measure::ComparisonWatch watch_on(StatusLine& status) {
+  return {.is_interrupted = is_interrupted,
+          .announce = [&](const std::string& work) { status.show("timing " + work); },
+          .warn = [&](const std::string& text) { status.warn(text); }};
+}
+
 }  // namespace
 
 ExitStatus check(const Request& request) {
@@ -60,16 +83,20 @@ ExitStatus check(const Request& request) {
 
 ExitStatus run_search(const Request& request) {
   const Task task = prepare(request);
+  const report::PageFile page(task.options.report);
   catch_interrupts();
   StatusLine status;
-  const run::Watch watch{.is_interrupted = is_interrupted, .show_progress = [&](const run::Progress& progress) {
-                           status.show(report::progress_text(task.problem, progress));
-                         }};
+  run::History history;
+  run::Watch watch{.is_interrupted = is_interrupted, .show_progress = [&](const run::Progress& progress) {
+                     status.show(report::progress_text(task.problem, progress));
+                   }};
+  if (task.options.report) watch.observe = [&](const run::Sighting& seen) { history.note(seen, watch.clock.seconds()); };
   const solve::Result result =
       solve::solve(task.problem, task.options, watch, [&](const std::string& text) { status.warn(text); });
   status.clear();
   print(request.json ? report::result_json(task.problem, result) : report::result_text(task.problem, result));
   for (const std::string& warning : solve::warnings_about(task.problem, result)) status.warn(warning);
+  page.write([&] { return report::result_page(task.problem, result, history, request.command); });
   if (result.stop() == run::Stop::interrupted) return kInterrupted;
   if (const auto failure = solve::failure_of(result)) throw std::runtime_error(*failure);
   return kDone;
@@ -77,21 +104,36 @@ ExitStatus run_search(const Request& request) {
 
 ExitStatus compare(const Request& request) {
   Task task = prepare(request);
-  // A file's choice of solver is meant for `run`.
+  const advice::Questions questions = questions_of(request, task);
+  // A file's choice of solver, and beside a sweep its time limit, are meant for `run`.
   if (task.options.algorithm == "auto" && !request.options.contains("algorithm")) task.options.algorithm.reset();
+  if (request.sweep && !request.options.contains("seconds")) task.options.seconds.reset();
+  const report::PageFile page(task.options.report);
   catch_interrupts();
   StatusLine status;
-  const measure::ComparisonWatch watch{.is_interrupted = is_interrupted,
-                                       .announce = [&](const std::string& mode) { status.show("timing " + mode); },
-                                       .warn = [&](const std::string& text) { status.warn(text); }};
-  const measure::Comparison comparison = measure::compare(task.problem, task.options, watch);
+  const advice::Study study = advice::study(task.problem, task.options, questions, watch_on(status));
   status.clear();
-  print(request.json ? report::comparison_json(task.problem, comparison)
-                     : report::batching_text() + report::comparison_text(task.problem, comparison));
-  if (!comparison.has_one_fingerprint()) {
+  const report::Origin origin = origin_of(request);
+  print(request.json ? report::comparison_json(task.problem, study, origin)
+                     : report::batching_text() + report::comparison_text(task.problem, study, origin));
+  if (!study.comparison.has_one_fingerprint()) {
     status.warn("the rows ended with different fingerprints, so they did not all do the same search");
   }
-  return comparison.verdict ? kDone : kInterrupted;
+  page.write([&] { return report::comparison_page(task.problem, study, origin); });
+  return study.comparison.verdict ? kDone : kInterrupted;
+}
+
+ExitStatus probe(const Request& request) {
+  const run::Options options = with_flags(request, {});
+  const int numbers = measure::read_numbers_to_probe(request.numbers.value_or("1e7"));
+  const report::PageFile page(options.report);
+  catch_interrupts();
+  StatusLine status;
+  const measure::Probe found = measure::probe(options.device, options.threads, numbers, watch_on(status));
+  status.clear();
+  print(request.json ? report::probe_json(found) : report::probe_text(found));
+  page.write([&] { return report::probe_page(found, request.command); });
+  return found.summary.empty() ? kInterrupted : kDone;
 }
 
 ExitStatus devices(const Request& request) {

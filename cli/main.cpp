@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "commands.hpp"
+#include "device/automatic/errand.hpp"
+#include "device/cpu/backlog.hpp"
 #include "support/error.hpp"
 #include "support/words.hpp"
 
@@ -43,7 +45,16 @@ class CommandLine {
         add_command("compare", "Time one search on every device, and say where it should run", compare);
     add_problem(comparing);
     add_options(comparing, [](const std::string& name) { return name != "device"; });
+    comparing.add_flag("--sweep", request_.sweep,
+                       "Vary population, dimension and precision, for 30 s or --seconds, and find the break-even");
+    add_question(comparing, "budget", "SECONDS", "Give each device and way of searching this much time, and compare answers");
+    add_question(comparing, "seeds", "N", "For each row of --budget (default: 5)")->needs("--budget");
+    add_question(comparing, "price", "cpu=0.1,cuda=2.5", "What an hour on each device costs");
     comparing.footer("Unless told otherwise, this times 200 generations of de with 1,024 candidates.");
+
+    CLI::App& probing = add_command("probe", "Measure what launches, copies, memory and arithmetic cost here", probe);
+    add_options(probing, [](const std::string& name) { return name == "device" || name == "threads" || name == "report"; });
+    add_text(probing, "--numbers", "N", "The length of its arrays (default: 10 million)", request_.numbers);
 
     add_command("devices", "Show this machine's devices, and what is missing", devices);
     add_command("list", "Show the algorithms, their options and the built-in problems", list);
@@ -62,6 +73,8 @@ class CommandLine {
       std::fputs(app_.help().c_str(), stderr);
       return kBadInput;
     }
+    request_.command = "cardumen";
+    for (const char* word : std::span(words + 1, words + count)) request_.command += " " + shell_word(word);
     return actions_.at(app_.get_subcommands()[0])(request_);
   }
 
@@ -94,12 +107,21 @@ class CommandLine {
   void add_options(CLI::App& command, const std::function<bool(const std::string&)>& takes) {
     for (const run::OptionRow& row : run::option_rows()) {
       if (!takes(row.name)) continue;
-      const CLI::callback_t note = [this, &row](const CLI::results_t& values) {
-        request_.options[row.name] = values;
-        return true;
-      };
-      command.add_option("--" + row.name, note, row.help)->type_name(row.value_name)->take_all();
+      add_list(command, row.name, row.value_name, row.help, request_.options);
     }
+  }
+
+  CLI::Option* add_question(CLI::App& command, const std::string& name, const std::string& value_name, const std::string& help) {
+    return add_list(command, name, value_name, help, request_.questions);
+  }
+
+  static CLI::Option* add_list(CLI::App& command, const std::string& name, const std::string& value_name,
+                               const std::string& help, std::map<std::string, std::vector<std::string>>& given) {
+    const CLI::callback_t note = [&given, name](const CLI::results_t& values) {
+      given[name] = values;
+      return true;
+    };
+    return command.add_option("--" + name, note, help)->type_name(value_name)->take_all();
   }
 
   void refuse_extras() const {
@@ -128,18 +150,26 @@ int fail(const char* message, ExitStatus status) {
   return status;
 }
 
-}  // namespace
-}  // namespace cardumen::cli
-
-int main(int count, char** words) {
-  using namespace cardumen::cli;
+int execute(int count, char** words) {
   try {
     return CommandLine().execute(count, words);
-  } catch (const cardumen::InputError& error) {
+  } catch (const InputError& error) {
     return fail(error.what(), kBadInput);
   } catch (const std::bad_alloc&) {
     return fail("out of memory; use a smaller population or problem", kFailed);
   } catch (const std::exception& error) {
     return fail(error.what(), kFailed);
   }
+}
+
+}  // namespace
+}  // namespace cardumen::cli
+
+int main(int count, char** words) {
+  const int status = cardumen::cli::execute(count, words);
+  if (!cardumen::device::Errand::is_any_left()) return status;
+  // The run was over before the GPU was ready, and an ordinary exit would wait for that.
+  cardumen::device::Backlog::close();
+  std::fflush(nullptr);
+  std::_Exit(status);
 }

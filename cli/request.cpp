@@ -43,7 +43,31 @@ void drop_overruled(const Request& request, run::Options& options) {
   }
 }
 
+std::function<problem::Problem(int)> resizer_of(const problem::Statement& statement) {
+  const problem::Variable& first = statement.variables.at(0);
+  if (statement.variables.size() > 1 || first.shape.size() != 1 || first.is_permutation) return nullptr;
+  return [statement](int dimension) {
+    problem::Statement resized = statement;
+    problem::Variable& variable = resized.variables[0];
+    variable.shape = {dimension};
+    for (std::vector<double>* bounds : {&variable.lower, &variable.upper}) {
+      bounds->resize(static_cast<std::size_t>(dimension), double{bounds->back()});
+    }
+    return problem::formulate(resized);
+  };
+}
+
 }  // namespace
+
+run::Options with_flags(const Request& request, run::Options options) {
+  drop_overruled(request, options);
+  for (const auto& flag : request.options) {
+    for (const std::string& value : flag.second) {
+      blaming("--" + flag.first, [&] { run::find_option(flag.first).read(options, value); });
+    }
+  }
+  return options;
+}
 
 Task prepare(const Request& request) {
   const problem::ProblemFile file = read_problem(request);
@@ -53,13 +77,9 @@ Task prepare(const Request& request) {
     const run::OptionRow row = blaming(position, [&] { return run::find_option(setting.name.text); });
     blaming(fmt::format("{}: {}", position, row.name), [&] { row.read(options, setting.value); });
   }
-  drop_overruled(request, options);
-  for (const auto& flag : request.options) {
-    for (const std::string& value : flag.second) {
-      blaming("--" + flag.first, [&] { run::find_option(flag.first).read(options, value); });
-    }
-  }
-  return {problem::formulate(file.statement), options};
+  if (options.report) options.report = std::filesystem::path(request.problem).parent_path() / *options.report;
+  options = with_flags(request, options);
+  return {problem::formulate(file.statement), options, resizer_of(file.statement)};
 }
 
 }  // namespace cardumen::cli

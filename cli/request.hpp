@@ -13,13 +13,21 @@ struct Request {
   std::optional<std::string> at;
   std::optional<std::string> emit;
   std::map<std::string, std::vector<std::string>> options;
+  std::map<std::string, std::vector<std::string>> questions;
+  std::optional<std::string> numbers;
+  bool sweep = false;
   bool json = false;
+  std::string command;  // all of it
 };
 
 struct Task {
   problem::Problem problem;
   run::Options options;
+  std::function<problem::Problem(int dimension)> resized;  // where its one variable is a vector
 };
+
+/// Lays the flags over some options.
+run::Options with_flags(const Request& request, run::Options options);
 
 /// Reads the problem, and lays the flags over its [run] table.
 Task prepare(const Request& request);

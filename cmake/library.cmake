@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
 add_library(cardumen_library SHARED ${library_sources})
 add_library(cardumen::cardumen ALIAS cardumen_library)
-compile_by_folder(cardumen_library)
+compile_in_units(cardumen_library)
 set_target_properties(cardumen_library PROPERTIES
   OUTPUT_NAME cardumen EXPORT_NAME cardumen VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_include_directories(cardumen_library PUBLIC

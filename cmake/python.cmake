@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB binding_sources CONFIGURE_DEPENDS python/bindings/*.cpp)
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOSTRIP ${binding_sources})
-compile_by_folder(_core)
+compile_in_units(_core)
 target_link_libraries(_core PRIVATE cardumen_engine)
 install(TARGETS _core DESTINATION cardumen COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS cardumen DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python EXCLUDE_FROM_ALL)

@@ -6,6 +6,7 @@
 #include "device/cpu/team.hpp"
 #include "problem/parts.hpp"
 #include "problem/recorded.hpp"
+#include "report/html/pages.hpp"
 #include "support/error.hpp"
 #include "tracing.hpp"
 #include "translation.hpp"
@@ -34,6 +35,7 @@ class Call {
 
   Result search(problem::Problem problem) {
     problem.maximize = options_.maximize;
+    const report::PageFile page(own_.report);
     run::History history;
     std::vector<double> best;
     std::vector<std::string> warnings;
@@ -50,6 +52,7 @@ class Call {
     };
     const solve::Result found =
         solve::solve(problem, own_, watch, [&](const std::string& text) { warnings.push_back(text); });
+    page.write_or_warn([&] { return report::result_page(problem, found, history, "cardumen::minimize"); }, warnings);
     Result result = library::public_result(problem, found, std::move(history));
     result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
     if (exception_) {

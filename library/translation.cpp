@@ -35,6 +35,7 @@ run::Options engine_options(const Options& options) {
   read_if_given("runs", options.runs);
   read("precision", options.precision);
   read_if_given("threads", options.threads);
+  if (!options.report.empty()) read("report", options.report);
   read("device", options.device);
   if (!options.x0.empty()) read("x0", fmt::format("{}", fmt::join(options.x0, ",")));
   return own;

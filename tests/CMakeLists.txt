@@ -5,7 +5,7 @@ include(GoogleTest)
 
 file(GLOB test_sources CONFIGURE_DEPENDS engine/*.cpp)
 add_executable(cardumen_tests ${test_sources})
-compile_by_folder(cardumen_tests)
+compile_in_units(cardumen_tests)
 target_link_libraries(cardumen_tests PRIVATE cardumen_engine GTest::gmock_main rapidcheck ${MPFR_LIBRARY})
 
 # Of the public header alone, as a user's program sees it.

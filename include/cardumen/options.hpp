@@ -62,6 +62,7 @@ struct Options {
   std::optional<int> runs{};
   std::string precision = "double";
   std::optional<int> threads{};
+  std::string report{};  // an HTML file to write
   std::string device = "auto";
   std::vector<double> x0{};
   bool maximize = false;

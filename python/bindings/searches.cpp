@@ -4,6 +4,7 @@
 #include "bindings.hpp"
 #include "problem/parts.hpp"
 #include "problem/recorded.hpp"
+#include "report/html/pages.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
 #include "solve/warnings.hpp"
@@ -78,6 +79,7 @@ problem::Problem traced_problem(const Task& task, std::shared_ptr<const problem:
 /// "before" is then the last best point that was sound.
 nb::dict search(Caller& caller, const problem::Problem& problem, const run::Options& options,
                 const nb::object& callback, bool may_raise) {
+  const report::PageFile page(options.report);
   run::History history;
   std::optional<std::vector<double>> before;
   std::vector<std::string> warnings;
@@ -101,6 +103,7 @@ nb::dict search(Caller& caller, const problem::Problem& problem, const run::Opti
     if (!problem.opaque) released.emplace();
     return solve::solve(problem, options, watch, [&](const std::string& text) { warnings.push_back(text); });
   }();
+  page.write_or_warn([&] { return report::result_page(problem, result, history, "cardumen.minimize"); }, warnings);
   nb::dict described = describe(problem, result, std::move(history));
   described["error"] = caller.error();
   described["before"] = before;
@@ -108,22 +111,43 @@ nb::dict search(Caller& caller, const problem::Problem& problem, const run::Opti
   return described;
 }
 
+measure::ComparisonWatch watch_for(Caller& caller, std::vector<std::string>& warnings) {
+  return {.is_interrupted = [&] { return caller.wants_to_stop(); }, .warn = [&](const std::string& text) { warnings.push_back(text); }};
+}
+
 nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorded>& recorded,
-                  const nb::callable& evaluate, GapCounts gaps) {
+                  const nb::callable& evaluate, GapCounts gaps, bool sweep, const std::map<std::string, std::string>& asked) {
+  advice::Questions questions{.sweep = sweep};
+  for (const auto& pair : asked) blaming(pair.first, [&] { questions.read(pair.first, pair.second); });
+  const report::PageFile page(task.options.report);
   Caller caller;
   const problem::Problem called = caller.opaque_problem(task, evaluate, gaps, false);
   const problem::Problem traced = recorded ? traced_problem(task, recorded, 0) : problem::Problem{};
   const problem::Problem& problem = recorded ? traced : called;
   std::vector<std::string> warnings;
-  const measure::Comparison comparison = [&] {
+  const advice::Study study = [&] {
     const nb::gil_scoped_release released;
-    return measure::compare(problem, task.options,
-                            {.is_interrupted = [&] { return caller.wants_to_stop(); },
-                             .warn = [&](const std::string& text) { warnings.push_back(text); }},
-                            &called);
+    return advice::study(problem, task.options, questions, watch_for(caller, warnings), &called);
   }();
-  return nb::make_tuple(report::comparison_json(problem, comparison), report::comparison_text(problem, comparison),
+  const report::Origin origin{{}, "cardumen.compare"};
+  page.write_or_warn([&] { return report::comparison_page(problem, study, origin); }, warnings);
+  return nb::make_tuple(report::comparison_json(problem, study, origin), report::comparison_text(problem, study, origin),
                         warnings, caller.error());
+}
+
+nb::tuple probe(const std::map<std::string, std::string>& given, const std::string& numbers) {
+  run::Options options;
+  for (const auto& [name, text] : given) run::read_option(options, name, text);
+  const int count = measure::read_numbers_to_probe(numbers);
+  const report::PageFile page(options.report);
+  Caller caller;
+  std::vector<std::string> warnings;
+  const measure::Probe found = [&] {
+    const nb::gil_scoped_release released;
+    return measure::probe(options.device, options.threads, count, watch_for(caller, warnings));
+  }();
+  page.write_or_warn([&] { return report::probe_page(found, "cardumen.probe"); }, warnings);
+  return nb::make_tuple(report::probe_json(found), report::probe_text(found), warnings, caller.error());
 }
 
 }  // namespace
@@ -179,7 +203,8 @@ void bind_searches(nb::module_& module) {
         return search(caller, caller.opaque_problem(task, evaluate, gaps, is_batched), task.options, callback, false);
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
-  module.def("compare", compare, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("compare", compare, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
+  module.def("probe", probe);
 }
 
 }  // namespace cardumen::python

@@ -1,6 +1,6 @@
 """An evolutionary optimiser that compiles the function you already have."""
 
-from cardumen._comparison import Check, Comparison, Row, Verdict, check, compare, devices
+from cardumen._comparison import Check, Comparison, Probe, Row, Verdict, check, compare, devices, probe
 from cardumen._core import DeviceError
 from cardumen._core import version as __version__
 from cardumen._minimize import maximize, minimize
@@ -16,6 +16,7 @@ __all__ = [
     "CompileWarning",
     "DeviceError",
     "Optimizer",
+    "Probe",
     "Progress",
     "Result",
     "Row",
@@ -28,8 +29,9 @@ __all__ = [
     "maximize",
     "minimize",
     "odeint",
+    "probe",
 ]
 
 # Pickles name a class by its module, and so must not depend on where in the package it is written.
-for _public in (Check, Comparison, CompileError, CompileWarning, Optimizer, Progress, Result, Row, Verdict):
+for _public in (Check, Comparison, CompileError, CompileWarning, Optimizer, Probe, Progress, Result, Row, Verdict):
     _public.__module__ = __name__

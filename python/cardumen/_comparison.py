@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
+import html
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +15,7 @@ from cardumen import _core
 from cardumen._calling import OneByOne, gaps_of
 from cardumen._minimize import stated, warn
 from cardumen._result import axes_in, table_html
-from cardumen._statement import start_in
+from cardumen._statement import OPTIONS, Options, start_in
 from cardumen._types import Function, Given
 from cardumen._verification import Compiled, CompileError
 
@@ -93,6 +96,9 @@ class Row(_Keyed):
     gpu_utilization: float | None
     gpu_memory_bytes: int | None
     joules: float | None
+    evaluations_per_joule: float | None
+    cost: float | None
+    evaluations_per_cost: float | None
 
 
 @dataclass
@@ -131,6 +137,8 @@ class Comparison(_Keyed):
             for row in self.rows
         ]
         verdict = table_html([["Verdict", f"run on {self.verdict.device}; {self.verdict.reason}"]])
+        if "sweep" in self.json or "budget" in self.json:
+            return f"<pre>{html.escape(self.text)}</pre>"
         return verdict + table_html([header, *rows], has_header=True)
 
     def plot(self, ax: Given = None) -> Given:
@@ -142,6 +150,14 @@ class Comparison(_Keyed):
         return ax
 
 
+def _received(document: str, text: str, warnings: list[str], interruption: BaseException | None) -> tuple[Given, str]:
+    if interruption is not None:
+        raise interruption
+    for warning in warnings:
+        warn(warning, RuntimeWarning)
+    return json.loads(document), text.rstrip()
+
+
 def compare(
     fun: Function,
     bounds: Given = None,
@@ -150,34 +166,61 @@ def compare(
     constraints: Given = (),
     integrality: Given = None,
     maximize: bool = False,
+    sweep: bool = False,
+    budget: float | None = None,
+    seeds: int | None = None,
+    price: Mapping[str, float] | None = None,
     **options: Given,
 ) -> Comparison:
     """Times one search as a Python loop, on the CPU and on each GPU, and says where it should run.
 
     It takes the options of `minimize` that the command `compare` has. The default is 200 generations of `de` with 1,024
     candidates. A function that does not compile has the `python` row alone.
+
+    sweep: varies population and precision, and finds where each device breaks even.
+    budget: gives each device and way of searching so many seconds, for each of `seeds`, and compares their answers.
+    price: what an hour costs, as in {"cpu": 0.1, "cuda": 2.5}.
     """
     if "device" in options:
         raise TypeError("compare runs on every device, and so takes none")
-    options = {"algorithm": None if "sigma" in options else "de"} | options
+    if "sigma" not in options and (budget is None or options.keys() - OPTIONS):
+        options = {"algorithm": "de"} | options
+    questions = {name: str(value) for name, value in (("budget", budget), ("seeds", seeds)) if value is not None}
+    if price:
+        questions["price"] = ",".join(f"{device}={amount}" for device, amount in price.items())
     statement = stated(fun, bounds, args, constraints, integrality, maximize, options)
     recorded, failure = None, None
     try:
         recorded = Compiled(statement).trace.recorded
     except CompileError as error:
+        if sweep or budget is not None:
+            raise
         failure = error
     gaps = gaps_of(statement)
     evaluate = OneByOne(statement, gaps, float(options.get("seconds") or _LONGEST_PYTHON_ROW))
-    document, text, warnings, interruption = _core.compare(statement.task(), recorded, evaluate, gaps.counts)
-    if interruption is not None:
-        raise interruption
-    for warning in warnings:
-        warn(warning, RuntimeWarning)
-    found = json.loads(document)
+    found, text = _received(*_core.compare(statement.task(), recorded, evaluate, gaps.counts, bool(sweep), questions))
     rows = [Row(**{each.name: row[each.name] for each in dataclasses.fields(Row)}) for row in found["rows"]]
     return Comparison(
-        failure is None, rows, Verdict(**found["verdict"]), f"{_batching_text(failure)}\n{text.rstrip()}", found
+        failure is None, rows, Verdict(**found["verdict"]), f"{_batching_text(failure)}\n{text}", found
     )
+
+
+@dataclass(repr=False)
+class Probe:
+    text: str
+    json: dict[str, Given]  #: as `cardumen probe --json` gives it
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def probe(
+    *, device: str | None = None, threads: int | None = None, report: str | Path | None = None, numbers: int = 10_000_000
+) -> Probe:
+    """Measures what launches, copies, memory and arithmetic cost on each device, or on one."""
+    given = Options({"device": device, "threads": threads, "report": report})
+    found, text = _received(*_core.probe(given.engine, str(numbers)))
+    return Probe(text, found)
 
 
 def devices() -> list[dict[str, Given]]:

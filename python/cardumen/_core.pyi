@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 _Reals = NDArray[np.float64]
 _Callback = Callable[[list[float], float, float, int, int], bool] | None
 
+_Measured = tuple[str, str, list[str], BaseException | None]
+
 version: str
 function_names: list[str]
 BOOL: int
@@ -89,5 +91,6 @@ def search_called(
     task: Task, evaluate: Callable[[Batch], None], gaps: tuple[int, int], is_batched: bool, callback: _Callback, /
 ) -> dict[str, Any]: ...
 def compare(
-    task: Task, recorded: Recorded | None, evaluate: Callable[[Batch], None], gaps: tuple[int, int], /
-) -> tuple[str, str, list[str], BaseException | None]: ...
+    task: Task, recorded: Recorded | None, evaluate: Callable[[Batch], None], gaps: tuple[int, int], sweep: bool, questions: dict[str, str], /
+) -> _Measured: ...
+def probe(options: dict[str, str], numbers: str, /) -> _Measured: ...

@@ -199,6 +199,7 @@ def minimize(
     runs: int | None = None,
     precision: str | None = None,
     threads: int | None = None,
+    report: str | Path | None = None,
     device: str | None = None,
     **algorithm_options: Given,
 ) -> Result:
@@ -220,7 +221,7 @@ def minimize(
     """
     options = {"x0": x0, "algorithm": algorithm, "population": population, "generations": generations}
     options |= {"evaluations": evaluations, "seconds": seconds, "target": target, "seed": seed, "runs": runs}
-    options |= {"precision": precision, "threads": threads, "device": device, **algorithm_options}
+    options |= {"precision": precision, "threads": threads, "report": report, "device": device, **algorithm_options}
     count = worker_count(workers)
     if vectorized:
         if compile or count != 1:

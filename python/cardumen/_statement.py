@@ -14,9 +14,9 @@ from cardumen._constraints import Constraint, Gaps
 from cardumen._space import Space, numbers_in
 from cardumen._types import Function, Given, Reals
 
-_OPTIONS = (
+OPTIONS = (
     *("algorithm", "population", "generations", "evaluations", "seconds", "target"),
-    *("seed", "runs", "precision", "threads", "device", "x0"),
+    *("seed", "runs", "precision", "threads", "report", "device", "x0"),
 )
 _ARGUMENTS = ("args", "constraints", "integrality", "callback", "vectorized", "workers", "compile", "set", "maximize")
 
@@ -50,7 +50,7 @@ def _refuse(name: str, algorithm: str) -> None:
         return
     owners = [repr(each) for each, names in catalogue.items() if name in names]
     advice = f"it belongs to algorithm={' or '.join(owners)}" if owners else _IN_PLACE_OF.get(name)
-    known = [*_OPTIONS, *_ARGUMENTS, *catalogue[algorithm]]
+    known = [*OPTIONS, *_ARGUMENTS, *catalogue[algorithm]]
     raise TypeError(f"unknown option {name!r}" + (f"; {advice}" if advice else _core.suggestion(name, known)))
 
 
@@ -67,13 +67,13 @@ class Options:
             values.setdefault("seed", values.pop("rng"))
         if hasattr(seed := values.get("seed"), "bytes"):  # one of NumPy's generators
             values["seed"] = int.from_bytes(seed.bytes(4), "little")  # type: ignore[union-attr]
-        own = dict(values.pop("set", {})) | {name: value for name, value in values.items() if name not in _OPTIONS}
+        own = dict(values.pop("set", {})) | {name: value for name, value in values.items() if name not in OPTIONS}
         self.sigma = own.get("sigma")
         if self.sigma is not None:
             values.setdefault("algorithm", "cma-es")
         for name in own:
             _refuse(name, values.get("algorithm", "auto"))
-        self.engine = {name: _text(value) for name, value in values.items() if name in _OPTIONS}
+        self.engine = {name: _text(value) for name, value in values.items() if name in OPTIONS}
         self.own = {name: _text(value) for name, value in own.items()}
 
     def task(self, name: str, space: Space, maximize: bool, **replaced: str) -> _core.Task:

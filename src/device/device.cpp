@@ -3,10 +3,19 @@
 #include <cstring>
 #include <limits>
 
+#include "device/whole_generations.hpp"
 #include "support/error.hpp"
 #include "support/words.hpp"
 
 namespace cardumen::device {
+
+void Executable::advance(const Stretch& stretch) {
+  if (stretch.launches != fused_) return run(stretch.launches, stretch.first_generation, stretch.generations);
+  const int own_stage = static_cast<int>(module().stages.size()) - 1;
+  run({{.stage = own_stage, .count = 1, .argument = stretch.generations}}, stretch.first_generation, 1);
+}
+
+void Executable::zero(ir::BufferId buffer) { write(buffer, 0, std::vector<std::byte>(module().buffers[buffer].bytes())); }
 
 std::vector<double> Executable::read_numbers(ir::BufferId buffer, std::uint64_t first, std::uint64_t count) {
   const ir::Type type = module().buffers[buffer].type;
@@ -66,7 +75,7 @@ void Executable::fill_buffers() {
   }
 }
 
-std::unique_ptr<Executable> Device::load(std::shared_ptr<const ir::Module> module) {
+std::unique_ptr<Executable> Hardware::load(std::shared_ptr<const ir::Module> module, const Launches& fused) {
   double needed = 0;  // a double, since absurd sizes overflow 64 bits
   for (const ir::Buffer& buffer : module->buffers) {
     needed += static_cast<double>(buffer.size) * static_cast<double>(ir::size_of(buffer.type));
@@ -74,7 +83,7 @@ std::unique_ptr<Executable> Device::load(std::shared_ptr<const ir::Module> modul
   const auto available = static_cast<double>(free_bytes());
   if (needed > available) {
     throw InputError("this run needs {} of memory, and {} has {} free; use a smaller population or problem",
-                     byte_size(needed), info_.name, byte_size(available));
+                     byte_size(needed), info().name, byte_size(available));
   }
   constexpr std::uint64_t kMostElements = std::numeric_limits<std::int32_t>::max();
   for (const ir::Buffer& buffer : module->buffers) {
@@ -84,7 +93,10 @@ std::unique_ptr<Executable> Device::load(std::shared_ptr<const ir::Module> modul
           buffer.size, kMostElements);
     }
   }
-  return build(std::move(module));
+  if (fused.empty() || !info().has_own_memory) return build(std::move(module));
+  std::unique_ptr<Executable> executable = build(std::make_shared<ir::Module>(with_whole_generations(*module, fused)));
+  executable->fused_ = fused;
+  return executable;
 }
 
 }  // namespace cardumen::device

@@ -22,6 +22,20 @@ struct Launch {
 
 using Launches = std::vector<Launch>;
 
+/// Some generations of a search, and how many may follow.
+struct Stretch {
+  Launches launches;
+  int first_generation;
+  int generations;
+  int generations_left;  // these included
+  bool may_end_sooner;
+
+  void skip(int count) {
+    first_generation += count;
+    generations_left -= count;
+  }
+};
+
 /// A module on a device: its code, and its buffers with their constants in place and their state zero.
 class Executable {
  public:
@@ -33,6 +47,9 @@ class Executable {
 
   /// Runs the launches in order, once for each generation and each of the module's runs. May return before they finish.
   virtual void run(const Launches& launches, int first_generation, int generations) = 0;
+
+  /// Like `run`. A search says through this what lies ahead, so that it can be fused or moved.
+  virtual void advance(const Stretch& stretch);
 
   virtual void wait() = 0;
 
@@ -56,6 +73,9 @@ class Executable {
   /// Fills the start of a buffer from memory on that GPU, after all that its stream waits for. Complete on return.
   virtual void copy_within_device(ir::BufferId buffer, std::uint64_t address, std::uint64_t bytes);
 
+  /// It lasts as long as this does. Empty on a device that has no memory of its own.
+  virtual std::span<std::byte> allocate_pinned(std::uint64_t /*bytes*/) { return {}; }
+
   /// Saves or restores every buffer of state.
   void keep(const Snapshot& snapshot);
 
@@ -67,6 +87,9 @@ class Executable {
 
   /// True while the interpreter stands in for code that is not compiled.
   [[nodiscard]] virtual bool is_interpreted() const { return false; }
+
+  /// Whether that is expected to end.
+  [[nodiscard]] virtual bool awaits_compiler() const { return false; }
 
   /// Waits for a compiler that is at work in the background, or starts one.
   virtual void finish_compiling() {}
@@ -80,16 +103,21 @@ class Executable {
   [[nodiscard]] const ir::Module& module() const { return *module_; }
 
  protected:
-  virtual void zero(ir::BufferId buffer) = 0;
+  virtual void zero(ir::BufferId buffer);
 
   /// For constructors, once the buffers exist.
   void fill_buffers();
 
   [[nodiscard]] bool is_retired(int run) const { return retired_[static_cast<std::size_t>(run)]; }
 
+  void pass_retirements_to(Executable& other) const { other.retired_ = retired_; }
+
  private:
+  friend class Hardware;
+
   std::shared_ptr<const ir::Module> module_;
   std::vector<bool> retired_;
+  Launches fused_;  // which the module's last stage makes itself
 };
 
 /// Whether a buffer takes memory on a device for a whole run.
@@ -103,6 +131,11 @@ struct DeviceInfo {
   bool is_cpu = true;
   bool has_own_memory = false;  // so that results cross a bus, or at least a driver
   std::optional<Uuid> uuid{};
+
+  [[nodiscard]] std::string kind() const { return name.substr(0, name.find(':')); }
+
+  /// The shortest name for it.
+  [[nodiscard]] std::string flag() const { return name.ends_with(":0") ? name.substr(0, name.size() - 2) : name; }
 };
 
 struct DeviceOptions {
@@ -121,15 +154,26 @@ class Device {
   virtual ~Device() = default;
 
   /// Takes a simplified module. Throws InputError, before it allocates anything, if the buffers cannot fit.
-  std::unique_ptr<Executable> load(std::shared_ptr<const ir::Module> module);
+  /// On a device with its own memory, each run gets a block of threads that makes the `fused` launches of many
+  /// generations.
+  virtual std::unique_ptr<Executable> load(std::shared_ptr<const ir::Module> module, const Launches& fused) = 0;
 
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
 
  private:
+  DeviceInfo info_;
+};
+
+/// A device with one memory.
+class Hardware : public Device {
+ public:
+  using Device::Device;
+
+  std::unique_ptr<Executable> load(std::shared_ptr<const ir::Module> module, const Launches& fused) final;
+
+ private:
   virtual std::unique_ptr<Executable> build(std::shared_ptr<const ir::Module> module) = 0;
   virtual std::uint64_t free_bytes() = 0;
-
-  DeviceInfo info_;
 };
 
 }  // namespace cardumen::device

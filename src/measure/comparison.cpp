@@ -11,7 +11,6 @@ namespace cardumen::measure {
 namespace {
 
 constexpr int kDefaultPopulation = 1024;
-constexpr int kDefaultGenerations = 200;
 
 class Comparer {
  public:
@@ -25,7 +24,8 @@ class Comparer {
       comparison_.evaluations =
           blueprint_.plan.timetable.evaluations_through(course.generations) * blueprint_.module->runs;
       measure_cpu(course);
-      for (const char* kind : {"cuda", "opencl"}) measure_all_of(course, kind);
+      for_each_other_device(comparison_.absences, [&](const device::DeviceInfo& info, double seconds_finding) {
+ measure_other(course, info, seconds_finding); });
       comparison_.verdict = judge(comparison_.rows, course.generations);
     } catch (const Interrupted&) {
       comparison_.verdict.reset();
@@ -44,7 +44,7 @@ class Comparer {
     if (!options.seconds && !options.target) return blueprint_.plan.timetable.last_generation();
     watch_.announce("a pilot run");
     const auto executable =
-        device::open_device("interpreter", {.threads = options.seconds ? 1 : options.threads})->load(blueprint_.module);
+        device::open_device("interpreter", {.threads = options.seconds ? 1 : options.threads})->load(blueprint_.module, {});
     run::Run pilot(blueprint_, *executable);
     pilot.complete({.seconds = options.seconds, .is_interrupted = watch_.is_interrupted});
     int generations = 0;
@@ -61,41 +61,21 @@ class Comparer {
       watch_.announce("simd");
       comparison_.rows.insert(comparison_.rows.begin(), trial.measure("simd", Driving::resident, 1));
     }
-    unless_absent("sequential", [&] {
+    unless_absent(comparison_.absences, "sequential", [&] {
       watch_.announce("sequential");
       Trial trial(course, {"sequential", ""}, device_options(), seconds_tracing_);
       comparison_.rows.insert(comparison_.rows.begin(), trial.measure("sequential", Driving::resident));
     });
   }
 
-  void measure_all_of(const Course& course, const std::string& kind) {
-    // Finding a device starts its driver, which a run on it would wait for too.
-    const Stopwatch finding;
-    std::vector<device::DeviceInfo> devices;
-    unless_absent(kind, [&] { devices = device::devices_of_kind(kind); });
-    const double seconds_so_far = seconds_tracing_ + finding.seconds();
-    for (const device::DeviceInfo& info : devices) {
-      unless_absent(info.name, [&] {
-        watch_.announce(kind);
-        Trial trial(course, info, device_options(), seconds_so_far);
-        for (const auto& [driving, suffix] : {std::pair{Driving::resident, ""},
-                                              {Driving::round_trip, "-round-trip"},
-                                              {Driving::per_candidate, "-per-candidate"}}) {
-          watch_.announce(kind + suffix);
-          comparison_.rows.push_back(trial.measure(kind + suffix, driving));
-        }
-      });
-    }
-  }
-
-  /// The options have passed on the CPU by now, so an InputError here means that the run does not fit this device.
-  void unless_absent(const std::string& device, const std::function<void()>& work) {
-    try {
-      work();
-    } catch (const DeviceError& error) {
-      comparison_.absences.push_back({device, error.what()});
-    } catch (const InputError& error) {
-      comparison_.absences.push_back({device, error.what()});
+  void measure_other(const Course& course, const device::DeviceInfo& info, double seconds_finding) {
+    watch_.announce(info.kind());
+    Trial trial(course, info, device_options(), seconds_tracing_ + seconds_finding);
+    for (const auto& [driving, suffix] : {std::pair{Driving::resident, ""},
+                                          {Driving::round_trip, "-round-trip"},
+                                          {Driving::per_candidate, "-per-candidate"}}) {
+      watch_.announce(info.kind() + suffix);
+      comparison_.rows.push_back(trial.measure(info.kind() + suffix, driving));
     }
   }
 
@@ -135,8 +115,7 @@ bool Comparison::has_one_fingerprint() const {
   });
 }
 
-Comparison compare(const problem::Problem& problem, run::Options options, const ComparisonWatch& watch,
-                   const problem::Problem* called) {
+run::Options with_comparison_defaults(run::Options options) {
   if (options.algorithm == "auto") {
     throw InputError("compare times one fixed search, and auto is many; name an algorithm, such as de");
   }
@@ -144,12 +123,19 @@ Comparison compare(const problem::Problem& problem, run::Options options, const 
   if (!options.population) options.population = kDefaultPopulation;
   if (!options.has_budget()) options.generations = kDefaultGenerations;
   if (!options.seed) options.seed = run::draw_seed();
+  return options;
+}
+
+Comparison compare(const problem::Problem& problem, run::Options options, const ComparisonWatch& watch,
+                   const problem::Problem* called) {
+  options = with_comparison_defaults(std::move(options));
   Comparison comparison = problem.opaque ? Comparison{options} : Comparer(problem, options, watch).run();
   if (called != nullptr && (problem.opaque || comparison.verdict)) {
     watch.announce("python");
     add_direct_calls(comparison, *called);
   }
   add_speedups(comparison.rows);
+  for (Row& row : comparison.rows) row.evaluations = static_cast<double>(comparison.evaluations);
   return comparison;
 }
 

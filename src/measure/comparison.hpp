@@ -1,13 +1,11 @@
 #pragma once
 
+#include "measure/absence.hpp"
 #include "measure/verdict.hpp"
 
 namespace cardumen::measure {
 
-struct Absence {
-  std::string device;
-  std::string reason;
-};
+constexpr int kDefaultGenerations = 200;
 
 /// One search, timed in every way that this machine can run it.
 struct Comparison {
@@ -27,6 +25,9 @@ struct ComparisonWatch {
   std::function<void(const std::string& mode)> announce = [](const std::string& /*mode*/) {};
   std::function<void(const std::string&)> warn = [](const std::string& /*warning*/) {};
 };
+
+/// Throws InputError for `auto`.
+run::Options with_comparison_defaults(run::Options options);
 
 /// A time limit or a target is first turned into a number of generations, so that every row does the same search.
 /// `called` is the same problem as an opaque one, for a first row named `python`. If `problem` is opaque too, that row

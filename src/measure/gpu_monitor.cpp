@@ -59,6 +59,12 @@ std::optional<double> GpuMonitor::utilization() const {
   return percent.gpu / 100.0;
 }
 
+std::optional<double> GpuMonitor::joules() const {
+  unsigned long long millijoules = 0;
+  if (gpu_ == nullptr || !call("nvmlDeviceGetTotalEnergyConsumption", gpu_, &millijoules)) return std::nullopt;
+  return static_cast<double>(millijoules) / 1e3;
+}
+
 std::optional<std::uint64_t> GpuMonitor::used_bytes() const {
   Memory memory{};
   if (gpu_ == nullptr || !call("nvmlDeviceGetMemoryInfo", gpu_, &memory)) return std::nullopt;

@@ -21,6 +21,9 @@ class GpuMonitor {
   /// The share of the last period in which a kernel ran, from 0 to 1.
   [[nodiscard]] std::optional<double> utilization() const;
 
+  /// Since the driver was loaded. Volta and later have this counter.
+  [[nodiscard]] std::optional<double> joules() const;
+
   /// By all processes together.
   [[nodiscard]] std::optional<std::uint64_t> used_bytes() const;
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "device/devices.hpp"
+#include "measure/cpu_energy.hpp"
 #include "support/statistics.hpp"
 
 namespace cardumen::measure {
@@ -119,7 +120,7 @@ Row Trial::measure(const std::string& mode, Driving driving, int threads) {
   }
   row.spread = spread_of(totals);
   row.repeats = static_cast<int>(totals.size());
-  row.gpu_utilization = utilization_while(driving, batch);
+  read_meters(row, batch);
   if (const auto used = monitor_.used_bytes(); used && bytes_before_ && *used > *bytes_before_) {
     row.gpu_memory_bytes = *used - *bytes_before_;
   }
@@ -127,13 +128,19 @@ Row Trial::measure(const std::string& mode, Driving driving, int threads) {
 }
 
 /// Keeps the device at this work for longer than NVML looks back.
-std::optional<double> Trial::utilization_while(Driving driving, int batch) {
-  if (!monitor_.utilization()) return std::nullopt;
-  constexpr double kSeconds = 1.1 * GpuMonitor::kLongestPeriod;
-  for (const Stopwatch busy; busy.seconds() < kSeconds;) {
-    Lap(course_, *executable_, driving).proceed(kSeconds - busy.seconds(), batch);
-  }
-  return monitor_.utilization();
+void Trial::read_meters(Row& row, int batch) {
+  constexpr double kSecondsForGpu = 2 * GpuMonitor::kLongestPeriod;
+  constexpr double kSecondsForCpu = 0.25;
+  const CpuEnergy cpu;
+  const std::optional<double> gpu_before = monitor_.joules();
+  const double seconds = gpu_before || monitor_.utilization() ? kSecondsForGpu : cpu.joules() ? kSecondsForCpu : 0;
+  if (seconds == 0) return;
+  const Stopwatch busy;
+  while (busy.seconds() < seconds) Lap(course_, *executable_, row.driving).proceed(seconds - busy.seconds(), batch);
+  auto watts = [&](std::optional<double> joules) { return joules > 0 ? std::optional(*joules / busy.seconds()) : std::nullopt; };
+  row.cpu_watts = watts(cpu.joules());
+  if (const auto after = monitor_.joules(); after && gpu_before) row.gpu_watts = watts(*after - *gpu_before);
+  row.gpu_utilization = monitor_.utilization();
 }
 
 }  // namespace cardumen::measure

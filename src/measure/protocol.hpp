@@ -23,7 +23,7 @@ class Trial {
 
  private:
   void warm_up();
-  std::optional<double> utilization_while(Driving driving, int batch);
+  void read_meters(Row& row, int batch);
 
   const Course& course_;
   GpuMonitor monitor_;

@@ -4,6 +4,10 @@
 
 namespace cardumen::measure {
 
+inline std::optional<double> cost_of(double seconds, std::optional<double> hourly_price) {
+  return hourly_price ? std::optional(*hourly_price * seconds / 3600) : std::nullopt;
+}
+
 /// The figures of one way of running the search. What could not be measured is empty.
 struct Row {
   std::string mode;
@@ -26,8 +30,24 @@ struct Row {
   bool is_interpreted = false;
   std::optional<double> gpu_utilization{};
   std::optional<std::uint64_t> gpu_memory_bytes{};
+  double evaluations = 0;
+  std::optional<double> cpu_watts{};
+  std::optional<double> gpu_watts{};
+  std::optional<double> hourly_price{};
 
   [[nodiscard]] double seconds_total() const { return seconds_setup + seconds_compute + seconds_transfer; }
+
+  /// Set-up aside. A GPU's row needs the GPU's own meter, and includes the CPU's where that can be read.
+  [[nodiscard]] std::optional<double> joules() const {
+    if (!(device.is_cpu ? cpu_watts : gpu_watts)) return std::nullopt;
+    return (cpu_watts.value_or(0) + gpu_watts.value_or(0)) * (seconds_compute + seconds_transfer);
+  }
+
+  [[nodiscard]] std::optional<double> cost() const { return cost_of(seconds_total(), hourly_price); }
+
+  [[nodiscard]] std::optional<double> evaluations_per(std::optional<double> spent) const {
+    return spent ? std::optional(evaluations / *spent) : std::nullopt;
+  }
 };
 
 }  // namespace cardumen::measure

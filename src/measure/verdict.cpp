@@ -29,12 +29,7 @@ const Row* fastest(const std::vector<Row>& rows, const std::function<bool(const 
   return best;
 }
 
-std::string flag_of(const Row& row) {
-  const std::string& name = row.device.name;
-  return name.ends_with(":0") ? name.substr(0, name.size() - 2) : name;
-}
-
-std::string label_of(const Row& row) { return flag_of(row) + (row.device.is_cpu ? " (which is the CPU too)" : ""); }
+std::string label_of(const Row& row) { return row.device.flag() + (row.device.is_cpu ? " (which is the CPU too)" : ""); }
 
 /// When a longer run would turn the verdict.
 std::string outlook(const Row& winner, const Row& loser, const std::string& loser_name, int generations) {
@@ -68,12 +63,12 @@ Verdict judge(const std::vector<Row>& rows, int generations) {
             true};
   }
   if (lead > 0) {
-    return {flag_of(*other),
+    return {other->device.flag(),
             fmt::format("the whole job takes {} on {} and {} on the CPU, set-up and copies included{}{}", other_time,
                         name, cpu_time, outlook(*other, cpu, "the CPU", generations), aside)};
   }
   return {"cpu", fmt::format("the whole job takes {} on the CPU and {} on {}, set-up and copies included{}{}", cpu_time,
-                             other_time, name, outlook(cpu, *other, flag_of(*other), generations), aside)};
+                             other_time, name, outlook(cpu, *other, other->device.flag(), generations), aside)};
 }
 
 }  // namespace cardumen::measure

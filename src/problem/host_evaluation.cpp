@@ -42,7 +42,7 @@ std::vector<double> compute(const std::function<trace::Array(ir::Module&)>& make
   });
   if (size == 0 || known) return std::vector<double>(static_cast<std::size_t>(size), known.value_or(0));
   const auto executable =
-      device::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(ir::simplify(std::move(module))));
+      device::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(ir::simplify(std::move(module))), {});
   executable->run({{.stage = 0, .count = items}}, 0, 1);
   return executable->read_numbers(output, 0, static_cast<std::uint64_t>(size));
 }

@@ -110,7 +110,7 @@ std::vector<double> Recorded::evaluate(const std::vector<double>& points) const 
     trace::for_each(all.size(), [&, &all = all](Value j) { outputs.put(item, j + 1, all[j]); });
   });
   const auto executable =
-      device::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(std::move(probe)));
+      device::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(std::move(probe)), {});
   executable->write_numbers(inputs.id(), points);
   executable->run({{.stage = 0, .count = count}}, 0, 1);
   return executable->read_numbers(outputs.id(), 0, static_cast<std::uint64_t>(count) * outputs.columns());

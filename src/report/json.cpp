@@ -1,25 +1,11 @@
 #include "report/json.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "problem/builtins.hpp"
+#include "report/json_parts.hpp"
 #include "solve/warnings.hpp"
 
 namespace cardumen::report {
 namespace {
-
-/// Keys keep their order. NaN and infinity, which JSON lacks, are written as null.
-using Json = nlohmann::ordered_json;
-
-std::string document(Json object) {
-  object["version"] = kJsonVersion;
-  return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
 
 Json nested(const problem::Variable& variable, bool is_whole, std::size_t axis, const double*& next) {
   if (axis == variable.shape.size()) {
@@ -43,18 +29,6 @@ void add_constraints(Json& object, const problem::Evaluation& evaluation) {
   }
 }
 
-Json solution_json(const problem::Problem& problem, const run::Solution& solution) {
-  Json::object_t variables;
-  for (std::size_t k = 0; k < solution.point.size(); ++k) {
-    const problem::Variable& variable = problem.variables[k];
-    const double* next = solution.point[k].data();
-    variables.emplace_back(variable.name, nested(variable, variable.is_whole(), 0, next));
-  }
-  Json object{{"value", solution.evaluation.value}, {"variables", variables}};
-  add_constraints(object, solution.evaluation);
-  return object;
-}
-
 void add_runs(Json& object, const problem::Problem& problem, const solve::Result& result) {
   Json runs = Json::array();
   for (const run::RunResult& run : result.runs) {
@@ -70,30 +44,7 @@ void add_runs(Json& object, const problem::Problem& problem, const solve::Result
   const solve::Summary summary = result.summary();
   object["success_rate"] = summary.successes / static_cast<double>(result.runs.size());
   object["quartiles"] =
-      summary.values ? Json{summary.values->lower, summary.values->median, summary.values->upper} : Json();
-}
-
-Json row_json(const measure::Row& row) {
-  return {{"mode", row.mode},
-          {"device", row.device.name},
-          {"is_cpu", row.device.is_cpu},
-          {"description", row.device.description},
-          {"seconds_per_generation", or_null(row.seconds_per_generation)},
-          {"seconds_total", row.seconds_total()},
-          {"seconds_setup", row.seconds_setup},
-          {"seconds_compute", row.seconds_compute},
-          {"seconds_transfer", row.seconds_transfer},
-          {"evaluations_per_second", or_null(row.evaluations_per_second)},
-          {"speedup", or_null(row.speedup)},
-          {"spread", row.spread},
-          {"repeats", row.repeats},
-          {"share_timed", row.share_timed},
-          {"cached", or_null(row.was_cached)},
-          {"interpreted", row.is_interpreted},
-          {"fingerprint", row.fingerprint.empty() ? Json() : Json(row.fingerprint)},
-          {"gpu_utilization", or_null(row.gpu_utilization)},
-          {"gpu_memory_bytes", or_null(row.gpu_memory_bytes)},
-          {"joules", nullptr}};
+      summary.values ? list_of(*summary.values) : Json();
 }
 
 Json option_json(const algorithms::Option& option) {
@@ -108,12 +59,32 @@ Json option_json(const algorithms::Option& option) {
 
 }  // namespace
 
+std::string document(Json object) {
+  object["version"] = kJsonVersion;
+  return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json solution_json(const problem::Problem& problem, const run::Solution& solution) {
+  Json::object_t variables;
+  for (std::size_t k = 0; k < solution.point.size(); ++k) {
+    const problem::Variable& variable = problem.variables[k];
+    const double* next = solution.point[k].data();
+    variables.emplace_back(variable.name, nested(variable, variable.is_whole(), 0, next));
+  }
+  Json object{{"value", solution.evaluation.value}, {"variables", variables}};
+  add_constraints(object, solution.evaluation);
+  return object;
+}
+
 std::string result_json(const problem::Problem& problem, const solve::Result& result) {
   const run::Options& options = result.options;
   Json object{{"best", solution_json(problem, result.best_run().best)}};
   if (options.runs) add_runs(object, problem, result);
   if (const auto& agreement = result.best_run().agreement) {
     object["starts"] = {{"count", agreement->starts}, {"agreed", agreement->agreed}};
+  }
+  for (const device::Move& move : result.moves) {
+    object["moves"].push_back({{"seconds", move.seconds}, {"generation", move.generation}, {"to", move.to}, {"reason", move.reason}});
   }
   object.update(Json{{"algorithm", *options.algorithm},
                      {"device", options.device},
@@ -128,31 +99,6 @@ std::string result_json(const problem::Problem& problem, const solve::Result& re
                      {"fingerprint", result.fingerprint()},
                      {"warnings", solve::warnings_about(problem, result)},
                      {"failure", or_null(solve::failure_of(result))}});
-  return document(object);
-}
-
-std::string comparison_json(const problem::Problem& problem, const measure::Comparison& comparison) {
-  const run::Options& options = comparison.options;
-  Json object{{"batchable", !problem.opaque},
-              {"algorithm", *options.algorithm},
-              {"precision", run::precision_name(options.precision)},
-              {"population", *options.population},
-              {"dimension", problem.dimension()},
-              {"generations", comparison.generations},
-              {"evaluations", comparison.evaluations},
-              {"seed", *options.seed},
-              {"best", comparison.best ? solution_json(problem, *comparison.best) : Json()},
-              {"rows", Json::array()},
-              {"unavailable", Json::array()},
-              {"verdict", nullptr}};
-  for (const measure::Row& row : comparison.rows) object["rows"].push_back(row_json(row));
-  for (const measure::Absence& absence : comparison.absences) {
-    object["unavailable"].push_back({{"device", absence.device}, {"reason", absence.reason}});
-  }
-  if (const auto& verdict = comparison.verdict) {
-    object["verdict"] = {
-        {"device", verdict->device}, {"reason", verdict->reason}, {"too_close", verdict->is_too_close}};
-  }
   return document(object);
 }
 

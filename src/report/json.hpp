@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/devices.hpp"
-#include "measure/comparison.hpp"
+#include "report/comparison_tables.hpp"
 #include "solve/solve.hpp"
 
 namespace cardumen::report {
@@ -10,7 +10,8 @@ namespace cardumen::report {
 constexpr int kJsonVersion = 1;
 
 std::string result_json(const problem::Problem& problem, const solve::Result& result);
-std::string comparison_json(const problem::Problem& problem, const measure::Comparison& comparison);
+std::string comparison_json(const problem::Problem& problem, const advice::Study& study, const Origin& origin);
+std::string probe_json(const measure::Probe& probe);
 std::string check_json(const problem::Problem& problem, const std::optional<problem::Evaluation>& evaluation);
 std::string devices_json(const std::vector<device::Availability>& devices);
 std::string catalogue_json();

@@ -7,6 +7,12 @@ namespace cardumen::report {
 
 using Cells = std::vector<std::string>;
 
+/// With a header, unless it is empty.
+struct Table {
+  std::vector<Cells> rows;
+  std::string alignment;
+};
+
 /// Rows in columns. `alignment` has '<' or '>' for each; columns beyond it align left.
 std::string in_columns(const std::vector<Cells>& rows, std::string_view alignment = "", std::string_view indent = "");
 

@@ -27,24 +27,6 @@ std::string values_text(const problem::Variable& variable, const std::vector<dou
   return fmt::format("[{}]", fmt::join(words, ", "));
 }
 
-std::string constraints_text(const problem::Evaluation& evaluation) {
-  std::string text;
-  for (const bool violated : {false, true}) {
-    std::vector<Cells> rows;
-    std::int64_t count = 0;
-    for (const problem::ConstraintState& state : evaluation.constraints) {
-      if (!(violated ? state.is_violated() : state.is_active) || ++count > std::int64_t{kMostLines}) continue;
-      rows.push_back({printable(state.text) + (state.element ? fmt::format(", element {}", *state.element) : ""),
-                      violated ? fmt::format("by {:.4g}", state.excess) : ""});
-    }
-    if (count > std::ssize(rows)) rows.push_back({fmt::format("and {} more", grouped(count - std::ssize(rows)))});
-    if (count > 0) {
-      text += fmt::format("{} constraints:\n{}", violated ? "Violated" : "Active", in_columns(rows, "", "  "));
-    }
-  }
-  return text;
-}
-
 std::string runs_text(const solve::Result& result) {
   const solve::Summary summary = result.summary();
   std::string text = fmt::format(
@@ -70,14 +52,6 @@ std::string kind_of(const problem::Variable& variable) {
          (variable.logarithmic ? ", on a log scale" : "");
 }
 
-std::string variables_text(const problem::Problem& problem, const std::function<std::string(std::size_t)>& describe) {
-  std::vector<Cells> rows;
-  for (std::size_t k = 0; k < problem.variables.size(); ++k) {
-    rows.push_back({printable(problem.variables[k].name), describe(k)});
-  }
-  return in_columns(rows, "", "  ");
-}
-
 }  // namespace
 
 std::string stop_text(const solve::Result& result) {
@@ -98,28 +72,59 @@ std::string stop_text(const solve::Result& result) {
   }
 }
 
-std::string result_text(const problem::Problem& problem, const solve::Result& result) {
-  const run::Solution& best = result.best_run().best;
-  const run::Options& options = result.options;
+std::string constraints_text(const problem::Evaluation& evaluation) {
   std::string text;
-  if (result.undefined() < result.evaluations()) {
-    text += fmt::format("{}: {}\n",
-                        best.is_success() ? "Best value" : "Nothing feasible. Value at the least violating point",
-                        number(best.evaluation.value));
-    text +=
-        variables_text(problem, [&](std::size_t k) { return "= " + values_text(problem.variables[k], best.point[k]); });
-    text += constraints_text(best.evaluation) + "\n";
+  for (const bool violated : {false, true}) {
+    std::vector<Cells> rows;
+    std::int64_t count = 0;
+    for (const problem::ConstraintState& state : evaluation.constraints) {
+      if (!(violated ? state.is_violated() : state.is_active) || ++count > std::int64_t{kMostLines}) continue;
+      rows.push_back({printable(state.text) + (state.element ? fmt::format(", element {}", *state.element) : ""),
+                      violated ? fmt::format("by {:.4g}", state.excess) : ""});
+    }
+    if (count > std::ssize(rows)) rows.push_back({fmt::format("and {} more", grouped(count - std::ssize(rows)))});
+    if (count > 0) {
+      text += fmt::format("{} constraints:\n{}", violated ? "Violated" : "Active", in_columns(rows, "", "  "));
+    }
   }
-  if (options.runs) text += runs_text(result);
+  return text;
+}
+
+std::vector<Cells> answer_rows(const problem::Problem& problem, const run::Solution& solution) {
+  std::vector<Cells> rows;
+  for (std::size_t k = 0; k < problem.variables.size(); ++k) {
+    rows.push_back({printable(problem.variables[k].name), "= " + values_text(problem.variables[k], solution.point[k])});
+  }
+  return rows;
+}
+
+std::string account_text(const solve::Result& result) {
+  const run::Options& options = result.options;
+  std::string text = options.runs ? runs_text(result) : "";
   text += fmt::format("Stopped: {}.\n", stop_text(result));
-  if (const auto& agreement = result.best_run().agreement; agreement && best.is_success()) {
+  if (const auto& agreement = result.best_run().agreement; agreement && result.best_run().best.is_success()) {
     text += fmt::format("{} of {} agreed on this answer.\n", grouped(agreement->agreed),
                         counted(agreement->starts, "independent start"));
   }
-  text += fmt::format("{} on {}: {} and {} in {}. Seed {}, fingerprint {}.\n", *options.algorithm, options.device,
+  if (!result.moves.empty()) {
+    const device::Move& move = result.moves.back();
+    text += fmt::format("Moved to {} after {}, since {}.\n", move.to, duration(move.seconds), move.reason);
+  }
+  return text + fmt::format("{} on {}: {} and {} in {}. Seed {}, fingerprint {}.\n", *options.algorithm, options.device,
                       counted(result.generations(), "generation"), counted(result.evaluations(), "evaluation"),
                       duration(result.seconds), *options.seed, result.fingerprint());
-  return text;
+}
+
+std::string result_text(const problem::Problem& problem, const solve::Result& result) {
+  const run::Solution& best = result.best_run().best;
+  if (result.undefined() >= result.evaluations()) return account_text(result);
+  return fmt::format("{}\n{}{}\n{}", headline(best), in_columns(answer_rows(problem, best), "", "  "),
+                     constraints_text(best.evaluation), account_text(result));
+}
+
+std::string headline(const run::Solution& best) {
+  return fmt::format("{}: {}", best.is_success() ? "Best value" : "Nothing feasible. Value at the least violating point",
+                     number(best.evaluation.value));
 }
 
 std::string progress_text(const problem::Problem& problem, const run::Progress& progress) {
@@ -140,7 +145,9 @@ std::string check_text(const problem::Problem& problem, const std::optional<prob
   std::string text = fmt::format("{} is valid: {} over {}", problem.name, problem.maximize ? "maximise" : "minimise",
                                  counted(problem.dimension(), "variable"));
   if (!problem.constraints.empty()) text += ", with " + counted(std::ssize(problem.constraints), "constraint");
-  text += ".\n" + variables_text(problem, [&](std::size_t k) { return kind_of(problem.variables[k]); });
+  std::vector<Cells> rows;
+  for (const problem::Variable& variable : problem.variables) rows.push_back({printable(variable.name), kind_of(variable)});
+  text += ".\n" + in_columns(rows, "", "  ");
   if (!problem.data_file.empty()) {
     text += fmt::format("Data: {} of {}\n",
                         problem.data_rows == 0 ? "no formula uses a column"

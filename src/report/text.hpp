@@ -1,13 +1,23 @@
 #pragma once
 
 #include "device/devices.hpp"
-#include "measure/comparison.hpp"
+#include "report/comparison_tables.hpp"
 #include "solve/solve.hpp"
 
 /// Reports for a terminal.
 namespace cardumen::report {
 
 std::string stop_text(const solve::Result& result);
+
+std::string headline(const run::Solution& best);
+
+/// The answer's variables, a row each.
+std::vector<Cells> answer_rows(const problem::Problem& problem, const run::Solution& solution);
+std::string constraints_text(const problem::Evaluation& evaluation);
+
+/// How the search went and ended.
+std::string account_text(const solve::Result& result);
+
 std::string result_text(const problem::Problem& problem, const solve::Result& result);
 std::string progress_text(const problem::Problem& problem, const run::Progress& progress);
 std::string check_text(const problem::Problem& problem, const std::optional<problem::Evaluation>& evaluation);
@@ -15,7 +25,8 @@ std::string check_text(const problem::Problem& problem, const std::optional<prob
 /// Whether a whole population can be evaluated at once, and why.
 std::string batching_text();
 
-std::string comparison_text(const problem::Problem& problem, const measure::Comparison& comparison);
+std::string comparison_text(const problem::Problem& problem, const advice::Study& study, const Origin& origin);
+std::string probe_text(const measure::Probe& probe);
 std::string devices_text(const std::vector<device::Availability>& devices);
 std::string catalogue_text();
 

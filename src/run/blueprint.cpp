@@ -5,7 +5,6 @@
 #include "device/cpu/host_memory.hpp"
 #include "ir/passes.hpp"
 #include "problem/assignments.hpp"
-#include "run/whole_generations.hpp"
 #include "support/error.hpp"
 #include "support/words.hpp"
 
@@ -90,8 +89,7 @@ std::unique_ptr<device::Executable> Blueprint::load_on(device::Device& device) c
   constexpr int kMostMembers = 256;
   constexpr int kMostGenes = 64;
   const bool is_small = plan.timetable.capacity() <= kMostMembers && encoding.dimension() <= kMostGenes;
-  if (!device.info().has_own_memory || module->runs < kFewestRuns || !is_small) return device.load(module);
-  return device.load(std::make_shared<ir::Module>(with_whole_generations(*module, later)));
+  return device.load(module, is_small && module->runs >= kFewestRuns ? later : device::Launches{});
 }
 
 Blueprint::Blueprint(const problem::Problem& problem, const Options& options, const Steering& steering)

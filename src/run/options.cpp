@@ -18,14 +18,6 @@ constexpr int kMostRuns = 1'000'000;
 constexpr int kMostThreads = 1024;
 constexpr std::int64_t kMostEvaluations = 1'000'000'000'000'000'000;
 
-double parse_real(const std::string& text, bool positive) {
-  const std::optional<double> number = problem::parse_number(problem::trimmed(text));
-  if (!number || std::isnan(*number) || (positive && *number <= 0)) {
-    throw InputError("must be a number{}, not '{}'", positive ? " above 0" : "", printable(text));
-  }
-  return *number;
-}
-
 std::uint64_t parse_seed(const std::string& text) {
   std::uint64_t seed = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
@@ -36,12 +28,7 @@ std::uint64_t parse_seed(const std::string& text) {
 }
 
 void read_settings(Options& options, const std::string& text) {
-  std::istringstream list(text);
-  for (std::string pair; std::getline(list, pair, ',');) {
-    const std::size_t sign = pair.find('=');
-    if (sign == std::string::npos) throw InputError("takes NAME=VALUE, not '{}'", printable(pair));
-    options.set[std::string(problem::trimmed(pair.substr(0, sign)))] = problem::trimmed(pair.substr(sign + 1));
-  }
+  for (const auto& [name, value] : parse_pairs(text)) options.set[name] = value;
 }
 
 void read_algorithm(Options& options, const std::string& text) {
@@ -56,12 +43,39 @@ void read_precision(Options& options, const std::string& text) {
   options.precision = text == "single" ? ir::Type::f32 : ir::Type::f64;
 }
 
+/// The ending keeps a slip from overwriting a problem or its data.
+void read_report(Options& options, const std::string& text) {
+  if (!text.ends_with(".html") && !text.ends_with(".htm")) {
+    throw InputError("must end in .html, and is '{}'", printable(text, kLongestPath));
+  }
+  options.report = text;
+}
+
 void read_device(Options& options, const std::string& text) {
   device::check_device_name(text);
   options.device = text;
 }
 
 }  // namespace
+
+std::vector<std::pair<std::string, std::string>> parse_pairs(const std::string& text) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  std::istringstream list(text);
+  for (std::string pair; std::getline(list, pair, ',');) {
+    const std::size_t sign = pair.find('=');
+    if (sign == std::string::npos) throw InputError("takes NAME=VALUE, not '{}'", printable(pair));
+    pairs.emplace_back(problem::trimmed(pair.substr(0, sign)), problem::trimmed(pair.substr(sign + 1)));
+  }
+  return pairs;
+}
+
+double parse_real(const std::string& text, bool positive) {
+  const std::optional<double> number = problem::parse_number(problem::trimmed(text));
+  if (!number || std::isnan(*number) || (positive && *number <= 0)) {
+    throw InputError("must be a number{}, not '{}'", positive ? " above 0" : "", printable(text));
+  }
+  return *number;
+}
 
 std::int64_t parse_count(const std::string& text, std::int64_t least, std::int64_t most) {
   std::string digits = text;
@@ -94,6 +108,7 @@ const std::vector<OptionRow>& option_rows() {
       {"precision", "single|double", "Of the objective's arithmetic (default: double)", read_precision},
       {"threads", "N", "CPU threads (default: every core)",
        [](Options& o, Text t) { o.threads = static_cast<int>(parse_count(t, 1, kMostThreads)); }},
+      {"report", "FILE.html", "Also write a page with charts, which opens offline", read_report},
       {"device", "NAME", "auto, sequential, cpu, interpreter, cuda[:N] or opencl[:N]", read_device},
       {"x0", "a=1,b=2", "A starting point, which joins the first population", [](Options& o, Text t) { o.x0 = t; }},
   };

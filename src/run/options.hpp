@@ -25,6 +25,7 @@ struct Options {
   std::optional<int> runs{};
   ir::Type precision = ir::Type::f64;
   int threads = 0;  // 0 for every core
+  std::optional<std::string> report{};
   std::string device = "auto";
   std::optional<std::string> x0{};
 
@@ -50,6 +51,12 @@ void read_option(Options& options, const std::string& name, const std::string& t
 
 /// A whole number, also as 1e6 or 1_000. Throws InputError outside the range.
 std::int64_t parse_count(const std::string& text, std::int64_t least, std::int64_t most);
+
+/// Those of "a=1, b=2". Throws InputError.
+std::vector<std::pair<std::string, std::string>> parse_pairs(const std::string& text);
+
+/// Throws InputError for NaN, and for 0 or less where it must be `positive`.
+double parse_real(const std::string& text, bool positive);
 
 /// Small enough to type, and exact in every JSON reader.
 std::uint64_t draw_seed();

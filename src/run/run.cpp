@@ -42,14 +42,11 @@ Run::Run(const Blueprint& blueprint, device::Executable& executable)
     : blueprint_(blueprint), executable_(executable), latches_(static_cast<std::size_t>(runs())) {}
 
 void Run::advance(int generations) {
-  if (generation_ < 0) return executable_.run(blueprint_.first, ++generation_, 1);
-  generations = std::min(generations, blueprint_.plan.timetable.last_generation() - generation_);
-  const auto own_stage = static_cast<int>(blueprint_.module->stages.size());
-  if (own_stage < std::ssize(executable_.module().stages)) {
-    executable_.run({{.stage = own_stage, .count = 1, .argument = generations}}, generation_ + 1, 1);
-  } else {
-    executable_.run(blueprint_.later, generation_ + 1, generations);
-  }
+  const population::Plan& plan = blueprint_.plan;
+  const int left = plan.timetable.last_generation() - generation_;
+  generations = generation_ < 0 ? 1 : std::min(generations, left);
+  executable_.advance({generation_ < 0 ? blueprint_.first : blueprint_.later, generation_ + 1, generations, left,
+                       plan.goals.target_cost || plan.goals.patience});
   generation_ += generations;
 }
 

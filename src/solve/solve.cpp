@@ -6,16 +6,16 @@
 #include "device/devices.hpp"
 #include "solve/opaque/dialogue.hpp"
 #include "solve/portfolio.hpp"
+#include "support/files.hpp"
 
 namespace cardumen::solve {
 namespace {
 
-std::vector<run::RunResult> run_named(const problem::Problem& problem, run::Options& options, const run::Watch& watch,
-                                      const Warn& warn) {
+std::vector<run::RunResult> run_named(const problem::Problem& problem, run::Options& options, device::Device& device,
+ const run::Watch& watch) {
   const run::Blueprint blueprint(problem, options);
   options.population = blueprint.plan.timetable.capacity();
-  const auto device = device::open_device(options.device, {.threads = options.threads, .warn = warn});
-  const auto executable = blueprint.load_on(*device);
+  const auto executable = blueprint.load_on(device);
   run::Run run(blueprint, *executable);
   run.complete(watch);
   std::vector<run::RunResult> results;
@@ -38,16 +38,19 @@ run::RunResult run_opaque(const problem::Problem& problem, const run::Options& o
   return dialogue.result(*stop);
 }
 
-/// For a traced problem on the CPU, each thread takes whole seeds, and they share the compiled code. Otherwise the
-/// seeds take turns. A time limit is shared out among the turns.
-std::vector<run::RunResult> run_seed_by_seed(const problem::Problem& problem, const run::Options& options,
-                                             const run::Watch& watch, const Warn& warn) {
-  const int runs = options.runs.value_or(1);
-  const bool is_threaded = !problem.opaque && (options.device == "cpu" || options.device == "interpreter");
+/// For `auto` with a traced problem on the CPU, each thread takes whole seeds, and they share the compiled code.
+int seeds_at_once(const problem::Problem& problem, const run::Options& options) {
+  const bool is_threaded =
+      options.algorithm == "auto" && !problem.opaque && (options.device == "cpu" || options.device == "interpreter");
   const int cores = options.threads > 0 ? options.threads : device::available_cores();
-  const int members = is_threaded && runs >= cores ? cores : 1;
-  const auto device = device::open_device(options.device, {.threads = members > 1 ? 1 : options.threads, .warn = warn});
+  return is_threaded && options.runs.value_or(1) >= cores ? cores : 1;
+}
 
+/// A time limit is shared out among the turns.
+std::vector<run::RunResult> run_seed_by_seed(const problem::Problem& problem, const run::Options& options,
+                                             device::Device& device, const run::Watch& watch) {
+  const int runs = options.runs.value_or(1);
+  const int members = seeds_at_once(problem, options);
   std::vector<std::optional<run::RunResult>> finished(static_cast<std::size_t>(runs));
   std::atomic<int> next = 0;
   device::Team(members).share(runs, members, [&](int member, int /*chunk*/) {
@@ -65,7 +68,7 @@ std::vector<run::RunResult> run_seed_by_seed(const problem::Problem& problem, co
       own_watch.observe = nullptr;
     }
     finished[static_cast<std::size_t>(number)] =
-        (problem.opaque ? run_opaque : run_portfolio)(problem, own, *device, own_watch);
+        (problem.opaque ? run_opaque : run_portfolio)(problem, own, device, own_watch);
   });
   std::vector<run::RunResult> results;
   for (std::optional<run::RunResult>& result : finished) {
@@ -73,6 +76,14 @@ std::vector<run::RunResult> run_seed_by_seed(const problem::Problem& problem, co
   }
   if (results.size() < finished.size()) results.back().stop = run::Stop::interrupted;
   return results;
+}
+
+device::AutomaticDevice::Rules rules_for(const run::Options& options) {
+  device::AutomaticDevice::Rules rules{.gpu = environment("CARDUMEN_GPU")};
+  if (rules.gpu == "auto") rules.gpu.reset();
+  if (rules.gpu && rules.gpu != "none") blaming("CARDUMEN_GPU", [&] { device::check_device_name(*rules.gpu); });
+  if (options.seconds) rules.seconds_allowed = *options.seconds;
+  return rules;
 }
 
 }  // namespace
@@ -135,13 +146,31 @@ run::Options with_defaults(run::Options options) {
 }
 
 Result solve(const problem::Problem& problem, run::Options options, run::Watch watch, const Warn& warn) {
-  options = with_defaults(std::move(options));
-  run::check_options(problem, options);
-  watch.seconds = options.seconds;
-  std::vector<run::RunResult> runs = options.algorithm == "auto" || problem.opaque
-                                         ? run_seed_by_seed(problem, options, watch, warn)
-                                         : run_named(problem, options, watch, warn);
-  return {std::move(options), std::move(runs), watch.clock.seconds()};
+  const bool may_move = options.device == "auto" && !problem.opaque;
+  Result result{with_defaults(std::move(options)), {}, 0};
+  run::Options& own = result.options;
+  run::check_options(problem, own);
+  watch.seconds = own.seconds;
+  auto search_on = [&](device::Device& device) {
+    result.runs = own.algorithm == "auto" || problem.opaque ? run_seed_by_seed(problem, own, device, watch)
+                                                            : run_named(problem, own, device, watch);
+  };
+  const device::DeviceOptions settings{.threads = seeds_at_once(problem, own) > 1 ? 1 : own.threads, .warn = warn};
+  if (may_move) {
+    device::AutomaticDevice device(settings, rules_for(own));
+    search_on(device);
+    if (const auto gpu = device.gpu_if_busier()) {
+      own.device = gpu->flag();
+      result.hardware = gpu->description;
+    }
+    result.moves = device.moves();
+  } else {
+    const auto device = device::open_device(own.device, settings);
+    search_on(*device);
+    if (device->info().has_own_memory) result.hardware = device->info().description;
+  }
+  result.seconds = watch.clock.seconds();
+  return result;
 }
 
 }  // namespace cardumen::solve

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/automatic/automatic_device.hpp"
 #include "run/run.hpp"
 #include "support/statistics.hpp"
 
@@ -15,6 +16,8 @@ struct Result {
   run::Options options;  // with the algorithm, the seed and the device filled in
   std::vector<run::RunResult> runs;
   double seconds;
+  std::string hardware{};  // where that is not the CPU
+  std::vector<device::Move> moves{};
 
   [[nodiscard]] const run::RunResult& best_run() const;
   [[nodiscard]] std::int64_t evaluations() const;
@@ -25,7 +28,7 @@ struct Result {
   [[nodiscard]] Summary summary() const;
 };
 
-/// With an algorithm, a seed and a device.
+/// With an algorithm, a seed and a device, which for `auto` is the one to start on.
 run::Options with_defaults(run::Options options);
 
 using Warn = std::function<void(const std::string&)>;

@@ -23,6 +23,11 @@ auto blaming(const std::string& source, const auto& action) {
   }
 }
 
+/// A file could not be written.
+struct FileError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// A device is missing, or failed while in use.
 struct DeviceError : std::runtime_error {
   template <class... Args>

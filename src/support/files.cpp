@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "support/error.hpp"
+#include "support/words.hpp"
 
 namespace cardumen {
 
@@ -24,6 +25,30 @@ bool write_bytes(const std::filesystem::path& path, std::string_view bytes) {
   file << bytes;
   file.close();
   return file.good();
+}
+
+void check_replaceable(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error).parent_path();
+  const bool is_other = std::filesystem::exists(path, error) && !std::filesystem::is_regular_file(path, error);
+  if (is_other || access((folder / "").c_str(), W_OK | X_OK) != 0) {
+    throw InputError("cannot write {}: {}", printable(path.string(), kLongestPath), is_other ? "it is not a file" : std::strerror(errno));
+  }
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view bytes) {
+  std::error_code ignored;
+  const std::string target = std::filesystem::weakly_canonical(path, ignored);
+  const std::string draft = target + ".part";
+  std::filesystem::remove(draft, ignored);
+  std::FILE* file = std::fopen(draft.c_str(), "wbxe");
+  bool is_whole = file != nullptr && std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() &&
+                  std::fflush(file) == 0 && fsync(fileno(file)) == 0;
+  is_whole = (file == nullptr || std::fclose(file) == 0) && is_whole;
+  if (is_whole && std::rename(draft.c_str(), target.c_str()) == 0) return;
+  const std::string reason = std::strerror(errno);
+  std::filesystem::remove(draft, ignored);
+  throw FileError(fmt::format("cannot write {}: {}", printable(path.string(), kLongestPath), reason));
 }
 
 std::optional<std::string> environment(const char* name) {

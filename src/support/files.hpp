@@ -13,6 +13,12 @@ std::optional<std::string> read_bytes(const std::filesystem::path& path);
 /// Returns whether all of it was written.
 bool write_bytes(const std::filesystem::path& path, std::string_view bytes);
 
+/// Throws InputError unless `replace_file` can be expected to work. Changes nothing.
+void check_replaceable(const std::filesystem::path& path);
+
+/// Whatever happens, a crash or a full disk too, the file is whole, old or new. Throws FileError.
+void replace_file(const std::filesystem::path& path, std::string_view bytes);
+
 /// An environment variable, or nothing if it is unset or empty.
 std::optional<std::string> environment(const char* name);
 

@@ -81,6 +81,18 @@ std::string scaled(double amount, const std::array<const char*, 4>& units) {
 
 std::string byte_size(double bytes) { return scaled(bytes / 1e3, {"kB", "MB", "GB", "TB"}); }
 
+std::string flops(double per_second) { return scaled(per_second / 1e3, {"kflop/s", "Mflop/s", "Gflop/s", "Tflop/s"}); }
+
+std::string shell_word(std::string_view text) {
+  auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("_-+=:,./@%").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return quoted + "'";
+}
+
 std::string duration(double seconds) { return scaled(seconds * 1e9, {"ns", "µs", "ms", "s"}); }
 
 }  // namespace cardumen

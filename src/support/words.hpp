@@ -30,6 +30,12 @@ std::string scaled(double amount, const std::array<const char*, 4>& units);
 /// "1.5 GB".
 std::string byte_size(double bytes);
 
+/// "71.5 Gflop/s".
+std::string flops(double per_second);
+
+/// Text that a POSIX shell reads back as this one word.
+std::string shell_word(std::string_view text);
+
 /// "24.1 µs", to three digits.
 std::string duration(double seconds);
 

@@ -68,11 +68,13 @@ def test_cuda_kernels_give_the_same_bits_on_the_double(algorithm, dimension, run
 
 
 @pytest.mark.double
-def test_graphs_replay_with_the_right_generation_and_a_target_latches():
-    words = ["--population", 8, "--generations", 900, "--dimension", 2, "--target", 1e-9, "--seed", 2]
-    done = call(*SEARCH, *words, "--device", "cuda", "--json", **DOUBLE)
+def test_graphs_replay_with_the_right_generation_and_a_target_latches(problem):
+    # The stretches of auto grow whatever the clock says, and so become long enough for a graph.
+    path = problem("sum(abs(order - arange(9)))", "order = { permutation = 9 }")
+    words = ["run", path, "--population", 5, "--target", 0, "--seed", 2]
+    done = call(*words, "--device", "cuda", "--json", **DOUBLE)
     assert "a graph was replayed" in done.stderr
-    assert parse(done.stdout) | {"seconds": 0, "device": ""} == ask(*SEARCH, *words) | {"seconds": 0, "device": ""}
+    assert parse(done.stdout) | {"seconds": 0, "device": ""} == ask(*words) | {"seconds": 0, "device": ""}
 
 
 @pytest.mark.double

@@ -1,5 +1,6 @@
 // A CUDA driver that runs on the host. It is as strict as the real one about contexts, captures and addresses,
-// does no queued work until it must, and reports what was not released. GPU_DOUBLE_FAIL names a call that fails.
+// does no queued work until it must, and reports what was not released. GPU_DOUBLE_FAIL names a call that fails,
+// after GPU_DOUBLE_SPARE good ones.
 #include "device/cuda/driver.hpp"
 
 #include <dlfcn.h>
@@ -44,6 +45,7 @@ struct State {
   int depth = 0;
   int handles = 0;
   int replays = 0;
+  int failing_calls = 0;
   std::map<Address, std::vector<char>> blocks;
   std::map<void*, Kernel> kernels;
   Work queue;
@@ -52,7 +54,11 @@ struct State {
 
 Status in_context(const char* call, int handles, const std::function<void()>& work) {
   const char* failing = std::getenv("GPU_DOUBLE_FAIL");
-  if (failing != nullptr && std::strcmp(failing, call) == 0) return kLaunchFailed;
+  const char* spared = std::getenv("GPU_DOUBLE_SPARE");
+  if (failing != nullptr && std::strcmp(failing, call) == 0 &&
+      ++state.failing_calls > (spared == nullptr ? 0 : std::stoi(spared))) {
+    return kLaunchFailed;
+  }
   if (state.depth == 0) return kInvalidContext;
   state.handles += handles;
   work();
@@ -137,6 +143,12 @@ Status cuModuleUnload(Module) {
 }
 Status cuMemFree_v2(Address address) {
   return in_context(__func__, 0, [&] { state.blocks.erase(address); });
+}
+Status cuMemAllocHost_v2(void** start, std::size_t bytes) {
+  return in_context(__func__, 1, [&] { *start = new char[bytes]; });
+}
+Status cuMemFreeHost(void* start) {
+  return in_context(__func__, -1, [&] { delete[] static_cast<char*>(start); });
 }
 Status cuStreamBeginCapture_v2(Stream, int) {
   return in_context(__func__, 0, [] { state.capture = new Work; });

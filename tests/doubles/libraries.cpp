@@ -1,4 +1,5 @@
 // An NVRTC whose "cubin" is the source, with each kernel exported for the driver's double, and an NVML.
+#include <chrono>
 #include <cstring>
 #include <sstream>
 #include <string>
@@ -34,6 +35,12 @@ int nvmlDeviceGetHandleByUUID(const char* name, const void** device) {
   return std::strcmp(name, gpu_double::kNvmlName) == 0 ? 0 : 1;
 }
 int nvmlDeviceGetUtilizationRates(void*, unsigned* percents) { return percents[0] = 87, percents[1] = 12, 0; }
+
+/// A steady 250 W.
+int nvmlDeviceGetTotalEnergyConsumption(void*, unsigned long long* millijoules) {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch();
+  return *millijoules = 250 * static_cast<unsigned long long>(now / std::chrono::milliseconds(1)), 0;
+}
 
 int nvmlDeviceGetMemoryInfo(void*, unsigned long long* bytes) {
   constexpr std::size_t kOtherProcesses = 123'000'000;

@@ -39,7 +39,7 @@ void OnDevice::SetUp() {
 std::unique_ptr<device::Executable> OnDevice::execute(ir::Module module, int items) {
   device::Launches launches;
   for (int stage = 0; stage < std::ssize(module.stages); ++stage) launches.push_back({stage, items});
-  auto executable = device->load(std::make_shared<ir::Module>(ir::simplify(std::move(module))));
+  auto executable = device->load(std::make_shared<ir::Module>(ir::simplify(std::move(module))), {});
   executable->run(launches, 0, 1);
   return executable;
 }

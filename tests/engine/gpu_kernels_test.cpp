@@ -3,7 +3,7 @@
 #include "device/cuda/nvrtc.hpp"
 #include "fixtures.hpp"
 #include "ir/passes.hpp"
-#include "run/whole_generations.hpp"
+#include "device/whole_generations.hpp"
 #include "support/files.hpp"
 #include "trace/elementary/elementary.hpp"
 
@@ -39,7 +39,7 @@ TEST(Nvrtc, CompilesEveryAlgorithm) {
   int turn = 0;
   for_each_search([&](const run::Blueprint& blueprint) {
     expect_a_cubin(
-        blueprint.options.runs ? run::with_whole_generations(*blueprint.module, blueprint.later) : *blueprint.module,
+        blueprint.options.runs ? device::with_whole_generations(*blueprint.module, blueprint.later) : *blueprint.module,
         turn++ % 2 == 0 ? 90 : 75);
   });
 }
@@ -131,7 +131,7 @@ TEST_F(Oclgrind, FindsARaceThatIsThere) {
   const trace::Vector cell(module, "cell", Type::i32, 1);
   trace::add_stage(module, "race", [&](trace::Value item) { cell.put(0, item); });
   const std::string complaints = complaints_during([&] {
-    const auto executable = device::open_device("opencl")->load(std::make_shared<ir::Module>(module));
+    const auto executable = device::open_device("opencl")->load(std::make_shared<ir::Module>(module), {});
     executable->run({{0, 2}}, 0, 1);
     executable->wait();
   });

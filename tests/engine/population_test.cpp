@@ -19,7 +19,7 @@ using trace::Vector;
 class WholePopulation : public OnDevice {
  protected:
   std::unique_ptr<device::Executable> launch(const Stages& stages) {
-    auto executable = device->load(std::make_shared<ir::Module>(ir::simplify(stages.module())));
+    auto executable = device->load(std::make_shared<ir::Module>(ir::simplify(stages.module())), {});
     executable->run(stages.first, 0, 1);
     return executable;
   }

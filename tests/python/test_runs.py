@@ -106,6 +106,7 @@ def test_an_exception_in_a_callback_reaches_the_caller():
 @pytest.mark.parametrize("options", [{}, {"algorithm": "de"}, {"runs": 2}])
 def test_ctrl_c_ends_a_compiled_run_that_has_released_the_gil(options):
     # The timer's thread could not send the signal while the search held the GIL.
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt) as caught:
         cardumen.minimize(ridges, BOX, seconds=100, seed=1, **options)

@@ -72,6 +72,13 @@ Backlog::Debt Backlog::take(const std::string& key) {
   return entry ? std::move(entry.mapped()) : Debt{};
 }
 
+void Backlog::close() {
+  Debts& all = Debts::debts();
+  const std::lock_guard lock(all.mutex);
+  all.collect();
+  all.by_key.clear();
+}
+
 int Backlog::tend() {
   Debts& all = Debts::debts();
   const std::lock_guard lock(all.mutex);

@@ -37,6 +37,9 @@ struct Backlog {
 
   /// Collects what has been compiled, and returns how many compilers are still at work.
   static int tend();
+
+  /// What would happen at exit.
+  static void close();
 };
 
 }  // namespace cardumen::device

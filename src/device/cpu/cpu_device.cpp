@@ -8,10 +8,10 @@
 namespace cardumen::device {
 namespace {
 
-class HostDevice : public Device {
+class HostDevice : public Hardware {
  public:
   HostDevice(DeviceInfo info, std::optional<codegen::Target> target, DeviceOptions options)
-      : Device(std::move(info)), workshop_(std::make_shared<Workshop>(std::move(target), std::move(options))) {}
+      : Hardware(std::move(info)), workshop_(std::make_shared<Workshop>(std::move(target), std::move(options))) {}
 
  private:
   std::unique_ptr<Executable> build(std::shared_ptr<const ir::Module> module) override {

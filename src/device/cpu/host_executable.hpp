@@ -16,6 +16,7 @@ class HostExecutable : public Executable {
   void write(ir::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
   void read(ir::BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override;
   [[nodiscard]] bool is_interpreted() const override { return !code_ || !code_->is_ready(); }
+  [[nodiscard]] bool awaits_compiler() const override { return code_ && is_interpreted() && !workshop_->has_failed(); }
   void finish_compiling() override;
   [[nodiscard]] std::optional<bool> was_cached() const override { return code_ && code_->was_cached(); }
   void limit_threads(int threads) override { most_threads_ = std::clamp(threads, 1, workshop_->options.threads); }

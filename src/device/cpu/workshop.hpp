@@ -25,6 +25,7 @@ class Workshop {
   /// is worth while.
   void note_work(NativeCode& code, double seconds);
 
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
   [[nodiscard]] bool is_compiling() const { return compilers_ > 0; }
 
   /// Those that a compiler at work leaves free. A thread that had to share its core would hold up all the others.
@@ -55,7 +56,7 @@ class Workshop {
   int cores_ = available_cores();
   std::atomic<int> compilers_ = 0;
   std::mutex mutex_;
-  bool has_failed_ = false;
+  std::atomic<bool> has_failed_ = false;
 };
 
 }  // namespace cardumen::device

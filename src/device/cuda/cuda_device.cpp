@@ -45,10 +45,10 @@ struct Gpu {
   DeviceInfo info;
 };
 
-class CudaDevice : public Device {
+class CudaDevice : public Hardware {
  public:
   CudaDevice(const Gpu& gpu, codegen::Schedule schedule)
-      : Device(gpu.info),
+      : Hardware(gpu.info),
         architecture_(gpu.architecture),
         schedule_(schedule),
         compiler_(gpu.compiler()),

@@ -63,6 +63,14 @@ Address CudaExecutable::allocate(std::uint64_t bytes) {
   return address;
 }
 
+std::span<std::byte> CudaExecutable::allocate_pinned(std::uint64_t bytes) {
+  const PrimaryContext::Use use(*context_);
+  void* start = nullptr;
+  driver().allocate_pinned(&start, bytes);
+  own(driver().free_pinned, start);
+  return {static_cast<std::byte*>(start), bytes};
+}
+
 void CudaExecutable::run(const Launches& launches, int first_generation, int generations) {
   const PrimaryContext::Use use(*context_);
   const int per_graph = std::max(2, kLaunchesPerGraph / std::max(1, static_cast<int>(launches.size())));

@@ -45,6 +45,7 @@ class CudaExecutable : public Executable {
     return SharedPlace{buffers_[buffer], reinterpret_cast<std::uintptr_t>(stream_)};
   }
   void copy_within_device(ir::BufferId buffer, std::uint64_t address, std::uint64_t bytes) override;
+  std::span<std::byte> allocate_pinned(std::uint64_t bytes) override;
   [[nodiscard]] std::optional<bool> was_cached() const override { return cached_; }
 
  private:

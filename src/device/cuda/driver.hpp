@@ -41,6 +41,8 @@ constexpr int kCaptureThreadLocal = 1;
   X(memory_info, cuMemGetInfo_v2, (std::size_t*, std::size_t*))                                     \
   X(allocate, cuMemAlloc_v2, (Address*, std::size_t))                                               \
   X(free, cuMemFree_v2, (Address))                                                                  \
+  X(allocate_pinned, cuMemAllocHost_v2, (void**, std::size_t))                                      \
+  X(free_pinned, cuMemFreeHost, (void*))                                                            \
   X(upload, cuMemcpyHtoDAsync_v2, (Address, const void*, std::size_t, Stream))                      \
   X(download, cuMemcpyDtoHAsync_v2, (void*, Address, std::size_t, Stream))                          \
   X(copy, cuMemcpyDtoDAsync_v2, (Address, Address, std::size_t, Stream))                            \

@@ -72,10 +72,10 @@ bool uses(const ir::Module& module, ir::Type type) {
                      [&](const ir::Buffer& buffer) { return buffer.type == type; });
 }
 
-class OpenClDevice : public Device {
+class OpenClDevice : public Hardware {
  public:
   OpenClDevice(cl_device_id device, int number, DeviceOptions options)
-      : Device(describe(device, number)), device_(device), options_(std::move(options)) {}
+      : Hardware(describe(device, number)), device_(device), options_(std::move(options)) {}
 
  private:
   std::unique_ptr<Executable> build(std::shared_ptr<const ir::Module> module) override {

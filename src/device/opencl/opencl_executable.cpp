@@ -27,19 +27,19 @@ auto OpenClExecutable::create(const char* action, auto constructor, auto release
 OpenClExecutable::OpenClExecutable(std::shared_ptr<const ir::Module> module, cl_device_id device,
                                    codegen::Source source, const std::string& flags)
     : Executable(std::move(module)), source_(std::move(source)) {
-  cl_context context =
+  context_ =
       create("making a context", cl().clCreateContext, cl().clReleaseContext, nullptr, 1U, &device, nullptr, nullptr);
-  queue_ = create("making a queue", cl().clCreateCommandQueue, cl().clReleaseCommandQueue, context, device, 0U);
+  queue_ = create("making a queue", cl().clCreateCommandQueue, cl().clReleaseCommandQueue, context_, device, 0U);
   const char* text = source_.text.c_str();
   cl_program program =
-      create("reading the kernels", cl().clCreateProgramWithSource, cl().clReleaseProgram, context, 1U, &text, nullptr);
+      create("reading the kernels", cl().clCreateProgramWithSource, cl().clReleaseProgram, context_, 1U, &text, nullptr);
   if (cl().clBuildProgram(program, 1, &device, flags.c_str(), nullptr, nullptr) != CL_SUCCESS) {
     throw DeviceError("OpenCL could not build the kernels\n{}",
                       text_of(cl().clGetProgramBuildInfo, program, device, cl_uint{CL_PROGRAM_BUILD_LOG}));
   }
 
   auto allocate = [&](std::uint64_t bytes) {
-    return create("allocating a buffer", cl().clCreateBuffer, cl().clReleaseMemObject, context,
+    return create("allocating a buffer", cl().clCreateBuffer, cl().clReleaseMemObject, context_,
                   cl_mem_flags{CL_MEM_READ_WRITE}, std::max<std::size_t>(bytes, 1), nullptr);
   };
   for (const ir::Buffer& buffer : this->module().buffers) {
@@ -76,6 +76,19 @@ void OpenClExecutable::run(const Launches& launches, int first_generation, int g
       });
     }
   }
+}
+
+/// OpenCL has no word for pinning. Drivers do it for a mapped buffer that they have allocated on the host.
+std::span<std::byte> OpenClExecutable::allocate_pinned(std::uint64_t bytes) {
+  cl_mem buffer = create("allocating pinned memory", cl().clCreateBuffer, cl().clReleaseMemObject, context_,
+                         cl_mem_flags{CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR}, bytes, nullptr);
+  auto unmap = [queue = queue_, buffer](void* start) {
+    cl().clEnqueueUnmapMemObject(queue, buffer, start, 0, nullptr, nullptr);
+    cl().clFinish(queue);
+  };
+  void* start = create("mapping pinned memory", cl().clEnqueueMapBuffer, unmap, queue_, buffer, cl_bool{CL_TRUE},
+                       cl_map_flags{CL_MAP_READ | CL_MAP_WRITE}, 0U, bytes, 0U, nullptr, nullptr);
+  return {static_cast<std::byte*>(start), bytes};
 }
 
 void OpenClExecutable::wait() {

@@ -14,6 +14,7 @@ class OpenClExecutable : public Executable {
 
   void run(const Launches& launches, int first_generation, int generations) override;
   void wait() override;
+  std::span<std::byte> allocate_pinned(std::uint64_t bytes) override;
   void write(ir::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
   void read(ir::BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override;
 
@@ -23,6 +24,7 @@ class OpenClExecutable : public Executable {
 
   codegen::Source source_;
   Cleanups cleanups_;
+  cl_context context_ = nullptr;
   cl_command_queue queue_ = nullptr;
   std::vector<cl_kernel> kernels_;
   std::vector<cl_mem> buffers_;

@@ -2,6 +2,7 @@
 
 #include "algorithms/folded_box.hpp"
 #include "ir/passes.hpp"
+#include "population/timetable.hpp"
 #include "problem/host_evaluation.hpp"
 
 namespace cardumen::solve {
@@ -98,13 +99,13 @@ void Evaluator::trace_stages(ir::Module& module) {
 }
 
 void Evaluator::launch(const Probes& probes) {
-  if (!executable_) executable_ = device_.load(module_);
+  if (!executable_) executable_ = device_.load(module_, {});
   executable_->write(buffers_.vectors, 0, std::as_bytes(std::span(probes.vectors)));
   executable_->write(buffers_.bases, 0, std::as_bytes(std::span(probes.bases)));
   executable_->write(buffers_.directions, 0, std::as_bytes(std::span(probes.directions)));
   executable_->write(buffers_.lengths, 0, std::as_bytes(std::span(probes.lengths)));
   count_ = static_cast<int>(probes.lengths.size());
-  executable_->run({{.stage = 0, .count = count_}}, 0, 1);
+  executable_->advance({{{.stage = 0, .count = count_}}, 1, 1, population::kMostGenerations, true});
 }
 
 std::span<const Reading> Evaluator::read() {

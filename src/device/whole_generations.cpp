@@ -1,10 +1,10 @@
-#include "run/whole_generations.hpp"
+#include "device/whole_generations.hpp"
 
 #include "ir/passes.hpp"
 #include "ir/rewriter.hpp"
 #include "trace/buffer.hpp"
 
-namespace cardumen::run {
+namespace cardumen::device {
 namespace {
 
 using ir::Input;
@@ -39,11 +39,11 @@ class StageInliner : public ir::Rewriter {
 
 }  // namespace
 
-ir::Module with_whole_generations(ir::Module module, const device::Launches& launches) {
+ir::Module with_whole_generations(ir::Module module, const Launches& launches) {
   trace::add_stage(module, "generations", [&](Value /*item*/) {
     trace::in_order(trace::launch_argument(), [&](Value done) {
       const Value generation = (trace::generation() + done).named("now");
-      for (const device::Launch& launch : launches) {
+      for (const Launch& launch : launches) {
         const ir::Program& stage = module.stages[static_cast<std::size_t>(launch.stage)];
         auto work_on = [&](Value item) {
           StageInliner(
@@ -64,4 +64,4 @@ ir::Module with_whole_generations(ir::Module module, const device::Launches& lau
   return module;
 }
 
-}  // namespace cardumen::run
+}  // namespace cardumen::device

@@ -1,0 +1,31 @@
+#include "device/automatic/automatic_device.hpp"
+
+#include "device/automatic/moving_executable.hpp"
+#include "device/cpu/cpu_device.hpp"
+
+namespace cardumen::device {
+
+AutomaticDevice::AutomaticDevice(const DeviceOptions& options, Rules rules)
+    : Device({"auto", "the CPU, and a GPU once that is faster"}),
+      cpu_(open_cpu(options)),
+      rules_(std::move(rules)),
+      warn_(options.warn),
+      standby_(std::make_shared<Standby>(rules_.gpu)) {}
+
+std::unique_ptr<Executable> AutomaticDevice::load(std::shared_ptr<const ir::Module> module, const Launches& fused) {
+  if (standby_->is_ruled_out()) return cpu_->load(std::move(module), fused);
+  return std::make_unique<MovingExecutable>(module, fused, *this);
+}
+
+void AutomaticDevice::note(int generation, const std::string& to, const std::string& reason) {
+  constexpr std::size_t kMostMoves = 1000;
+  const std::lock_guard lock(mutex_);
+  if (moves_.size() < kMostMoves) moves_.push_back({clock_.seconds(), generation, to, reason});
+}
+
+void AutomaticDevice::give_up_gpu(const std::string& warning) {
+  const std::lock_guard lock(mutex_);
+  if (standby_->rule_out()) warn_(warning);
+}
+
+}  // namespace cardumen::device

@@ -1,0 +1,124 @@
+#include "measure/sweep.hpp"
+
+#include "support/words.hpp"
+
+namespace cardumen::measure {
+namespace {
+
+constexpr int kSmallestPopulation = 16;
+constexpr int kPopulationStep = 4;
+constexpr int kDimensionStep = 8;
+
+/// The problem as it was given gets as much time as this many others.
+constexpr double kFirstWeight = 2;
+
+struct Variant {
+  problem::Problem problem;
+  ir::Type precision;
+};
+
+std::vector<Variant> variants_of(const problem::Problem& problem, ir::Type precision, const SweepPlan& plan) {
+  std::vector<Variant> variants{{problem, precision}};
+  if (!plan.varies_all) return variants;
+  variants.push_back({problem, precision == ir::Type::f32 ? ir::Type::f64 : ir::Type::f32});
+  const int given = problem.dimension();
+  const bool is_small = given < 2 * kDimensionStep;
+  for (const int dimension : {is_small ? given * kDimensionStep : given / kDimensionStep,
+                              given * kDimensionStep * (is_small ? kDimensionStep : 1)}) {
+    if (!plan.resized || dimension > problem::kMostVariables) break;
+    try {
+      variants.push_back({plan.resized(dimension), precision});
+    } catch (const InputError&) {
+      break;  // Its formulas or data fix the dimension.
+    }
+  }
+  return variants;
+}
+
+std::set<int> populations_of(const run::Options& options, const SweepPlan& plan) {
+  std::set<int> populations{*options.population};
+  for (int size = kSmallestPopulation; size <= plan.largest_population; size *= kPopulationStep) {
+    if (size >= algorithms::find_algorithm(*options.algorithm).least_population) populations.insert(size);
+  }
+  return populations;
+}
+
+/// A population is skipped if the last one's time, in proportion, would pass the limit.
+void climb(Series& series, Stand& stand, const problem::Problem& problem, run::Options options,
+           const std::set<int>& populations, double seconds, const ComparisonWatch& watch) {
+  const Stopwatch spent;
+  options.precision = series.precision;
+  double seconds_per_member = 0;
+  for (const int population : populations) {
+    if (watch.is_interrupted()) throw Interrupted();
+    if (!series.samples.empty() && spent.seconds() + seconds_per_member * population > seconds) {
+      series.cut_short = fmt::format("{} and more would take too long", population);
+      return;
+    }
+    watch.announce(fmt::format("{}, {} by {}, {} precision", series.device.name, population, series.dimension,
+                               run::precision_name(series.precision)));
+    options.population = population;
+    if (series.samples.empty()) stand.warm_up(problem, options);
+    const Stopwatch sampling;
+    series.samples.push_back(stand.sample(problem, options));
+    seconds_per_member = sampling.seconds() / population;
+  }
+}
+
+std::optional<double> crossing(const Series& cpu, const Series& other, std::size_t count, const auto& seconds_of) {
+  auto lead = [&](std::size_t k) { return std::log(seconds_of(cpu.samples[k].row) / seconds_of(other.samples[k].row)); };
+  std::size_t first = count;
+  while (first > 0 && lead(first - 1) > 0) --first;
+  if (first == count) return std::nullopt;
+  const double above = cpu.samples[first].population;
+  if (first == 0) return above;
+  const double below = cpu.samples[first - 1].population;
+  return std::round(below * std::pow(above / below, lead(first - 1) / (lead(first - 1) - lead(first))));
+}
+
+}  // namespace
+
+std::optional<BreakEven> break_even(const Series& cpu, const Series& other) {
+  const std::size_t count = std::min(cpu.samples.size(), other.samples.size());
+  if (count == 0) return std::nullopt;
+  return BreakEven{crossing(cpu, other, count, [](const Row& row) { return *row.seconds_per_generation; }),
+                   crossing(cpu, other, count, [](const Row& row) { return row.seconds_total(); }),
+                   cpu.samples[count - 1].population};
+}
+
+std::optional<BreakEven> Sweep::break_even_of(const Series& other) const {
+  if (!other.device.has_own_memory) return std::nullopt;
+  const Series* cpu = &other;
+  while (cpu->device.has_own_memory) --cpu;
+  return break_even(*cpu, other);
+}
+
+void sweep(const problem::Problem& problem, const run::Options& options, const SweepPlan& plan,
+           std::vector<Stand>& stands, const ComparisonWatch& watch, Sweep& found) {
+  const Stopwatch clock;
+  const std::vector<Variant> variants = variants_of(problem, options.precision, plan);
+  const std::set<int> populations = populations_of(options, plan);
+  double weights_left = (kFirstWeight + static_cast<double>(variants.size()) - 1) * static_cast<double>(stands.size());
+  std::map<const Stand*, double> longest;
+  for (const Variant& variant : variants) {
+    const bool is_first = &variant == variants.data();
+    for (Stand& stand : stands) {
+      Series& series = found.series.emplace_back(Series{stand.info(), variant.problem.dimension(), variant.precision});
+      const double weight = is_first ? kFirstWeight : 1;
+      const double left = plan.seconds - clock.seconds();
+      const double share = left * weight / std::exchange(weights_left, weights_left - weight);
+      // Neither a compiler nor a launch can be cut short, so a series starts only if the least that one has taken is left.
+      if (!is_first && left < longest[&stand]) {
+        series.cut_short = "the time was up";
+        continue;
+      }
+      const Stopwatch climbing;
+      std::vector<Absence> absence;
+      unless_absent(absence, stand.info().name, [&] { climb(series, stand, variant.problem, options, populations, share, watch); });
+      if (!absence.empty()) series.cut_short = absence[0].reason;
+      longest[&stand] = std::max(longest[&stand], series.samples.size() == 1 ? climbing.seconds() : std::min(climbing.seconds(), share) / 2);
+    }
+  }
+}
+
+}  // namespace cardumen::measure

@@ -1,0 +1,133 @@
+#include "report/json_parts.hpp"
+
+namespace cardumen::report {
+namespace {
+
+Json row_json(const measure::Row& row) {
+  return {{"mode", row.mode},
+          {"device", row.device.name},
+          {"is_cpu", row.device.is_cpu},
+          {"description", row.device.description},
+          {"seconds_per_generation", or_null(row.seconds_per_generation)},
+          {"seconds_total", row.seconds_total()},
+          {"seconds_setup", row.seconds_setup},
+          {"seconds_compute", row.seconds_compute},
+          {"seconds_transfer", row.seconds_transfer},
+          {"evaluations_per_second", or_null(row.evaluations_per_second)},
+          {"speedup", or_null(row.speedup)},
+          {"spread", row.spread},
+          {"repeats", row.repeats},
+          {"share_timed", row.share_timed},
+          {"cached", or_null(row.was_cached)},
+          {"interpreted", row.is_interpreted},
+          {"fingerprint", row.fingerprint.empty() ? Json() : Json(row.fingerprint)},
+          {"gpu_utilization", or_null(row.gpu_utilization)},
+          {"gpu_memory_bytes", or_null(row.gpu_memory_bytes)},
+          {"joules", or_null(row.joules())},
+ {"cpu_watts", or_null(row.cpu_watts)}, {"gpu_watts", or_null(row.gpu_watts)},
+ {"evaluations_per_joule", or_null(row.evaluations_per(row.joules()))},
+ {"cost", or_null(row.cost())}, {"evaluations_per_cost", or_null(row.evaluations_per(row.cost()))}};
+}
+
+Json absences_json(const std::vector<measure::Absence>& absences) {
+  Json list = Json::array();
+  for (const auto& [device, reason] : absences) list.push_back({{"device", device}, {"reason", reason}});
+  return list;
+}
+
+Json sweep_json(const measure::Sweep& sweep) {
+  Json object{{"points", Json::array()}, {"break_even", Json::array()}, {"skipped", Json::array()}};
+  for (const measure::Series& series : sweep.series) {
+    auto add = [&](const char* list, const Json& more) {
+      object[list].push_back({{"device", series.device.name}, {"dimension", series.dimension}, {"precision", run::precision_name(series.precision)}});
+      object[list].back().update(more);
+    };
+    for (const measure::Sample& sample : series.samples) {
+      add("points", {{"population", sample.population}, {"limit", measure::kLimitNames[static_cast<std::size_t>(sample.limit())]}});
+      Json& point = object["points"].back();
+      for (std::size_t k = 0; k < sample.shares.size(); ++k) point["shares"][std::string(measure::kLimitNames[k])] = sample.shares[k];
+      point.update(row_json(sample.row));
+    }
+    if (const auto found = sweep.break_even_of(series)) {
+      add("break_even", {{"per_generation", or_null(found->per_generation)}, {"whole_job", or_null(found->whole_job)}, {"largest_population", found->largest}});
+    }
+    if (series.cut_short) add("skipped", {{"reason", *series.cut_short}});
+  }
+  return object;
+}
+
+Json entrant_json(const problem::Problem& problem, const advice::Entrant& entrant) {
+  auto value_of = [&](const advice::Attempt& attempt) {
+    return attempt.end.best.violation == 0 ? Json(problem.cost_of(attempt.end.best.cost)) : Json();
+  };
+  Json values = Json::array();
+  for (const advice::Attempt& attempt : entrant.attempts) values.push_back(value_of(attempt));
+  const std::optional<double> cost = entrant.cost();
+  return {{"device", entrant.device.name},
+          {"plan", entrant.plan},
+          {"algorithm", *entrant.options.algorithm},
+          {"population", or_null(entrant.options.population)},
+          {"runs", entrant.options.runs.value_or(1)},
+          {"generations", list_of(entrant.generations())},
+          {"evaluations", list_of(entrant.evaluations())},
+          {"best", {value_of(entrant.ranked(0.25)), value_of(entrant.ranked(0.5)), value_of(entrant.ranked(0.75))}},
+          {"values", values},
+          {"seconds_to_answer", list_of(entrant.seconds_to_answer())},
+          {"cost", or_null(cost)},
+          {"evaluations_per_cost", cost ? Json(entrant.evaluations().median / *cost) : Json()}};
+}
+
+Json contest_json(const problem::Problem& problem, const advice::Contest& contest, const Origin& origin) {
+  Json object{{"seconds", contest.seconds}, {"seeds", contest.seeds}, {"entrants", Json::array()}};
+  for (const advice::Entrant& entrant : contest.entrants) object["entrants"].push_back(entrant_json(problem, entrant));
+  if (const auto& chosen = contest.recommendation) {
+    object.update({{"recommended", chosen->entrant}, {"more_buys_nothing", chosen->more_buys_nothing}, {"command", recommended_command(contest, origin)}});
+  }
+  return object;
+}
+
+}  // namespace
+
+std::string comparison_json(const problem::Problem& problem, const advice::Study& study, const Origin& origin) {
+  const measure::Comparison& comparison = study.comparison;
+  const run::Options& options = comparison.options;
+  Json object{{"batchable", !problem.opaque},
+              {"algorithm", *options.algorithm},
+              {"precision", run::precision_name(options.precision)},
+              {"population", *options.population},
+              {"dimension", problem.dimension()},
+              {"generations", comparison.generations},
+              {"evaluations", comparison.evaluations},
+              {"seed", *options.seed},
+              {"best", comparison.best ? solution_json(problem, *comparison.best) : Json()},
+              {"rows", Json::array()},
+              {"unavailable", absences_json(comparison.absences)},
+              {"verdict", nullptr}};
+  for (const measure::Row& row : comparison.rows) object["rows"].push_back(row_json(row));
+  if (study.is_swept) object["sweep"] = sweep_json(*study.sweep);
+  if (study.contest) object["budget"] = contest_json(problem, *study.contest, origin);
+  if (const auto& verdict = comparison.verdict) {
+    object["verdict"] = {
+        {"device", verdict->device}, {"reason", verdict->reason}, {"too_close", verdict->is_too_close}};
+  }
+  return document(object);
+}
+
+std::string probe_json(const measure::Probe& probe) {
+  constexpr std::array kUnits{"seconds", "bytes_per_second", "operations_per_second"};
+  Json devices = Json::array();
+  for (const auto& [device, findings] : probe.devices) {
+    Json items = Json::array();
+    for (const measure::Finding& finding : findings) {
+      Json figures = Json::array();
+      for (const auto& [label, unit, value] : finding.figures) {
+        figures.push_back({{"label", label}, {"unit", kUnits[static_cast<std::size_t>(unit)]}, {"value", value}});
+      }
+      items.push_back({{"name", finding.name}, {"title", finding.title}, {"figures", figures}, {"meaning", finding.meaning}});
+    }
+    devices.push_back({{"name", device.name}, {"is_cpu", device.is_cpu}, {"description", device.description}, {"items", items}});
+  }
+  return document({{"devices", devices}, {"unavailable", absences_json(probe.absences)}, {"summary", probe.summary}});
+}
+
+}  // namespace cardumen::report

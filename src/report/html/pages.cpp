@@ -1,0 +1,192 @@
+#include "report/html/pages.hpp"
+
+#include <numeric>
+
+#include "report/html/charts.hpp"
+#include "report/text.hpp"
+#include "solve/warnings.hpp"
+#include "support/words.hpp"
+
+namespace cardumen::report {
+namespace {
+
+using measure::Row;
+using Entries = std::vector<run::History::Entry>;
+
+/// A bar is cut at so many times the longest of those that a user would choose between.
+constexpr double kLongestBar = 1.5;
+
+/// "10 ms" and "1 k", with no idle zeros.
+std::string tick_text(std::string text) {
+  for (const std::string zeros : {".00 ", ".0 "}) {
+    if (const std::size_t place = text.find(zeros); place != std::string::npos) text.replace(place, zeros.size(), " ");
+  }
+  return text;
+}
+
+Axis time_axis() {
+  return {"wall time, set-up included", true, [](double seconds) { return tick_text(duration(seconds)); }};
+}
+
+Axis count_axis(const std::string& title) {
+  return {title, true, [](double count) { return tick_text(abbreviated(count)); }};
+}
+
+/// The feasible part of a history.
+Curve descent_of(const problem::Problem& problem, const Entries& entries, ir::Type real, const auto& place_of) {
+  Curve curve{.name = "", .style = Curve::Style::steps};
+  for (const run::History::Entry& entry : entries) {
+    if (entry.best.violation == 0) curve.points.emplace_back(place_of(entry), run::evaluation_of(problem, entry.best, real).value);
+  }
+  return curve;
+}
+
+Markup descents(const Axis& x, const std::vector<Curve>& curves) {
+  return line_chart(x, value_axis("best feasible value", curves), curves);
+}
+
+Markup row_bars(const std::vector<Row>& rows, const std::function<Bar(const Row&)>& bar_of, const Cells& parts = {}) {
+  std::vector<Bar> bars;
+  double longest = 0;
+  for (const Row& row : rows) {
+    const Bar& bar = bars.emplace_back(bar_of(row));
+    if (row.driving == measure::Driving::resident && row.mode != "python") {
+      longest = std::max(longest, std::accumulate(bar.parts.begin(), bar.parts.end(), 0.0));
+    }
+  }
+  return bar_chart(bars, parts, kLongestBar * longest);
+}
+
+Markup generation_section(const std::vector<Row>& rows) {
+  return section("Time per generation", row_bars(rows, [](const Row& row) {
+                   const std::optional<double> seconds = row.seconds_per_generation;
+                   return Bar{label_of(row), {seconds.value_or(0)}, seconds ? duration(*seconds) : "unavailable"};
+                 }));
+}
+
+Markup sweep_section(const advice::Study& study) {
+  Markup all;
+  for (const SweepPart& part : parts_of(study)) {
+    std::vector<Curve> curves;
+    std::vector<Mark> marks;
+    for (const measure::Series* series : part.series) {
+      Curve curve{.name = label_of(series->device), .colour = static_cast<int>(curves.size())};
+      for (const measure::Sample& sample : series->samples) curve.points.emplace_back(sample.population, *sample.row.evaluations_per_second);
+      curves.push_back(curve);
+      const auto found = study.sweep->break_even_of(*series);
+      if (found && found->per_generation) marks.push_back({*found->per_generation, curve.name + " breaks even"});
+      if (found && found->whole_job) marks.push_back({*found->whole_job, curve.name + " repays its set-up"});
+    }
+    all += element("h3", part.heading);
+    if (!part.table.rows.empty()) {
+      all += line_chart(count_axis("population"), count_axis("evaluations per second"), curves, marks) +
+             element("details", element("summary", "Each point, and what limits it") + table_of(part.table));
+    }
+    all += paragraphs(part.notes);
+  }
+  return section("Throughput against population", all);
+}
+
+Markup job_section(const advice::Study& study) {
+  const std::vector<Row>& rows = study.comparison.rows;
+  auto bar_of = [](const Row& row) {
+    return Bar{label_of(row), {row.seconds_setup, row.seconds_compute, row.seconds_transfer}, duration(row.seconds_total())};
+  };
+  return section("The whole job", row_bars(rows, bar_of, {"set-up", "compute", "transfer"}) + table_of(timings(rows)) +
+                                      paragraphs(notes(study), "p class=soft"));
+}
+
+Markup convergence_section(const problem::Problem& problem, const advice::Study& study) {
+  const ir::Type real = study.comparison.options.precision;
+  std::vector<Curve> curves;
+  if (study.contest) {
+    std::map<std::string, int> colours;
+    for (const advice::Entrant& entrant : study.contest->entrants) {
+      Curve& curve = curves.emplace_back(descent_of(problem, entrant.ranked(0.5).history, real, [](const auto& entry) { return entry.seconds; }));
+      curve.name = fmt::format("{}: {}", label_of(entrant.device), label_of(entrant));
+      curve.colour = colours.try_emplace(entrant.plan, colours.size()).first->second;
+      curve.is_dashed = entrant.device.has_own_memory;
+    }
+    return section(heading_of(*study.contest), descents(time_axis(), curves) +
+                                                   element("p class=soft", "Each curve is its median seed.") +
+                                                   table_of(standings(problem, *study.contest)));
+  }
+  for (const Row& row : study.comparison.rows) {
+    if (row.driving != measure::Driving::resident) continue;
+    Curve& curve = curves.emplace_back(descent_of(problem, study.convergence, real, [&](const auto& entry) {
+      return row.seconds_setup + (row.seconds_compute + row.seconds_transfer) * static_cast<double>(entry.evaluations) / row.evaluations;
+    }));
+    curve.name = label_of(row);
+    curve.colour = static_cast<int>(curves.size()) - 1;
+  }
+  return section("Best value against wall time",
+                 descents(time_axis(), curves) +
+                     element("p class=soft", "Every row does the same search. Its values are drawn at each row's measured pace."));
+}
+
+Markup resource_section(const advice::Study& study) {
+  const std::vector<Row>& rows = study.comparison.rows;
+  std::vector<Bar> bars;
+  for (const Row& row : rows) {
+    if (const auto share = row.gpu_utilization) bars.push_back({label_of(row), {*share, 1 - *share}, fmt::format("{:.0f}%", 100 * *share)});
+  }
+  const Table table = resources(rows);
+  const char* missing = study.is_sampled ? "These are measured by compare with no sweep and no budget."
+                                         : "Unavailable: no GPU's counters, and no energy meter, could be read.";
+  return section("Utilisation, memory and energy", (bars.empty() ? Markup{} : bar_chart(bars, {"busy", "idle"})) +
+                                                       (table.rows.empty() ? element("p", missing) : table_of(table)));
+}
+
+}  // namespace
+
+std::string result_page(const problem::Problem& problem, const solve::Result& result, run::History history,
+                        const std::string& command) {
+  const run::Solution& best = result.best_run().best;
+  const run::Options& options = result.options;
+  history.close({result.generations(), result.evaluations(), result.seconds, best.merit});
+  Markup body = paragraphs(solve::warnings_about(problem, result), "p class=warning");
+  if (result.undefined() < result.evaluations()) {
+    const std::string constraints = constraints_text(best.evaluation);
+    body += section("The answer", pairs_of(answer_rows(problem, best)) + (constraints.empty() ? Markup{} : element("pre", constraints)));
+  }
+  auto descent = [&](const auto& place_of) { return descent_of(problem, history.entries(), options.precision, place_of); };
+  body += section("Convergence",
+                  descents(count_axis("evaluations"), {descent([](const auto& entry) { return static_cast<double>(entry.evaluations); })}) +
+                      descents(time_axis(), {descent([](const auto& entry) { return entry.seconds; })}) +
+                      element("pre", account_text(result)));
+  std::vector<Cells> facts{{"command", command}, {"seed", fmt::to_string(*options.seed)}, {"device", options.device}};
+  if (!result.hardware.empty()) facts.back()[1] += ": " + result.hardware;
+  return page(fmt::format("Cardumen: {}", problem.name),
+              solve::failure_of(result) ? fmt::format("No answer: {}.", *solve::failure_of(result))
+                                        : fmt::format("{}, found in {}; {}.", headline(best), duration(result.seconds), stop_text(result)),
+              body, facts);
+}
+
+std::string comparison_page(const problem::Problem& problem, const advice::Study& study, const Origin& origin) {
+  const measure::Comparison& comparison = study.comparison;
+  Markup body;
+  if (study.contest && study.contest->recommendation) body += element("pre", recommended_command(*study.contest, origin));
+  if (!comparison.rows.empty()) body += generation_section(comparison.rows);
+  if (study.sweep) body += sweep_section(study);
+  if (!comparison.rows.empty()) body += job_section(study);
+  if (study.contest || !study.convergence.empty()) body += convergence_section(problem, study);
+  return page(heading_of(problem, comparison), verdict_of(comparison), body + resource_section(study),
+              {{"command", origin.command}, {"seed", fmt::to_string(*comparison.options.seed)}});
+}
+
+std::string probe_page(const measure::Probe& probe, const std::string& command) {
+  Markup body;
+  for (const auto& [device, findings] : probe.devices) {
+    Markup items = element("p class=soft", device.description);
+    for (const measure::Finding& finding : findings) {
+      std::vector<Bar> bars;
+      for (const measure::Figure& figure : finding.figures) bars.push_back({figure.label, {figure.value}, figure_text(figure)});
+      items += element("h3", finding.title) + bar_chart(bars) + element("p", finding.meaning);
+    }
+    body += section(label_of(device), items);
+  }
+  return page("Cardumen: what this machine's work costs", probe.summary.empty() ? "Interrupted." : probe.summary,
+              body + paragraphs(notes(probe.absences), "p class=soft"), {{"command", command}});
+}
+
+}  // namespace cardumen::report

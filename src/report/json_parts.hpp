@@ -1,0 +1,22 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "report/json.hpp"
+
+namespace cardumen::report {
+
+/// Keys keep their order. NaN and infinity, which JSON lacks, are written as null.
+using Json = nlohmann::ordered_json;
+
+std::string document(Json object);
+Json solution_json(const problem::Problem& problem, const run::Solution& solution);
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+inline Json list_of(const Quartiles& quartiles) { return {quartiles.lower, quartiles.median, quartiles.upper}; }
+
+}  // namespace cardumen::report
