@@ -77,6 +77,7 @@ benchmark: all $(VENV)/.installed
 	$(VENV)/python benchmarks/jobs_beside_peers.py
 	$(VENV)/python benchmarks/overhead.py
 	$(VENV)/python benchmarks/bbob.py
+	$(VENV)/python benchmarks/placement.py
 
 gpu-bundle: test-tools
 	cmake --build build -j $(JOBS)

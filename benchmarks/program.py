@@ -12,6 +12,7 @@ from typing import Any
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
+PROGRAM = os.environ.get("CARDUMEN_PROGRAM", str(ROOT / "build" / "cardumen"))
 
 
 @dataclass
@@ -21,11 +22,11 @@ class Outcome:
     peak_bytes: int
 
 
-def cardumen(*words: object, cold: bool = False) -> Outcome:
+def cardumen(*words: object, cold: bool = False, **variables: str) -> Outcome:
     """A cold run starts with an empty kernel cache."""
     with tempfile.TemporaryDirectory() as empty:
-        environment = os.environ | {"CARDUMEN_CACHE": empty if cold else str(ROOT / ".cache" / "kernels")}
-        command = [str(ROOT / "build" / "cardumen"), *map(str, words), "--json"]
+        environment = os.environ | {"CARDUMEN_CACHE": empty if cold else str(ROOT / ".cache" / "kernels")} | variables
+        command = [PROGRAM, *map(str, words), "--json"]
         start = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment) as process:
             assert process.stdout is not None

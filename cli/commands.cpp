@@ -90,7 +90,8 @@ ExitStatus run_search(const Request& request) {
   run::Watch watch{.is_interrupted = is_interrupted, .show_progress = [&](const run::Progress& progress) {
                      status.show(report::progress_text(task.problem, progress));
                    }};
-  if (task.options.report) watch.observe = [&](const run::Sighting& seen) { history.note(seen, watch.clock.seconds()); };
+  if (task.options.report)
+    watch.observe = [&](const run::Sighting& seen) { history.note(seen, watch.clock.seconds()); };
   const solve::Result result =
       solve::solve(task.problem, task.options, watch, [&](const std::string& text) { status.warn(text); });
   status.clear();

@@ -47,13 +47,15 @@ class CommandLine {
     add_options(comparing, [](const std::string& name) { return name != "device"; });
     comparing.add_flag("--sweep", request_.sweep,
                        "Vary population, dimension and precision, for 30 s or --seconds, and find the break-even");
-    add_question(comparing, "budget", "SECONDS", "Give each device and way of searching this much time, and compare answers");
+    add_question(comparing, "budget", "SECONDS",
+                 "Give each device and way of searching this much time, and compare answers");
     add_question(comparing, "seeds", "N", "For each row of --budget (default: 5)")->needs("--budget");
     add_question(comparing, "price", "cpu=0.1,cuda=2.5", "What an hour on each device costs");
     comparing.footer("Unless told otherwise, this times 200 generations of de with 1,024 candidates.");
 
     CLI::App& probing = add_command("probe", "Measure what launches, copies, memory and arithmetic cost here", probe);
-    add_options(probing, [](const std::string& name) { return name == "device" || name == "threads" || name == "report"; });
+    add_options(probing,
+                [](const std::string& name) { return name == "device" || name == "threads" || name == "report"; });
     add_text(probing, "--numbers", "N", "The length of its arrays (default: 10 million)", request_.numbers);
 
     add_command("devices", "Show this machine's devices, and what is missing", devices);
@@ -74,7 +76,8 @@ class CommandLine {
       return kBadInput;
     }
     request_.command = "cardumen";
-    for (const char* word : std::span(words + 1, words + count)) request_.command += " " + shell_word(word);
+    for (const char* word : std::span(words + 1, words + count))
+      request_.command += fmt::format(" {}", shell_word(word));
     return actions_.at(app_.get_subcommands()[0])(request_);
   }
 
@@ -111,7 +114,8 @@ class CommandLine {
     }
   }
 
-  CLI::Option* add_question(CLI::App& command, const std::string& name, const std::string& value_name, const std::string& help) {
+  CLI::Option* add_question(CLI::App& command, const std::string& name, const std::string& value_name,
+                            const std::string& help) {
     return add_list(command, name, value_name, help, request_.questions);
   }
 

@@ -19,7 +19,7 @@ if(CUDA_INCLUDE_DIR)
 endif()
 
 set(environment "CARDUMEN_CACHE=${PROJECT_SOURCE_DIR}/.cache/kernels")
-gtest_discover_tests(cardumen_tests TEST_FILTER "-Oclgrind.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+gtest_discover_tests(cardumen_tests TEST_FILTER "-Oclgrind.*:*OnTheDouble*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT ${environment} TIMEOUT 600)
 gtest_discover_tests(library_tests DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT ${environment} TIMEOUT 600)
 find_library(OCLGRIND_LIBRARY oclgrind-rt PATH_SUFFIXES oclgrind REQUIRED)
@@ -36,3 +36,6 @@ foreach(name libcuda.so.1 libnvrtc.so.13 libnvidia-ml.so.1)
   add_custom_command(TARGET gpu_double POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
                      $<TARGET_FILE_NAME:gpu_double> $<TARGET_FILE_DIR:gpu_double>/${name})
 endforeach()
+gtest_discover_tests(cardumen_tests TEST_FILTER "*OnTheDouble*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                     PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/doubles"
+                                ENVIRONMENT_MODIFICATION "CARDUMEN_NVRTC=unset:" TIMEOUT 600)

@@ -17,4 +17,7 @@ python3 -m pip install --quiet --no-index --no-deps --upgrade --target build/gpu
 PYTHONPATH=build/gpu/python python3 -m pytest tests/python/test_uncompiled.py -k real_gpu
 build/gpu/cardumen compare examples/solar_cell.toml --seed 1
 build/gpu/cardumen compare rastrigin --dimension 128 --population 8192 --precision single --seed 1
+build/gpu/cardumen probe
+build/gpu/cardumen compare rastrigin --dimension 32 --sweep
+CARDUMEN_PROGRAM=build/gpu/cardumen python3 benchmarks/placement.py
 if [[ -n ${YARDSTICK:-} ]]; then "$YARDSTICK"; fi

@@ -112,11 +112,13 @@ nb::dict search(Caller& caller, const problem::Problem& problem, const run::Opti
 }
 
 measure::ComparisonWatch watch_for(Caller& caller, std::vector<std::string>& warnings) {
-  return {.is_interrupted = [&] { return caller.wants_to_stop(); }, .warn = [&](const std::string& text) { warnings.push_back(text); }};
+  return {.is_interrupted = [&] { return caller.wants_to_stop(); },
+          .warn = [&](const std::string& text) { warnings.push_back(text); }};
 }
 
 nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorded>& recorded,
-                  const nb::callable& evaluate, GapCounts gaps, bool sweep, const std::map<std::string, std::string>& asked) {
+                  const nb::callable& evaluate, GapCounts gaps, bool sweep,
+                  const std::map<std::string, std::string>& asked) {
   advice::Questions questions{.sweep = sweep};
   for (const auto& pair : asked) blaming(pair.first, [&] { questions.read(pair.first, pair.second); });
   const report::PageFile page(task.options.report);
@@ -131,8 +133,8 @@ nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorde
   }();
   const report::Origin origin{{}, "cardumen.compare"};
   page.write_or_warn([&] { return report::comparison_page(problem, study, origin); }, warnings);
-  return nb::make_tuple(report::comparison_json(problem, study, origin), report::comparison_text(problem, study, origin),
-                        warnings, caller.error());
+  return nb::make_tuple(report::comparison_json(problem, study, origin),
+                        report::comparison_text(problem, study, origin), warnings, caller.error());
 }
 
 nb::tuple probe(const std::map<std::string, std::string>& given, const std::string& numbers) {

@@ -200,9 +200,7 @@ def compare(
     evaluate = OneByOne(statement, gaps, float(options.get("seconds") or _LONGEST_PYTHON_ROW))
     found, text = _received(*_core.compare(statement.task(), recorded, evaluate, gaps.counts, bool(sweep), questions))
     rows = [Row(**{each.name: row[each.name] for each in dataclasses.fields(Row)}) for row in found["rows"]]
-    return Comparison(
-        failure is None, rows, Verdict(**found["verdict"]), f"{_batching_text(failure)}\n{text}", found
-    )
+    return Comparison(failure is None, rows, Verdict(**found["verdict"]), f"{_batching_text(failure)}\n{text}", found)
 
 
 @dataclass(repr=False)
@@ -215,7 +213,11 @@ class Probe:
 
 
 def probe(
-    *, device: str | None = None, threads: int | None = None, report: str | Path | None = None, numbers: int = 10_000_000
+    *,
+    device: str | None = None,
+    threads: int | None = None,
+    report: str | Path | None = None,
+    numbers: int = 10_000_000,
 ) -> Probe:
     """Measures what launches, copies, memory and arithmetic cost on each device, or on one."""
     given = Options({"device": device, "threads": threads, "report": report})

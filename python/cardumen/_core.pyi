@@ -91,6 +91,12 @@ def search_called(
     task: Task, evaluate: Callable[[Batch], None], gaps: tuple[int, int], is_batched: bool, callback: _Callback, /
 ) -> dict[str, Any]: ...
 def compare(
-    task: Task, recorded: Recorded | None, evaluate: Callable[[Batch], None], gaps: tuple[int, int], sweep: bool, questions: dict[str, str], /
+    task: Task,
+    recorded: Recorded | None,
+    evaluate: Callable[[Batch], None],
+    gaps: tuple[int, int],
+    sweep: bool,
+    questions: dict[str, str],
+    /,
 ) -> _Measured: ...
 def probe(options: dict[str, str], numbers: str, /) -> _Measured: ...

@@ -18,8 +18,8 @@ constexpr int kMostSmallRuns = 4096;
 /// The large population, and the small runs together, are as many as can have this many generations in the time.
 double generations_wanted(int dimension) { return std::clamp(100.0 * dimension, 300.0, 10'000.0); }
 
-std::vector<Entrant> entrants_on(const device::DeviceInfo& device, const problem::Problem& problem, run::Options options,
-                                 double evaluations) {
+std::vector<Entrant> entrants_on(const device::DeviceInfo& device, const problem::Problem& problem,
+                                 run::Options options, double evaluations) {
   options.device = device.flag();
   if (options.runs) options.runs = 1;
   std::vector<Entrant> entrants;
@@ -81,7 +81,8 @@ Quartiles quartiles_over(const std::vector<Attempt>& attempts, const auto& figur
 const Attempt& Entrant::ranked(double share) const {
   std::vector<const Attempt*> order;
   for (const Attempt& each : attempts) order.push_back(&each);
-  std::stable_sort(order.begin(), order.end(), [](const Attempt* a, const Attempt* b) { return a->end.best < b->end.best; });
+  std::stable_sort(order.begin(), order.end(),
+                   [](const Attempt* a, const Attempt* b) { return a->end.best < b->end.best; });
   return *order[static_cast<std::size_t>(std::lround(share * static_cast<double>(order.size() - 1)))];
 }
 
@@ -98,7 +99,8 @@ Quartiles Entrant::seconds_to_answer() const {
 }
 
 std::optional<double> Entrant::cost() const {
-  return measure::cost_of(quartiles_over(attempts, [](const Attempt& each) { return each.end.seconds; }).median, hourly_price);
+  return measure::cost_of(quartiles_over(attempts, [](const Attempt& each) { return each.end.seconds; }).median,
+                          hourly_price);
 }
 
 void hold(Contest& contest, const problem::Problem& problem, const run::Options& asked,
@@ -128,7 +130,8 @@ void hold(Contest& contest, const problem::Problem& problem, const run::Options&
       for (run::Options own = entrant.options; std::ssize(entrant.attempts) < contest.seeds;
            *own.seed += static_cast<std::uint64_t>(own.runs.value_or(1))) {
         watch.announce(fmt::format("{}, {}, seed {} of {}; about {} left", entrant.device.name, entrant.plan,
-                                   entrant.attempts.size() + 1, contest.seeds, duration(turns_left-- * contest.seconds)));
+                                   entrant.attempts.size() + 1, contest.seeds,
+                                   duration(turns_left-- * contest.seconds)));
         entrant.attempts.push_back(attempt(problem, own, stand.seconds_finding, watch));
       }
       contest.entrants.push_back(entrant);

@@ -2,6 +2,7 @@
 
 #include "measure/stand.hpp"
 #include "run/history.hpp"
+#include "support/statistics.hpp"
 
 namespace cardumen::advice {
 

@@ -27,9 +27,8 @@ Recommendation recommend(const problem::Problem& problem, const std::vector<Entr
     return own <= bar || run::agree(own, bar, entrant.options.precision) ||
            (target && own.violation == 0 && own.cost <= problem.cost_of(*target));
   };
-  const Entrant& leader = *std::min_element(entrants.begin(), entrants.end(), [](const Entrant& a, const Entrant& b) {
-    return median_of(a) < median_of(b);
-  });
+  const Entrant& leader = *std::min_element(
+      entrants.begin(), entrants.end(), [](const Entrant& a, const Entrant& b) { return median_of(a) < median_of(b); });
   const Entrant* chosen = &leader;
   const Entrant* busiest = &leader;
   for (const Entrant& entrant : entrants) {
@@ -46,7 +45,8 @@ Recommendation recommend(const problem::Problem& problem, const std::vector<Entr
 
   const double seconds = chosen->options.seconds.value();
   const bool has_answer = median_of(*chosen).violation == 0 && std::isfinite(median_of(*chosen).cost);
-  std::string reason = fmt::format("in {}, {} reaches {}", duration(seconds), chosen->plan, outcome_of(problem, *chosen));
+  std::string reason =
+      fmt::format("in {}, {} reaches {}", duration(seconds), chosen->plan, outcome_of(problem, *chosen));
   if (chosen->device.has_own_memory != leader.device.has_own_memory) {
     reason += fmt::format(", and {} is no better beyond the spread of its seeds", label_of(leader));
   }
@@ -56,9 +56,9 @@ Recommendation recommend(const problem::Problem& problem, const std::vector<Entr
     reason += fmt::format(". More evaluations buy nothing: it had that value after {}",
                           duration(chosen->seconds_to_answer().median));
   } else if (outworked) {
-    reason += fmt::format(". More evaluations buy nothing: {} makes {:.1f} times as many, and reaches {}",
-                          label_of(*busiest), busiest->evaluations().median / chosen->evaluations().median,
-                          outcome_of(problem, *busiest));
+    reason +=
+        fmt::format(". More evaluations buy nothing: {} makes {:.1f} times as many, and reaches {}", label_of(*busiest),
+                    busiest->evaluations().median / chosen->evaluations().median, outcome_of(problem, *busiest));
   } else if (has_answer) {
     reason += ", and was still improving in the second half of that time";
   }

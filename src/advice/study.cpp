@@ -46,17 +46,20 @@ void sample(Study& study, const problem::Problem& problem, const run::Options& a
   run::check_options(problem, options);
   measure::Sweep& swept = study.sweep.emplace();
   if (options.evaluations) {
-    options.generations = std::min<std::int64_t>(*options.evaluations / *options.population, population::kMostGenerations);
+    options.generations =
+        std::min<std::int64_t>(*options.evaluations / *options.population, population::kMostGenerations);
   }
   if (!options.generations) options.generations = measure::kDefaultGenerations;
   options.evaluations.reset();
   options.seconds = options.target = std::nullopt;
   comparison.generations = static_cast<int>(*options.generations);
 
-  std::vector<measure::Stand> stands = open_stands({.threads = options.threads, .warn = watch.warn}, comparison.absences);
+  std::vector<measure::Stand> stands =
+      open_stands({.threads = options.threads, .warn = watch.warn}, comparison.absences);
   measure::SweepPlan plan{kSecondsOfShortSweep, *options.population, false};
   if (questions.sweep) {
-    plan = {.seconds = kShareSwept * asked.seconds.value_or(kSecondsOfSweep) - clock.seconds(), .resized = questions.resized};
+    plan = {.seconds = kShareSwept * asked.seconds.value_or(kSecondsOfSweep) - clock.seconds(),
+            .resized = questions.resized};
   }
   sweep(problem, options, plan, stands, watch, swept);
   take_rows(study);
@@ -82,7 +85,8 @@ void illustrate(Study& study, const problem::Problem& problem, const measure::Co
   if (!study.sweep) {
     std::vector<measure::Absence> known;
     std::vector<measure::Stand> stands = open_stands({.threads = options.threads}, known);
-    sweep(problem, options, {.seconds = kSecondsOfShortSweep, .varies_all = false}, stands, watch, study.sweep.emplace());
+    sweep(problem, options, {.seconds = kSecondsOfShortSweep, .varies_all = false}, stands, watch,
+          study.sweep.emplace());
   }
   if (study.contest) return;
   options.device = "cpu";
@@ -107,7 +111,9 @@ Study study(const problem::Problem& problem, run::Options options, const Questio
   if (!options.seed) options.seed = run::draw_seed();
   const run::Options asked = options;
   if (questions.budget && options.algorithm == "auto") options.algorithm.reset();
-  Study found{.comparison = {measure::with_comparison_defaults(options)}, .is_sampled = questions.sweep || questions.budget, .is_swept = questions.sweep};
+  Study found{.comparison = {measure::with_comparison_defaults(options)},
+              .is_sampled = questions.sweep || questions.budget,
+              .is_swept = questions.sweep};
   if (found.is_sampled && problem.opaque) {
     throw InputError("a sweep or a budget weighs devices, and this objective runs on the CPU alone");
   }

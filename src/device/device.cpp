@@ -15,7 +15,9 @@ void Executable::advance(const Stretch& stretch) {
   run({{.stage = own_stage, .count = 1, .argument = stretch.generations}}, stretch.first_generation, 1);
 }
 
-void Executable::zero(ir::BufferId buffer) { write(buffer, 0, std::vector<std::byte>(module().buffers[buffer].bytes())); }
+void Executable::zero(ir::BufferId buffer) {
+  write(buffer, 0, std::vector<std::byte>(module().buffers[buffer].bytes()));
+}
 
 std::vector<double> Executable::read_numbers(ir::BufferId buffer, std::uint64_t first, std::uint64_t count) {
   const ir::Type type = module().buffers[buffer].type;

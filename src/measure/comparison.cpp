@@ -25,7 +25,8 @@ class Comparer {
           blueprint_.plan.timetable.evaluations_through(course.generations) * blueprint_.module->runs;
       measure_cpu(course);
       for_each_other_device(comparison_.absences, [&](const device::DeviceInfo& info, double seconds_finding) {
- measure_other(course, info, seconds_finding); });
+        measure_other(course, info, seconds_finding);
+      });
       comparison_.verdict = judge(comparison_.rows, course.generations);
     } catch (const Interrupted&) {
       comparison_.verdict.reset();
@@ -43,8 +44,8 @@ class Comparer {
     const run::Options& options = blueprint_.options;
     if (!options.seconds && !options.target) return blueprint_.plan.timetable.last_generation();
     watch_.announce("a pilot run");
-    const auto executable =
-        device::open_device("interpreter", {.threads = options.seconds ? 1 : options.threads})->load(blueprint_.module, {});
+    const auto executable = device::open_device("interpreter", {.threads = options.seconds ? 1 : options.threads})
+                                ->load(blueprint_.module, {});
     run::Run pilot(blueprint_, *executable);
     pilot.complete({.seconds = options.seconds, .is_interrupted = watch_.is_interrupted});
     int generations = 0;

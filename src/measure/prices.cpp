@@ -18,8 +18,7 @@ void Prices::read(const std::string& text) {
 }
 
 std::optional<double> Prices::of(const device::DeviceInfo& device) const {
-  for (const std::string& name :
-       {device.name, device.kind(), std::string(device.is_cpu ? "cpu" : "")}) {
+  for (const std::string& name : {device.name, device.kind(), std::string(device.is_cpu ? "cpu" : "")}) {
     if (hourly_.contains(name)) return hourly_.at(name);
   }
   return std::nullopt;

@@ -137,7 +137,9 @@ void Trial::read_meters(Row& row, int batch) {
   if (seconds == 0) return;
   const Stopwatch busy;
   while (busy.seconds() < seconds) Lap(course_, *executable_, row.driving).proceed(seconds - busy.seconds(), batch);
-  auto watts = [&](std::optional<double> joules) { return joules > 0 ? std::optional(*joules / busy.seconds()) : std::nullopt; };
+  auto watts = [&](std::optional<double> joules) {
+    return joules > 0 ? std::optional(*joules / busy.seconds()) : std::nullopt;
+  };
   row.cpu_watts = watts(cpu.joules());
   if (const auto after = monitor_.joules(); after && gpu_before) row.gpu_watts = watts(*after - *gpu_before);
   row.gpu_utilization = monitor_.utilization();

@@ -16,7 +16,8 @@ constexpr int kSmallestStreamShift = 16;
 
 double resident_bytes(const ir::Module& module, ir::Space space) {
   double bytes = 0;
-  for (const ir::Buffer& buffer : module.buffers) bytes += buffer.space == space ? static_cast<double>(buffer.bytes()) : 0;
+  for (const ir::Buffer& buffer : module.buffers)
+    bytes += buffer.space == space ? static_cast<double>(buffer.bytes()) : 0;
   return bytes;
 }
 
@@ -30,7 +31,8 @@ double traffic_of(const run::Blueprint& blueprint) {
     const ir::Node& node = step[id];
     if (!ir::names_buffer(node.op)) return;
     const ir::Buffer& buffer = module.buffers[node.literal];
-    if (buffer.space == ir::Space::state && places.emplace(node.literal, node.args[buffer.columns > 0 ? 0 : 1]).second) {
+    if (buffer.space == ir::Space::state &&
+        places.emplace(node.literal, node.args[buffer.columns > 0 ? 0 : 1]).second) {
       bytes += std::max(buffer.columns, 1) * static_cast<double>(ir::size_of(buffer.type));
     }
   });

@@ -43,6 +43,21 @@ std::set<int> populations_of(const run::Options& options, const SweepPlan& plan)
   return populations;
 }
 
+/// A member's arithmetic does not grow with the population. What does is the wait for memory that no cache holds.
+void blame_slowing_on_memory(std::vector<Sample>& samples) {
+  auto seconds_of = [](const Sample& sample) { return sample.row.seconds_compute + sample.row.seconds_transfer; };
+  Sample& last = samples.back();
+  double& arithmetic = last.shares[static_cast<std::size_t>(Limit::arithmetic)];
+  for (const Sample& smaller : samples) {
+    const double busy = smaller.shares[static_cast<std::size_t>(Limit::arithmetic)] +
+                        smaller.shares[static_cast<std::size_t>(Limit::memory)];
+    const double most = busy * seconds_of(smaller) / smaller.population * last.population / seconds_of(last);
+    if (most <= 0 || most >= arithmetic) continue;
+    last.shares[static_cast<std::size_t>(Limit::memory)] += arithmetic - most;
+    arithmetic = most;
+  }
+}
+
 /// A population is skipped if the last one's time, in proportion, would pass the limit.
 void climb(Series& series, Stand& stand, const problem::Problem& problem, run::Options options,
            const std::set<int>& populations, double seconds, const ComparisonWatch& watch) {
@@ -52,7 +67,7 @@ void climb(Series& series, Stand& stand, const problem::Problem& problem, run::O
   for (const int population : populations) {
     if (watch.is_interrupted()) throw Interrupted();
     if (!series.samples.empty() && spent.seconds() + seconds_per_member * population > seconds) {
-      series.cut_short = fmt::format("{} and more would take too long", population);
+      series.cut_short = fmt::format("{} and more would take too long", fmt::group_digits(population));
       return;
     }
     watch.announce(fmt::format("{}, {} by {}, {} precision", series.device.name, population, series.dimension,
@@ -61,12 +76,15 @@ void climb(Series& series, Stand& stand, const problem::Problem& problem, run::O
     if (series.samples.empty()) stand.warm_up(problem, options);
     const Stopwatch sampling;
     series.samples.push_back(stand.sample(problem, options));
+    blame_slowing_on_memory(series.samples);
     seconds_per_member = sampling.seconds() / population;
   }
 }
 
 std::optional<double> crossing(const Series& cpu, const Series& other, std::size_t count, const auto& seconds_of) {
-  auto lead = [&](std::size_t k) { return std::log(seconds_of(cpu.samples[k].row) / seconds_of(other.samples[k].row)); };
+  auto lead = [&](std::size_t k) {
+    return std::log(seconds_of(cpu.samples[k].row) / seconds_of(other.samples[k].row));
+  };
   std::size_t first = count;
   while (first > 0 && lead(first - 1) > 0) --first;
   if (first == count) return std::nullopt;
@@ -107,16 +125,19 @@ void sweep(const problem::Problem& problem, const run::Options& options, const S
       const double weight = is_first ? kFirstWeight : 1;
       const double left = plan.seconds - clock.seconds();
       const double share = left * weight / std::exchange(weights_left, weights_left - weight);
-      // Neither a compiler nor a launch can be cut short, so a series starts only if the least that one has taken is left.
+      // Neither a compiler nor a launch can be cut short, so a series starts only if the least that one has taken is
+      // left.
       if (!is_first && left < longest[&stand]) {
         series.cut_short = "the time was up";
         continue;
       }
       const Stopwatch climbing;
       std::vector<Absence> absence;
-      unless_absent(absence, stand.info().name, [&] { climb(series, stand, variant.problem, options, populations, share, watch); });
+      unless_absent(absence, stand.info().name,
+                    [&] { climb(series, stand, variant.problem, options, populations, share, watch); });
       if (!absence.empty()) series.cut_short = absence[0].reason;
-      longest[&stand] = std::max(longest[&stand], series.samples.size() == 1 ? climbing.seconds() : std::min(climbing.seconds(), share) / 2);
+      longest[&stand] = std::max(
+          longest[&stand], series.samples.size() == 1 ? climbing.seconds() : std::min(climbing.seconds(), share) / 2);
     }
   }
 }

@@ -14,8 +14,8 @@ struct Timing {
   double repetitions;  // in all
 };
 
-/// Times `work(repetitions)`, which must leave its device idle, in a few laps of about so long. Shorter laps come first,
-/// as a warm-up.
+/// Times `work(repetitions)`, which must leave its device idle, in a few laps of about so long. Shorter laps come
+/// first, as a warm-up.
 inline Timing time_briefly(const std::function<void(int repetitions)>& work, double seconds_per_lap = 0.008) {
   constexpr int kMostRepetitions = 1 << 16;
   constexpr std::size_t kLaps = 5;
@@ -33,7 +33,8 @@ inline Timing time_briefly(const std::function<void(int repetitions)>& work, dou
     } else if (seconds > seconds_per_lap / 2 || repetitions == kMostRepetitions) {
       is_warm = true;
     } else {
-      repetitions = static_cast<int>(std::min<double>(repetitions * std::min(seconds_per_lap / seconds, 8.0), kMostRepetitions));
+      repetitions =
+          static_cast<int>(std::min<double>(repetitions * std::min(seconds_per_lap / seconds, 8.0), kMostRepetitions));
     }
   }
   return {quartiles_of(laps).median, spread_of(laps), static_cast<int>(laps.size()), total};

@@ -29,7 +29,9 @@ const Row* fastest(const std::vector<Row>& rows, const std::function<bool(const 
   return best;
 }
 
-std::string label_of(const Row& row) { return row.device.flag() + (row.device.is_cpu ? " (which is the CPU too)" : ""); }
+std::string label_of(const Row& row) {
+  return row.device.flag() + (row.device.is_cpu ? " (which is the CPU too)" : "");
+}
 
 /// When a longer run would turn the verdict.
 std::string outlook(const Row& winner, const Row& loser, const std::string& loser_name, int generations) {

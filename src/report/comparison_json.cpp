@@ -24,9 +24,11 @@ Json row_json(const measure::Row& row) {
           {"gpu_utilization", or_null(row.gpu_utilization)},
           {"gpu_memory_bytes", or_null(row.gpu_memory_bytes)},
           {"joules", or_null(row.joules())},
- {"cpu_watts", or_null(row.cpu_watts)}, {"gpu_watts", or_null(row.gpu_watts)},
- {"evaluations_per_joule", or_null(row.evaluations_per(row.joules()))},
- {"cost", or_null(row.cost())}, {"evaluations_per_cost", or_null(row.evaluations_per(row.cost()))}};
+          {"cpu_watts", or_null(row.cpu_watts)},
+          {"gpu_watts", or_null(row.gpu_watts)},
+          {"evaluations_per_joule", or_null(row.evaluations_per(row.joules()))},
+          {"cost", or_null(row.cost())},
+          {"evaluations_per_cost", or_null(row.evaluations_per(row.cost()))}};
 }
 
 Json absences_json(const std::vector<measure::Absence>& absences) {
@@ -39,17 +41,23 @@ Json sweep_json(const measure::Sweep& sweep) {
   Json object{{"points", Json::array()}, {"break_even", Json::array()}, {"skipped", Json::array()}};
   for (const measure::Series& series : sweep.series) {
     auto add = [&](const char* list, const Json& more) {
-      object[list].push_back({{"device", series.device.name}, {"dimension", series.dimension}, {"precision", run::precision_name(series.precision)}});
+      object[list].push_back({{"device", series.device.name},
+                              {"dimension", series.dimension},
+                              {"precision", run::precision_name(series.precision)}});
       object[list].back().update(more);
     };
     for (const measure::Sample& sample : series.samples) {
-      add("points", {{"population", sample.population}, {"limit", measure::kLimitNames[static_cast<std::size_t>(sample.limit())]}});
+      add("points", {{"population", sample.population},
+                     {"limit", measure::kLimitNames[static_cast<std::size_t>(sample.limit())]}});
       Json& point = object["points"].back();
-      for (std::size_t k = 0; k < sample.shares.size(); ++k) point["shares"][std::string(measure::kLimitNames[k])] = sample.shares[k];
+      for (std::size_t k = 0; k < sample.shares.size(); ++k)
+        point["shares"][std::string(measure::kLimitNames[k])] = sample.shares[k];
       point.update(row_json(sample.row));
     }
     if (const auto found = sweep.break_even_of(series)) {
-      add("break_even", {{"per_generation", or_null(found->per_generation)}, {"whole_job", or_null(found->whole_job)}, {"largest_population", found->largest}});
+      add("break_even", {{"per_generation", or_null(found->per_generation)},
+                         {"whole_job", or_null(found->whole_job)},
+                         {"largest_population", found->largest}});
     }
     if (series.cut_short) add("skipped", {{"reason", *series.cut_short}});
   }
@@ -81,7 +89,9 @@ Json contest_json(const problem::Problem& problem, const advice::Contest& contes
   Json object{{"seconds", contest.seconds}, {"seeds", contest.seeds}, {"entrants", Json::array()}};
   for (const advice::Entrant& entrant : contest.entrants) object["entrants"].push_back(entrant_json(problem, entrant));
   if (const auto& chosen = contest.recommendation) {
-    object.update({{"recommended", chosen->entrant}, {"more_buys_nothing", chosen->more_buys_nothing}, {"command", recommended_command(contest, origin)}});
+    object.update({{"recommended", chosen->entrant},
+                   {"more_buys_nothing", chosen->more_buys_nothing},
+                   {"command", recommended_command(contest, origin)}});
   }
   return object;
 }
@@ -123,9 +133,11 @@ std::string probe_json(const measure::Probe& probe) {
       for (const auto& [label, unit, value] : finding.figures) {
         figures.push_back({{"label", label}, {"unit", kUnits[static_cast<std::size_t>(unit)]}, {"value", value}});
       }
-      items.push_back({{"name", finding.name}, {"title", finding.title}, {"figures", figures}, {"meaning", finding.meaning}});
+      items.push_back(
+          {{"name", finding.name}, {"title", finding.title}, {"figures", figures}, {"meaning", finding.meaning}});
     }
-    devices.push_back({{"name", device.name}, {"is_cpu", device.is_cpu}, {"description", device.description}, {"items", items}});
+    devices.push_back(
+        {{"name", device.name}, {"is_cpu", device.is_cpu}, {"description", device.description}, {"items", items}});
   }
   return document({{"devices", devices}, {"unavailable", absences_json(probe.absences)}, {"summary", probe.summary}});
 }

@@ -33,7 +33,8 @@ std::string break_even_text(const measure::Series& series, const measure::BreakE
   };
   const std::string name = label_of(series.device);
   const std::string largest = grouped(found.largest);
-  if (!found.per_generation) return fmt::format("{} is slower than the CPU at {}, the largest population measured on both.", name, largest);
+  if (!found.per_generation)
+    return fmt::format("{} is slower than the CPU at {}, the largest population measured on both.", name, largest);
   return fmt::format("{} is faster per generation {}. Over {} with set-up, it {}.", name, from(*found.per_generation),
                      counted(generations, "generation"),
                      found.whole_job ? "wins " + from(*found.whole_job) : "still loses at " + largest);
@@ -86,27 +87,34 @@ std::string verdict_of(const measure::Comparison& comparison) {
   return fmt::format("Verdict: run on {}; {}.", comparison.verdict->device, comparison.verdict->reason);
 }
 
-Table timings(const std::vector<Row>& rows) {
+Table timings(const advice::Study& study) {
   Table table{{{"mode", "generation", "spread", "evaluations/s", "speed-up", "set-up", "compute", "transfer", "total"}},
               "<>>>>>>>>"};
-  for (const Row& row : rows) {
-    table.rows.push_back({label_of(row) + (row.share_timed < 1 ? " *" : ""), figure(row.seconds_per_generation, duration),
-                          fmt::format("±{:.1f}%", 100 * row.spread), figure(row.evaluations_per_second, abbreviated),
-                          figure(row.speedup, speedup_text), duration(row.seconds_setup), duration(row.seconds_compute),
-                          row.device.has_own_memory ? duration(row.seconds_transfer) : "none",
-                          duration(row.seconds_total())});
+  for (const Row& row : study.comparison.rows) {
+    table.rows.push_back(
+        {label_of(row) + (row.share_timed < 1 ? " *" : ""), figure(row.seconds_per_generation, duration),
+         fmt::format("±{:.1f}%", 100 * row.spread), figure(row.evaluations_per_second, abbreviated),
+         figure(row.speedup, speedup_text), duration(row.seconds_setup), duration(row.seconds_compute),
+         row.device.has_own_memory ? duration(row.seconds_transfer) : "none", duration(row.seconds_total())});
+  }
+  constexpr int kSpeedup = 4;  // against a row that a sweep does not have
+  if (study.is_sampled) {
+    for (Cells& cells : table.rows) cells.erase(cells.begin() + kSpeedup);
   }
   return table;
 }
 
 Table resources(const std::vector<Row>& rows) {
-  Table table{{{"mode", "GPU utilisation", "GPU memory", "joules", "evaluations/J", "cost", "evaluations/cost"}}, "<>>>>>>"};
+  Table table{{{"mode", "GPU utilisation", "GPU memory", "joules", "evaluations/J", "cost", "evaluations/cost"}},
+              "<>>>>>>"};
   const bool has_prices = std::any_of(rows.begin(), rows.end(), [](const Row& row) { return row.hourly_price; });
   for (const Row& row : rows) {
     if (!row.gpu_utilization && !row.gpu_memory_bytes && !row.joules() && !row.cost()) continue;
     table.rows.push_back(
         {label_of(row), row.device.is_cpu ? "none" : figure(row.gpu_utilization, percent),
-         row.device.is_cpu ? "none" : figure(row.gpu_memory_bytes, [](std::uint64_t bytes) { return byte_size(static_cast<double>(bytes)); }),
+         row.device.is_cpu
+             ? "none"
+             : figure(row.gpu_memory_bytes, [](std::uint64_t bytes) { return byte_size(static_cast<double>(bytes)); }),
          figure(row.joules(), three_digits), figure(row.evaluations_per(row.joules()), abbreviated),
          figure(row.cost(), three_digits), figure(row.evaluations_per(row.cost()), abbreviated)});
   }
@@ -169,7 +177,8 @@ std::vector<SweepPart> parts_of(const advice::Study& study) {
     if (const auto found = study.sweep->break_even_of(series)) {
       part.notes.push_back(break_even_text(series, *found, study.comparison.generations));
     }
-    if (series.cut_short) part.notes.push_back(fmt::format("Skipped on {}: {}.", label_of(series.device), *series.cut_short));
+    if (series.cut_short)
+      part.notes.push_back(fmt::format("Skipped on {}: {}.", label_of(series.device), *series.cut_short));
     part.table = sweep_table(part.series);
   }
   return parts;
@@ -181,13 +190,15 @@ std::string heading_of(const advice::Contest& contest) {
 }
 
 Table standings(const problem::Problem& problem, const advice::Contest& contest) {
-  Table table{{{"device", "search", "generations", "evaluations", "better quartile", "median", "worse quartile", "found after"}},
+  Table table{{{"device", "search", "generations", "evaluations", "better quartile", "median", "worse quartile",
+                "found after"}},
               "<<>>>>>>"};
   const bool has_prices = std::any_of(contest.entrants.begin(), contest.entrants.end(),
                                       [](const advice::Entrant& entrant) { return entrant.hourly_price; });
   if (has_prices) table.rows[0].emplace_back("cost");
   for (const advice::Entrant& entrant : contest.entrants) {
-    table.rows.push_back({label_of(entrant.device), label_of(entrant), grouped(std::llround(entrant.generations().median)),
+    table.rows.push_back({label_of(entrant.device), label_of(entrant),
+                          grouped(std::llround(entrant.generations().median)),
                           abbreviated(entrant.evaluations().median), merit_text(problem, entrant.ranked(0.25)),
                           merit_text(problem, entrant.ranked(0.5)), merit_text(problem, entrant.ranked(0.75)),
                           duration(entrant.seconds_to_answer().median)});
@@ -209,7 +220,8 @@ std::string recommended_command(const advice::Contest& contest, const Origin& or
   };
   add("algorithm", *options.algorithm, false);
   for (const auto& [name, value] : options.set) {
-    is_python ? add(name, value, std::isalpha(static_cast<unsigned char>(value[0])) == 0) : add("set", name + "=" + value, false);
+    is_python ? add(name, value, std::isalpha(static_cast<unsigned char>(value[0])) == 0)
+              : add("set", name + "=" + value, false);
   }
   add_number("population", options.population);
   add_number("runs", options.runs);
@@ -217,11 +229,11 @@ std::string recommended_command(const advice::Contest& contest, const Origin& or
   add_number("target", options.target);
   if (options.precision != ir::Type::f64) add("precision", "single", false);
   if (options.threads > 0) add_number("threads", std::optional(options.threads));
-  if (options.x0) add("x0", is_python ? "[" + *options.x0 + "]" : *options.x0, true);
+  if (options.x0) add("x0", is_python ? fmt::format("[{}]", *options.x0) : *options.x0, true);
   add("device", options.device, false);
   if (is_python) return fmt::format("cardumen.minimize(..., {})", fmt::join(words, ", "));
   std::string command = "cardumen run";
-  for (const std::string& word : origin.problem_words) command += " " + shell_word(word);
+  for (const std::string& word : origin.problem_words) command += fmt::format(" {}", shell_word(word));
   return fmt::format("{} {}", command, fmt::join(words, " "));
 }
 

@@ -19,7 +19,7 @@ std::string label_of(const advice::Entrant& entrant);
 std::string heading_of(const problem::Problem& problem, const measure::Comparison& comparison);
 std::string verdict_of(const measure::Comparison& comparison);
 
-Table timings(const std::vector<measure::Row>& rows);
+Table timings(const advice::Study& study);
 
 /// Utilisation, memory, energy and cost. Empty if none of them was measured.
 Table resources(const std::vector<measure::Row>& rows);

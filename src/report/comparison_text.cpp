@@ -3,9 +3,7 @@
 namespace cardumen::report {
 namespace {
 
-std::string as_lines(const Cells& lines) {
-  return lines.empty() ? "" : fmt::format("{}\n\n", fmt::join(lines, "\n"));
-}
+std::string as_lines(const Cells& lines) { return lines.empty() ? "" : fmt::format("{}\n\n", fmt::join(lines, "\n")); }
 
 std::string as_text(const Table& table) {
   return table.rows.empty() ? "" : in_columns(table.rows, table.alignment) + "\n";
@@ -17,11 +15,12 @@ std::string comparison_text(const problem::Problem& problem, const advice::Study
   const measure::Comparison& comparison = study.comparison;
   std::string text;
   if (study.is_swept) {
-    for (const SweepPart& part : parts_of(study)) text += as_lines({part.heading}) + as_text(part.table) + as_lines(part.notes);
+    for (const SweepPart& part : parts_of(study))
+      text += as_lines({part.heading}) + as_text(part.table) + as_lines(part.notes);
   }
   text += as_lines({heading_of(problem, comparison)});
   if (!comparison.rows.empty()) {
-    text += as_text(timings(comparison.rows)) + as_text(resources(comparison.rows)) + as_lines(notes(study));
+    text += as_text(timings(study)) + as_text(resources(comparison.rows)) + as_lines(notes(study));
   }
   if (study.contest) text += as_lines({heading_of(*study.contest)}) + as_text(standings(problem, *study.contest));
   text += verdict_of(comparison) + "\n";

@@ -43,8 +43,7 @@ void add_runs(Json& object, const problem::Problem& problem, const solve::Result
   object["runs"] = runs;
   const solve::Summary summary = result.summary();
   object["success_rate"] = summary.successes / static_cast<double>(result.runs.size());
-  object["quartiles"] =
-      summary.values ? list_of(*summary.values) : Json();
+  object["quartiles"] = summary.values ? list_of(*summary.values) : Json();
 }
 
 Json option_json(const algorithms::Option& option) {
@@ -84,7 +83,8 @@ std::string result_json(const problem::Problem& problem, const solve::Result& re
     object["starts"] = {{"count", agreement->starts}, {"agreed", agreement->agreed}};
   }
   for (const device::Move& move : result.moves) {
-    object["moves"].push_back({{"seconds", move.seconds}, {"generation", move.generation}, {"to", move.to}, {"reason", move.reason}});
+    object["moves"].push_back(
+        {{"seconds", move.seconds}, {"generation", move.generation}, {"to", move.to}, {"reason", move.reason}});
   }
   object.update(Json{{"algorithm", *options.algorithm},
                      {"device", options.device},

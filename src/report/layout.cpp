@@ -39,6 +39,8 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
-std::string abbreviated(double amount) { return amount < 1e12 ? scaled(amount, {"", "k", "M", "G"}) : fmt::format("{:.3g}", amount); }
+std::string abbreviated(double amount) {
+  return amount < 1e12 ? scaled(amount, {"", "k", "M", "G"}) : fmt::format("{:.3g}", amount);
+}
 
 }  // namespace cardumen::report

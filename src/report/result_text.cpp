@@ -111,8 +111,8 @@ std::string account_text(const solve::Result& result) {
     text += fmt::format("Moved to {} after {}, since {}.\n", move.to, duration(move.seconds), move.reason);
   }
   return text + fmt::format("{} on {}: {} and {} in {}. Seed {}, fingerprint {}.\n", *options.algorithm, options.device,
-                      counted(result.generations(), "generation"), counted(result.evaluations(), "evaluation"),
-                      duration(result.seconds), *options.seed, result.fingerprint());
+                            counted(result.generations(), "generation"), counted(result.evaluations(), "evaluation"),
+                            duration(result.seconds), *options.seed, result.fingerprint());
 }
 
 std::string result_text(const problem::Problem& problem, const solve::Result& result) {
@@ -123,7 +123,8 @@ std::string result_text(const problem::Problem& problem, const solve::Result& re
 }
 
 std::string headline(const run::Solution& best) {
-  return fmt::format("{}: {}", best.is_success() ? "Best value" : "Nothing feasible. Value at the least violating point",
+  return fmt::format("{}: {}",
+                     best.is_success() ? "Best value" : "Nothing feasible. Value at the least violating point",
                      number(best.evaluation.value));
 }
 
@@ -146,7 +147,8 @@ std::string check_text(const problem::Problem& problem, const std::optional<prob
                                  counted(problem.dimension(), "variable"));
   if (!problem.constraints.empty()) text += ", with " + counted(std::ssize(problem.constraints), "constraint");
   std::vector<Cells> rows;
-  for (const problem::Variable& variable : problem.variables) rows.push_back({printable(variable.name), kind_of(variable)});
+  for (const problem::Variable& variable : problem.variables)
+    rows.push_back({printable(variable.name), kind_of(variable)});
   text += ".\n" + in_columns(rows, "", "  ");
   if (!problem.data_file.empty()) {
     text += fmt::format("Data: {} of {}\n",

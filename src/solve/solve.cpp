@@ -12,7 +12,7 @@ namespace cardumen::solve {
 namespace {
 
 std::vector<run::RunResult> run_named(const problem::Problem& problem, run::Options& options, device::Device& device,
- const run::Watch& watch) {
+                                      const run::Watch& watch) {
   const run::Blueprint blueprint(problem, options);
   options.population = blueprint.plan.timetable.capacity();
   const auto executable = blueprint.load_on(device);

@@ -29,10 +29,12 @@ bool write_bytes(const std::filesystem::path& path, std::string_view bytes) {
 
 void check_replaceable(const std::filesystem::path& path) {
   std::error_code error;
-  const std::filesystem::path folder = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error).parent_path();
+  const std::filesystem::path folder =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path), error).parent_path();
   const bool is_other = std::filesystem::exists(path, error) && !std::filesystem::is_regular_file(path, error);
   if (is_other || access((folder / "").c_str(), W_OK | X_OK) != 0) {
-    throw InputError("cannot write {}: {}", printable(path.string(), kLongestPath), is_other ? "it is not a file" : std::strerror(errno));
+    throw InputError("cannot write {}: {}", printable(path.string(), kLongestPath),
+                     is_other ? "it is not a file" : std::strerror(errno));
   }
 }
 

@@ -100,4 +100,30 @@ def test_compare_has_the_cuda_rows_with_nvmls_figures():
     assert [row["mode"] for row in rows[3:]] == ["cuda", "cuda-round-trip", "cuda-per-candidate"]
     assert len({row["fingerprint"] for row in rows}) == 1
     assert [row["gpu_utilization"] for row in rows] == [None] * 3 + [0.87] * 3
+    assert [row["gpu_watts"] for row in rows] == [None] * 3 + [pytest.approx(250, rel=0.05)] * 3
+    watts = rows[3]["gpu_watts"] + (rows[3]["cpu_watts"] or 0)
+    assert rows[3]["joules"] == pytest.approx(watts * (rows[3]["seconds_total"] - rows[3]["seconds_setup"]))
+    assert rows[3]["evaluations_per_joule"] == pytest.approx(60 / rows[3]["joules"])
     assert 2 * 12 * 5 * 8 <= rows[3]["gpu_memory_bytes"] < 10_000
+
+
+@pytest.mark.double
+def test_a_short_run_never_loads_a_gpus_driver():
+    assert "libcuda" not in call(*SEARCH, LD_DEBUG="libs", **DOUBLE).stderr
+    assert "libcuda" in call(*SEARCH[:-2], "--seconds", 0.6, LD_DEBUG="libs", **DOUBLE).stderr
+    assert "libcuda" not in call(*SEARCH[:-2], "--seconds", 0.6, LD_DEBUG="libs", CARDUMEN_GPU="none", **DOUBLE).stderr
+
+
+def test_a_gpu_that_auto_cannot_use_costs_a_warning():
+    done = call(*SEARCH[:-2], "--seconds", 1.5, "--json", CARDUMEN_GPU="opencl", CARDUMEN_OPENCL="libabsent.so")
+    assert "so the run goes on on the CPU" in done.stderr
+    assert "libabsent.so not found" in done.stderr
+    assert parse(done.stdout)["device"] == "cpu"
+    assert "CARDUMEN_GPU: unknown device 'cdua'" in call(*SEARCH, status=2, CARDUMEN_GPU="cdua").stderr
+
+
+@pytest.mark.double
+def test_the_probe_runs_on_cuda_and_frees_its_pinned_memory():
+    done = call("probe", "--device", "cuda", "--numbers", 1000, **DOUBLE)
+    assert "4.00 kB in, pinned" in done.stdout
+    assert "not released" not in done.stderr

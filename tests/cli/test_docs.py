@@ -16,7 +16,7 @@ def test_a_problem_file_in_the_manual_is_solved(write, number):
 
 
 def test_every_flag_and_algorithm_is_in_the_manual():
-    helps = "".join(call(command, "--help").stdout for command in ("check", "run", "compare"))
+    helps = "".join(call(command, "--help").stdout for command in ("check", "run", "compare", "probe"))
     assert [flag for flag in re.findall(r"--\w+", helps) if flag not in PAGES["commands.md"]] == []
     assert [name for name in ALGORITHMS if f"`{name}`" not in PAGES["algorithms.md"]] == []
 

@@ -1,9 +1,9 @@
 #include "codegen/generate.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/nvrtc.hpp"
+#include "device/whole_generations.hpp"
 #include "fixtures.hpp"
 #include "ir/passes.hpp"
-#include "device/whole_generations.hpp"
 #include "support/files.hpp"
 #include "trace/elementary/elementary.hpp"
 

@@ -239,3 +239,19 @@ def test_compare_times_a_function_that_does_not_compile():
     comparison = cardumen.compare(lambda x: calls.append(x) or 0.0, BOX, population=10, generations=4)
     assert (comparison.batchable, [row.mode for row in comparison.rows], len(calls)) == (False, ["python"], 50)
     assert "does not compile" in comparison.verdict.reason
+
+
+def test_a_budget_a_probe_and_reports(tmp_path):
+    def bowl(x):
+        return np.sum((x - 1) ** 2)
+
+    page = tmp_path / "page.html"
+    cardumen.minimize(bowl, [(-5, 5)] * 2, report=page)
+    assert "Convergence" in page.read_text()
+    found = cardumen.compare(bowl, [(-5, 5)] * 2, budget=0.02, seeds=1, algorithm="de", population=16, price={"cpu": 1})
+    assert found.rows[0].cost > 0
+    assert found.text.splitlines()[-1].startswith('cardumen.minimize(..., algorithm="de", population=')
+    assert "Launch latency" in repr(cardumen.probe(device="cpu", numbers=1000, report=page))
+    assert "Launch latency" in page.read_text()
+    with pytest.raises(ValueError, match="cannot write"):
+        cardumen.minimize(bowl, [(-5, 5)], report=tmp_path / "absent" / "page.html")

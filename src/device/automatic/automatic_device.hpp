@@ -28,7 +28,9 @@ class AutomaticDevice : public Device {
 
   /// These two are for when its executables are gone.
   [[nodiscard]] const std::vector<Move>& moves() const { return moves_; }
-  [[nodiscard]] std::optional<DeviceInfo> gpu_if_busier() const { return gpu_seconds_ > cpu_seconds_ ? std::optional(standby_->info()) : std::nullopt; }
+  [[nodiscard]] std::optional<DeviceInfo> gpu_if_busier() const {
+    return gpu_seconds_ > cpu_seconds_ ? std::optional(standby_->info()) : std::nullopt;
+  }
 
  private:
   friend class MovingExecutable;

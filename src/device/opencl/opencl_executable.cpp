@@ -31,8 +31,8 @@ OpenClExecutable::OpenClExecutable(std::shared_ptr<const ir::Module> module, cl_
       create("making a context", cl().clCreateContext, cl().clReleaseContext, nullptr, 1U, &device, nullptr, nullptr);
   queue_ = create("making a queue", cl().clCreateCommandQueue, cl().clReleaseCommandQueue, context_, device, 0U);
   const char* text = source_.text.c_str();
-  cl_program program =
-      create("reading the kernels", cl().clCreateProgramWithSource, cl().clReleaseProgram, context_, 1U, &text, nullptr);
+  cl_program program = create("reading the kernels", cl().clCreateProgramWithSource, cl().clReleaseProgram, context_,
+                              1U, &text, nullptr);
   if (cl().clBuildProgram(program, 1, &device, flags.c_str(), nullptr, nullptr) != CL_SUCCESS) {
     throw DeviceError("OpenCL could not build the kernels\n{}",
                       text_of(cl().clGetProgramBuildInfo, program, device, cl_uint{CL_PROGRAM_BUILD_LOG}));

@@ -93,10 +93,11 @@ class Prober {
       for (int item = 0; item < count; ++item) rig_.launch(Rig::kProduct, 1, 1, item);
     });
     const double together = seconds_each([&] { rig_.launch(Rig::kProduct, count); });
-    return {"batching",
-            fmt::format("{} items", fmt::group_digits(count)),
-            {{"a launch for each", Unit::seconds, singly}, {"one launch", Unit::seconds, together}},
-            fmt::format("A batch is {} as fast, so a whole population is evaluated at once.", times(singly / together))};
+    return {
+        "batching",
+        fmt::format("{} items", fmt::group_digits(count)),
+        {{"a launch for each", Unit::seconds, singly}, {"one launch", Unit::seconds, together}},
+        fmt::format("A batch is {} as fast, so a whole population is evaluated at once.", times(singly / together))};
   }
 
   Finding reads() {
@@ -105,11 +106,12 @@ class Prober {
     std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same places on every device
     rig_.set_keys([&](std::int64_t /*k*/) { return random() % static_cast<unsigned>(rig_.numbers); });
     const double scattered = rig_.seconds_for(Rig::kGather, rig_.numbers);
-    return {"reads",
-            "Contiguous and scattered reads",
-            {{"contiguous", Unit::seconds, contiguous}, {"scattered", Unit::seconds, scattered}},
-            fmt::format("Scattered reads take {} as long. An objective that looks up a large table at random pays that.",
-                        times(scattered / contiguous))};
+    return {
+        "reads",
+        "Contiguous and scattered reads",
+        {{"contiguous", Unit::seconds, contiguous}, {"scattered", Unit::seconds, scattered}},
+        fmt::format("Scattered reads take {} as long. An objective that looks up a large table at random pays that.",
+                    times(scattered / contiguous))};
   }
 
   Finding branches() {
@@ -133,7 +135,8 @@ class Prober {
       const Rig doubles(device_, ir::Type::f64, heavy_items());
       const double rate = operations / doubles.seconds_for(Rig::kMultiplyAdds, heavy_items());
       finding.figures.push_back({"double", Unit::operations_per_second, rate});
-      finding.meaning = fmt::format("Where arithmetic is the limit, single precision is {} as fast.", times(single / rate));
+      finding.meaning =
+          fmt::format("Where arithmetic is the limit, single precision is {} as fast.", times(single / rate));
     } catch (const DeviceError& error) {
       finding.meaning = error.what();
     }

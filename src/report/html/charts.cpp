@@ -23,14 +23,17 @@ Markup legend_entry(const std::string& name, int colour, bool is_dashed, int thi
 /// Numbers as shares of an axis.
 class Scale {
  public:
-  Scale(const Axis& axis, const std::vector<double>& numbers) : is_logarithmic_(axis.is_logarithmic), label_(axis.label) {
+  Scale(const Axis& axis, const std::vector<double>& numbers)
+      : is_logarithmic_(axis.is_logarithmic), label_(axis.label) {
     for (const double number : numbers) {
       if (is_logarithmic_ && number <= 0) continue;
       low_ = std::min(low_, spaced(number));
       high_ = std::max(high_, spaced(number));
     }
     if (low_ > high_) low_ = high_ = 0;
-    const double margin = std::max((high_ - low_) / 30, is_logarithmic_ ? 0.05 : low_ < high_ ? std::abs(high_) * 1e-9 + 1e-300 : std::abs(high_) / 20 + 1e-3);
+    const double margin = std::max((high_ - low_) / 30, is_logarithmic_ ? 0.05
+                                                        : low_ < high_  ? std::abs(high_) * 1e-9 + 1e-300
+                                                                        : std::abs(high_) / 20 + 1e-3);
     low_ -= margin;
     high_ += margin;
   }
@@ -41,21 +44,28 @@ class Scale {
 
   /// Round numbers.
   [[nodiscard]] std::vector<double> ticks() const {
-    const bool spans_decades = is_logarithmic_ && std::floor(high_) > std::ceil(low_);
-    const double low = spans_decades ? low_ : unspaced(low_);
-    const double high = spans_decades ? high_ : unspaced(high_);
-    const double rough = high / kTicks - low / kTicks;
-    double step = std::pow(10, std::floor(std::log10(rough)));
-    step = spans_decades ? std::ceil(rough) : step * (rough > 5 * step ? 10 : rough > 2 * step ? 5 : 2);
     std::vector<double> all;
-    for (int k = 0; k <= kTicks + 1; ++k) {
-      const double tick = (std::ceil(low / step) + k) * step;
-      if (tick <= high) all.push_back(spans_decades ? std::pow(10, tick) : tick + 0.0);
+    const double decades = is_logarithmic_ ? high_ - low_ : 0;
+    if (decades > 1) {
+      const double step = std::ceil(decades / kTicks);
+      for (int k = 0; k <= kTicks + 1; ++k) {
+        const double power = std::pow(10, (std::floor(low_ / step) + k) * step);
+        all.push_back(power);
+        if (decades < 2) all.push_back(3 * power);
+      }
+    } else {
+      const double rough = unspaced(high_) / kTicks - unspaced(low_) / kTicks;
+      double step = std::pow(10, std::floor(std::log10(rough)));
+      step *= rough > 5 * step ? 10 : rough > 2 * step ? 5 : 2;
+      for (int k = 0; k <= kTicks; ++k) all.push_back((std::ceil(unspaced(low_) / step) + k) * step + 0.0);
     }
+    std::erase_if(all, [&](double tick) { return !(spaced(tick) >= low_ && spaced(tick) <= high_); });
     return all;
   }
 
-  [[nodiscard]] std::string label(double tick) const { return escaped(label_ ? label_(tick) : fmt::format("{:.10g}", tick)).html; }
+  [[nodiscard]] std::string label(double tick) const {
+    return escaped(label_ ? label_(tick) : fmt::format("{:.10g}", tick)).html;
+  }
 
  private:
   /// A quarter, so that the widest range of doubles has a finite length.
@@ -74,7 +84,7 @@ std::string drawn(const Curve& curve, const Scale& x, const Scale& y) {
   for (const auto& [across, up] : curve.points) {
     const double left = x.percent(across);
     const double top = 100 - y.percent(up);
-    path += path.empty() ? fmt::format("M{:.2f} {:.2f}", left, top)
+    path += path.empty()                         ? fmt::format("M{:.2f} {:.2f}", left, top)
             : curve.style == Curve::Style::steps ? fmt::format("H{:.2f}V{:.2f}", left, top)
                                                  : fmt::format("L{:.2f} {:.2f}", left, top);
     if (curve.style == Curve::Style::steps) dots.clear();
@@ -101,11 +111,13 @@ Markup bar_chart(const std::vector<Bar>& bars, const Cells& part_names, double l
     double start = 0;
     for (int colour = 0; const double part : bar.parts) {
       const double width = length > 0 ? std::max(100 * std::min(length / most, 1.0), 0.5) * part / length : 0;
-      parts += fmt::format(R"(<rect x="{:.2f}%" width="{:.2f}%" height="16" style="fill:{}"/>)", start, width, paint(colour++));
+      parts += fmt::format(R"(<rect x="{:.2f}%" width="{:.2f}%" height="16" style="fill:{}"/>)", start, width,
+                           paint(colour++));
       start += width;
     }
     if (length > most) {
-      parts += R"(<svg x="100%" overflow="visible"><polygon points="1,0 -9,0 0,8 -9,16 1,16" style="fill:var(--paper) "/></svg>)";
+      parts +=
+          R"(<svg x="100%" overflow="visible"><polygon points="1,0 -9,0 0,8 -9,16 1,16" style="fill:var(--paper) "/></svg>)";
     }
     rows += element("span", bar.label) + element("svg", Markup{parts}) + element("span class=right", bar.figure);
   }
@@ -118,7 +130,8 @@ Markup line_chart(const Axis& x, const Axis& y, std::vector<Curve> curves, const
   std::vector<double> xs;
   std::vector<double> ys;
   for (Curve& curve : curves) {
-    std::erase_if(curve.points, [](const auto& point) { return !std::isfinite(point.first) || !std::isfinite(point.second); });
+    std::erase_if(curve.points,
+                  [](const auto& point) { return !std::isfinite(point.first) || !std::isfinite(point.second); });
     for (const auto& [across, up] : curve.points) {
       xs.push_back(across);
       ys.push_back(up);
@@ -127,22 +140,26 @@ Markup line_chart(const Axis& x, const Axis& y, std::vector<Curve> curves, const
   if (xs.empty()) return element("p class=soft", "There is nothing to draw.");
   const Scale across(x, xs);
   const Scale up(y, ys);
-  std::string svg = fmt::format(R"(<text x="-60" y="-14">{}</text><text x="50%" y="100%" dy="38" text-anchor="middle">{}</text>)",
-                                escaped(y.title).html, escaped(x.title).html);
+  std::string svg =
+      fmt::format(R"(<text x="-60" y="-14">{}</text><text x="50%" y="100%" dy="38" text-anchor="middle">{}</text>)",
+                  escaped(y.title).html, escaped(x.title).html);
   std::size_t widest = 0;
   for (const double tick : up.ticks()) {
     widest = std::max(widest, up.label(tick).size());
-    svg += fmt::format(R"(<line x2="100%" y1="{0:.2f}%" y2="{0:.2f}%"/><text x="-6" y="{0:.2f}%" dy="4" text-anchor="end">{1}</text>)",
-                       100 - up.percent(tick), up.label(tick));
+    svg += fmt::format(
+        R"(<line x2="100%" y1="{0:.2f}%" y2="{0:.2f}%"/><text x="-6" y="{0:.2f}%" dy="4" text-anchor="end">{1}</text>)",
+        100 - up.percent(tick), up.label(tick));
   }
   for (const double tick : across.ticks()) {
-    svg += fmt::format(R"(<line y2="100%" x1="{0:.2f}%" x2="{0:.2f}%"/><text x="{0:.2f}%" y="100%" dy="18" text-anchor="middle">{1}</text>)",
-                       across.percent(tick), across.label(tick));
+    svg += fmt::format(
+        R"(<line y2="100%" x1="{0:.2f}%" x2="{0:.2f}%"/><text x="{0:.2f}%" y="100%" dy="18" text-anchor="middle">{1}</text>)",
+        across.percent(tick), across.label(tick));
   }
   for (int row = 0; const Mark& mark : marks) {
     const double left = across.percent(mark.x);
-    svg += fmt::format(R"(<line class="mark" y2="100%" x1="{0:.2f}%" x2="{0:.2f}%"/><text x="{0:.2f}%" y="100%" dx="{1}" dy="{2}" text-anchor="{3}">{4}</text>)",
-                       left, left > 50 ? -5 : 5, -8 - 15 * row++, left > 50 ? "end" : "start", escaped(mark.label).html);
+    svg += fmt::format(
+        R"(<line class="mark" y2="100%" x1="{0:.2f}%" x2="{0:.2f}%"/><text x="{0:.2f}%" y="100%" dx="{1}" dy="{2}" text-anchor="{3}">{4}</text>)",
+        left, left > 50 ? -5 : 5, -8 - 15 * row++, left > 50 ? "end" : "start", escaped(mark.label).html);
   }
   Markup legend;
   for (const Curve& curve : curves) {

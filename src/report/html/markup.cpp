@@ -47,7 +47,7 @@ std::vector<Cells> machine_facts() {
   uname(&system);
   return {{"CPU", device::open_cpu({})->info().description},
           {"system", fmt::format("{} {} on {}", system.sysname, system.release, system.machine)},
-          {"version", "Cardumen " CARDUMEN_VERSION ", built by " __VERSION__},
+          {"version", "Cardumen " CARDUMEN_VERSION},
           {"written", fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(std::time(nullptr)))}};
 }
 
@@ -80,7 +80,8 @@ Markup table_of(const Table& table) {
     Markup cells;
     for (std::size_t k = 0; k < row.size(); ++k) {
       const bool is_right = k < table.alignment.size() && table.alignment[k] == '>';
-      cells += element(fmt::format("{}{}", &row == table.rows.data() ? "th" : "td", is_right ? " class=right" : ""), row[k]);
+      cells +=
+          element(fmt::format("{}{}", &row == table.rows.data() ? "th" : "td", is_right ? " class=right" : ""), row[k]);
     }
     rows += element("tr", cells);
   }

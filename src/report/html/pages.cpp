@@ -19,7 +19,7 @@ constexpr double kLongestBar = 1.5;
 /// "10 ms" and "1 k", with no idle zeros.
 std::string tick_text(std::string text) {
   for (const std::string zeros : {".00 ", ".0 "}) {
-    if (const std::size_t place = text.find(zeros); place != std::string::npos) text.replace(place, zeros.size(), " ");
+    if (const std::size_t place = text.find(zeros); place != std::string::npos) text.erase(place, zeros.size() - 1);
   }
   return text;
 }
@@ -36,7 +36,8 @@ Axis count_axis(const std::string& title) {
 Curve descent_of(const problem::Problem& problem, const Entries& entries, ir::Type real, const auto& place_of) {
   Curve curve{.name = "", .style = Curve::Style::steps};
   for (const run::History::Entry& entry : entries) {
-    if (entry.best.violation == 0) curve.points.emplace_back(place_of(entry), run::evaluation_of(problem, entry.best, real).value);
+    if (entry.best.violation == 0)
+      curve.points.emplace_back(place_of(entry), run::evaluation_of(problem, entry.best, real).value);
   }
   return curve;
 }
@@ -71,7 +72,8 @@ Markup sweep_section(const advice::Study& study) {
     std::vector<Mark> marks;
     for (const measure::Series* series : part.series) {
       Curve curve{.name = label_of(series->device), .colour = static_cast<int>(curves.size())};
-      for (const measure::Sample& sample : series->samples) curve.points.emplace_back(sample.population, *sample.row.evaluations_per_second);
+      for (const measure::Sample& sample : series->samples)
+        curve.points.emplace_back(sample.population, *sample.row.evaluations_per_second);
       curves.push_back(curve);
       const auto found = study.sweep->break_even_of(*series);
       if (found && found->per_generation) marks.push_back({*found->per_generation, curve.name + " breaks even"});
@@ -90,9 +92,10 @@ Markup sweep_section(const advice::Study& study) {
 Markup job_section(const advice::Study& study) {
   const std::vector<Row>& rows = study.comparison.rows;
   auto bar_of = [](const Row& row) {
-    return Bar{label_of(row), {row.seconds_setup, row.seconds_compute, row.seconds_transfer}, duration(row.seconds_total())};
+    return Bar{
+        label_of(row), {row.seconds_setup, row.seconds_compute, row.seconds_transfer}, duration(row.seconds_total())};
   };
-  return section("The whole job", row_bars(rows, bar_of, {"set-up", "compute", "transfer"}) + table_of(timings(rows)) +
+  return section("The whole job", row_bars(rows, bar_of, {"set-up", "compute", "transfer"}) + table_of(timings(study)) +
                                       paragraphs(notes(study), "p class=soft"));
 }
 
@@ -102,7 +105,8 @@ Markup convergence_section(const problem::Problem& problem, const advice::Study&
   if (study.contest) {
     std::map<std::string, int> colours;
     for (const advice::Entrant& entrant : study.contest->entrants) {
-      Curve& curve = curves.emplace_back(descent_of(problem, entrant.ranked(0.5).history, real, [](const auto& entry) { return entry.seconds; }));
+      Curve& curve = curves.emplace_back(
+          descent_of(problem, entrant.ranked(0.5).history, real, [](const auto& entry) { return entry.seconds; }));
       curve.name = fmt::format("{}: {}", label_of(entrant.device), label_of(entrant));
       curve.colour = colours.try_emplace(entrant.plan, colours.size()).first->second;
       curve.is_dashed = entrant.device.has_own_memory;
@@ -114,21 +118,24 @@ Markup convergence_section(const problem::Problem& problem, const advice::Study&
   for (const Row& row : study.comparison.rows) {
     if (row.driving != measure::Driving::resident) continue;
     Curve& curve = curves.emplace_back(descent_of(problem, study.convergence, real, [&](const auto& entry) {
-      return row.seconds_setup + (row.seconds_compute + row.seconds_transfer) * static_cast<double>(entry.evaluations) / row.evaluations;
+      return row.seconds_setup +
+             (row.seconds_compute + row.seconds_transfer) * static_cast<double>(entry.evaluations) / row.evaluations;
     }));
     curve.name = label_of(row);
     curve.colour = static_cast<int>(curves.size()) - 1;
   }
-  return section("Best value against wall time",
-                 descents(time_axis(), curves) +
-                     element("p class=soft", "Every row does the same search. Its values are drawn at each row's measured pace."));
+  return section(
+      "Best value against wall time",
+      descents(time_axis(), curves) +
+          element("p class=soft", "Every row does the same search. Its values are drawn at each row's measured pace."));
 }
 
 Markup resource_section(const advice::Study& study) {
   const std::vector<Row>& rows = study.comparison.rows;
   std::vector<Bar> bars;
   for (const Row& row : rows) {
-    if (const auto share = row.gpu_utilization) bars.push_back({label_of(row), {*share, 1 - *share}, fmt::format("{:.0f}%", 100 * *share)});
+    if (const auto share = row.gpu_utilization)
+      bars.push_back({label_of(row), {*share, 1 - *share}, fmt::format("{:.0f}%", 100 * *share)});
   }
   const Table table = resources(rows);
   const char* missing = study.is_sampled ? "These are measured by compare with no sweep and no budget."
@@ -147,25 +154,31 @@ std::string result_page(const problem::Problem& problem, const solve::Result& re
   Markup body = paragraphs(solve::warnings_about(problem, result), "p class=warning");
   if (result.undefined() < result.evaluations()) {
     const std::string constraints = constraints_text(best.evaluation);
-    body += section("The answer", pairs_of(answer_rows(problem, best)) + (constraints.empty() ? Markup{} : element("pre", constraints)));
+    body += section("The answer", pairs_of(answer_rows(problem, best)) +
+                                      (constraints.empty() ? Markup{} : element("pre", constraints)));
   }
-  auto descent = [&](const auto& place_of) { return descent_of(problem, history.entries(), options.precision, place_of); };
+  auto descent = [&](const auto& place_of) {
+    return descent_of(problem, history.entries(), options.precision, place_of);
+  };
   body += section("Convergence",
-                  descents(count_axis("evaluations"), {descent([](const auto& entry) { return static_cast<double>(entry.evaluations); })}) +
+                  descents(count_axis("evaluations"),
+                           {descent([](const auto& entry) { return static_cast<double>(entry.evaluations); })}) +
                       descents(time_axis(), {descent([](const auto& entry) { return entry.seconds; })}) +
                       element("pre", account_text(result)));
   std::vector<Cells> facts{{"command", command}, {"seed", fmt::to_string(*options.seed)}, {"device", options.device}};
   if (!result.hardware.empty()) facts.back()[1] += ": " + result.hardware;
   return page(fmt::format("Cardumen: {}", problem.name),
-              solve::failure_of(result) ? fmt::format("No answer: {}.", *solve::failure_of(result))
-                                        : fmt::format("{}, found in {}; {}.", headline(best), duration(result.seconds), stop_text(result)),
+              solve::failure_of(result)
+                  ? fmt::format("No answer: {}.", *solve::failure_of(result))
+                  : fmt::format("{}, found in {}; {}.", headline(best), duration(result.seconds), stop_text(result)),
               body, facts);
 }
 
 std::string comparison_page(const problem::Problem& problem, const advice::Study& study, const Origin& origin) {
   const measure::Comparison& comparison = study.comparison;
   Markup body;
-  if (study.contest && study.contest->recommendation) body += element("pre", recommended_command(*study.contest, origin));
+  if (study.contest && study.contest->recommendation)
+    body += element("pre", recommended_command(*study.contest, origin));
   if (!comparison.rows.empty()) body += generation_section(comparison.rows);
   if (study.sweep) body += sweep_section(study);
   if (!comparison.rows.empty()) body += job_section(study);
@@ -180,7 +193,8 @@ std::string probe_page(const measure::Probe& probe, const std::string& command) 
     Markup items = element("p class=soft", device.description);
     for (const measure::Finding& finding : findings) {
       std::vector<Bar> bars;
-      for (const measure::Figure& figure : finding.figures) bars.push_back({figure.label, {figure.value}, figure_text(figure)});
+      for (const measure::Figure& figure : finding.figures)
+        bars.push_back({figure.label, {figure.value}, figure_text(figure)});
       items += element("h3", finding.title) + bar_chart(bars) + element("p", finding.meaning);
     }
     body += section(label_of(device), items);

@@ -1,0 +1,57 @@
+"""`--device auto` beside the better of two devices, and the totals of `compare` beside separately timed runs."""
+
+from statistics import median
+
+from program import EXAMPLES, cardumen
+
+REPEATS = 3
+GRID = [(64, 10, 200), (1024, 10, 2000), (1024, 32, 10_000), (16_384, 32, 1000), (65_536, 128, 100)]
+SHORTER_GRID = [(64, 10, 200), (1024, 10, 1500), (16_384, 32, 100)]
+
+
+def search(population: int, dimension: int, generations: int) -> list[object]:
+    sizes = ["--population", population, "--dimension", dimension, "--generations", generations]
+    return ["rastrigin", "--algorithm", "de", "--seed", 1, *sizes]
+
+
+def beside_the_better(other: str, grid: list[tuple[int, int, int]], *words: object, **variables: str) -> None:
+    """Whole processes, with the kernels cached."""
+    print(f"| Population, variables, generations | cpu | {other} | auto | Ends on | Allowed |\n|" + " --- |" * 6)
+    for sizes in grid:
+        cardumen("compare", *search(*sizes[:2], 1)[:-6], "--dimension", sizes[1], "--population", 16, **variables)
+        runs = {device: [] for device in ("cpu", other, "auto")}
+        for _ in range(REPEATS):
+            for device, own in runs.items():
+                if not own or device == "auto" or own[0].seconds < 3 * min(each[0].seconds for each in runs.values()):
+                    own.append(
+                        cardumen("run", *search(*sizes), *words, "--device", device, CARDUMEN_GPU=other, **variables)
+                    )
+        assert len({run.output["fingerprint"] for own in runs.values() for run in own}) == 1
+        seconds = [median(run.seconds for run in own) for own in runs.values()]
+        cells = [f"{each:.3f} s" for each in (*seconds, 1.15 * min(seconds[:2]) + 0.05)]
+        cells.insert(3, runs["auto"][-1].output["device"])
+        print(f"| {', '.join(f'{size:,}' for size in sizes)} | {' | '.join(cells)} |", flush=True)
+    print()
+
+
+def totals() -> None:
+    print("| Search | Mode | compare | run | Ratio |\n|" + " --- |" * 5)
+    solar_cell = [EXAMPLES / "solar_cell.toml", "--algorithm", "de", "--seed", 1, "--population", 1024]
+    for words in (search(4096, 32, 300), [*solar_cell, "--generations", 3000]):
+        rows = [cardumen("compare", *words).output["rows"] for _ in range(2)][-1]
+        for row in rows:
+            if "-" in row["mode"]:
+                continue
+            device = ["--threads", 1, "--device", "cpu"] if row["mode"] == "simd" else ["--device", row["device"]]
+            seconds = median(cardumen("run", *words, *device).output["seconds"] for _ in range(REPEATS))
+            cells = [str(words[0]).split("/")[-1], row["mode"], f"{row['seconds_total']:.3f} s", f"{seconds:.3f} s"]
+            print(f"| {' | '.join(cells)} | {row['seconds_total'] / seconds:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    devices = [each for each in cardumen("devices").output["devices"] if each["available"] and ":" in each["name"]]
+    beside_the_better(devices[0]["name"], GRID)
+    if devices[0]["is_cpu"]:
+        print("With one thread and no compiler, so that the other device can win:\n")
+        beside_the_better(devices[0]["name"], SHORTER_GRID, "--threads", 1, CARDUMEN_CXX="absent")
+    totals()
