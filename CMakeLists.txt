@@ -37,7 +37,7 @@ function(compile_in_units target)
     cmake_path(GET path PARENT_PATH unit)
     if(NOT CARDUMEN_SMALL_UNITS)
       string(REGEX REPLACE "^src/(support|ir|trace|codegen|device).*" "machinery" unit ${unit})
-      string(REGEX REPLACE "^src/(problem|population|algorithms).*" "searches" unit ${unit})
+      string(REGEX REPLACE "^src/(pareto|problem|population|algorithms).*" "searches" unit ${unit})
       string(REGEX REPLACE "^src/.*" "runs" unit ${unit})
     endif()
     string(MAKE_C_IDENTIFIER ${unit} unit)
@@ -67,6 +67,9 @@ target_compile_definitions(cardumen_engine PUBLIC CARDUMEN_VERSION="${PROJECT_VE
 target_link_libraries(cardumen_engine
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE tomlplusplus::tomlplusplus xxhash csv utf8proc opencl_headers ${CMAKE_DL_LIBS})
+if(NOT CARDUMEN_SANITIZE)
+  set_source_files_properties(src/pareto/ranks.cpp PROPERTIES COMPILE_OPTIONS -O3)
+endif()
 # The interpreter's inner loops.
 set_source_files_properties(src/ir/operations.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
@@ -74,9 +77,13 @@ set_source_files_properties(src/device/interpreter/interpreter.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-strict-aliasing")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(cardumen ${cli_sources})
-compile_in_units(cardumen)
-target_link_libraries(cardumen PRIVATE cardumen_engine CLI11::CLI11)
+list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
+add_library(cardumen_commands STATIC ${cli_sources})
+compile_in_units(cardumen_commands)
+target_include_directories(cardumen_commands PUBLIC cli)
+target_link_libraries(cardumen_commands PUBLIC cardumen_engine PRIVATE CLI11::CLI11)
+add_executable(cardumen cli/main.cpp)
+target_link_libraries(cardumen PRIVATE cardumen_commands)
 install(TARGETS cardumen)
 
 include(cmake/library.cmake)

@@ -6,6 +6,7 @@
 #include "problem/assignments.hpp"
 #include "report/html/pages.hpp"
 #include "report/json.hpp"
+#include "report/output_file.hpp"
 #include "report/text.hpp"
 #include "solve/warnings.hpp"
 #include "support/error.hpp"
@@ -24,7 +25,7 @@ std::string kernels_of(const Task& task, const std::string& language) {
     throw InputError("--emit: {}", unknown_word("language", language, {"cuda", "opencl", "cpu", "sequential", "ir"}));
   }
   run::Options options = task.options;
-  if (options.algorithm.value_or("auto") == "auto") options.algorithm = "de";
+  if (options.algorithm.value_or("auto") == "auto") options.algorithm = run::plain_algorithm(task.problem);
   options.seed = 0;
   const run::Blueprint blueprint(task.problem, options);
   return language == "ir" ? ir::print(*blueprint.module)
@@ -52,9 +53,14 @@ advice::Questions questions_of(const Request& request, const Task& task) {
   return questions;
 }
 
+void fail_for(const std::vector<std::string>& failures) {
+  if (!failures.empty()) throw FileError(fmt::to_string(fmt::join(failures, "; ")));
+}
+
 report::Origin origin_of(const Request& request) {
   report::Origin origin{{request.problem}, request.command};
-  for (const auto& [flag, value] : {std::pair{"--dimension", request.dimension}, {"--data", request.data}}) {
+  for (const auto& [flag, value] :
+       {std::pair{"--dimension", request.dimension}, {"--objectives", request.objectives}, {"--data", request.data}}) {
     if (value) origin.problem_words.insert(origin.problem_words.end(), {flag, *value});
   }
   return origin;
@@ -83,7 +89,7 @@ ExitStatus check(const Request& request) {
 
 ExitStatus run_search(const Request& request) {
   const Task task = prepare(request);
-  const report::PageFile page(task.options.report);
+  const report::ResultFiles files(task.problem, task.options);
   catch_interrupts();
   StatusLine status;
   run::History history;
@@ -97,7 +103,7 @@ ExitStatus run_search(const Request& request) {
   status.clear();
   print(request.json ? report::result_json(task.problem, result) : report::result_text(task.problem, result));
   for (const std::string& warning : solve::warnings_about(task.problem, result)) status.warn(warning);
-  page.write([&] { return report::result_page(task.problem, result, history, request.command); });
+  fail_for(files.write(result, history, request.command));
   if (result.stop() == run::Stop::interrupted) return kInterrupted;
   if (const auto failure = solve::failure_of(result)) throw std::runtime_error(*failure);
   return kDone;
@@ -109,7 +115,7 @@ ExitStatus compare(const Request& request) {
   // A file's choice of solver, and beside a sweep its time limit, are meant for `run`.
   if (task.options.algorithm == "auto" && !request.options.contains("algorithm")) task.options.algorithm.reset();
   if (request.sweep && !request.options.contains("seconds")) task.options.seconds.reset();
-  const report::PageFile page(task.options.report);
+  const report::OutputFile page(task.options.report);
   catch_interrupts();
   StatusLine status;
   const advice::Study study = advice::study(task.problem, task.options, questions, watch_on(status));
@@ -120,20 +126,20 @@ ExitStatus compare(const Request& request) {
   if (!study.comparison.has_one_fingerprint()) {
     status.warn("the rows ended with different fingerprints, so they did not all do the same search");
   }
-  page.write([&] { return report::comparison_page(task.problem, study, origin); });
+  fail_for(page.write([&] { return report::comparison_page(task.problem, study, origin); }));
   return study.comparison.verdict ? kDone : kInterrupted;
 }
 
 ExitStatus probe(const Request& request) {
   const run::Options options = with_flags(request, {});
   const int numbers = measure::read_numbers_to_probe(request.numbers.value_or("1e7"));
-  const report::PageFile page(options.report);
+  const report::OutputFile page(options.report);
   catch_interrupts();
   StatusLine status;
   const measure::Probe found = measure::probe(options.device, options.threads, numbers, watch_on(status));
   status.clear();
   print(request.json ? report::probe_json(found) : report::probe_text(found));
-  page.write([&] { return report::probe_page(found, request.command); });
+  fail_for(page.write([&] { return report::probe_page(found, request.command); }));
   return found.summary.empty() ? kInterrupted : kDone;
 }
 
@@ -144,7 +150,9 @@ ExitStatus devices(const Request& request) {
 }
 
 ExitStatus list(const Request& request) {
-  print(request.json ? report::catalogue_json() : report::catalogue_text());
+  print(request.json       ? report::catalogue_json()
+        : request.markdown ? report::catalogue_markdown()
+                           : report::catalogue_text());
   return kDone;
 }
 

@@ -1,6 +1,6 @@
 #include "request.hpp"
 
-#include "problem/builtins.hpp"
+#include "problem/builtins/builtins.hpp"
 #include "problem/file/problem_file.hpp"
 #include "support/error.hpp"
 #include "support/words.hpp"
@@ -8,7 +8,22 @@
 namespace cardumen::cli {
 namespace {
 
-problem::ProblemFile read_problem(const Request& request) {
+using Resizer = std::function<problem::Statement(int dimension)>;
+
+Resizer resizer_of(const problem::Statement& statement) {
+  const problem::Variable& first = statement.variables.at(0);
+  if (statement.variables.size() > 1 || first.shape.size() != 1 || first.is_permutation) return nullptr;
+  return [resized = statement](int dimension) mutable {
+    problem::Variable& variable = resized.variables[0];
+    variable.shape = {dimension};
+    for (std::vector<double>* bounds : {&variable.lower, &variable.upper}) {
+      bounds->resize(static_cast<std::size_t>(dimension), double{bounds->back()});
+    }
+    return resized;
+  };
+}
+
+std::pair<problem::ProblemFile, Resizer> read_problem(const Request& request) {
   std::error_code unknown;
   const bool is_file = std::filesystem::exists(request.problem, unknown);
   std::vector<std::string> names;
@@ -16,18 +31,26 @@ problem::ProblemFile read_problem(const Request& request) {
     names.push_back(builtin.name);
     if (builtin.name != request.problem || std::filesystem::is_regular_file(request.problem, unknown)) continue;
     if (request.data) throw InputError("--data: the built-in problem {} reads no data", builtin.name);
-    if (!request.dimension) return {builtin.statement(problem::kDefaultDimension), {}};
-    const std::int64_t dimension =
-        blaming("--dimension", [&] { return run::parse_count(*request.dimension, 1, problem::kMostVariables); });
-    return {builtin.statement(static_cast<int>(dimension)), {}};
+    if (request.objectives && !builtin.takes_objectives) throw InputError("--objectives is for the dtlz problems");
+    auto count_of = [](const char* flag, const std::optional<std::string>& text, int least,
+                       int most) -> std::optional<int> {
+      if (!text) return std::nullopt;
+      return blaming(flag, [&] { return static_cast<int>(run::parse_count(*text, least, most)); });
+    };
+    const problem::BuiltinSize size{count_of("--dimension", request.dimension, 1, problem::kMostVariables),
+                                    count_of("--objectives", request.objectives, 2, pareto::kMostObjectives)};
+    return {{builtin.statement(size), {}}, [&builtin, size](int dimension) {
+              return builtin.statement({dimension, size.objectives});
+            }};
   }
   if (!is_file && request.problem.find_first_of("./") == std::string::npos) {
     throw InputError("there is no such file, and an {}", unknown_word("built-in problem", request.problem, names));
   }
   problem::ProblemFile file = problem::read_problem_file(request.problem);
   if (request.dimension) throw InputError("--dimension is for built-in problems; in a file, give the variable a size");
+  if (request.objectives) throw InputError("--objectives is for the dtlz problems; in a file, list the objectives");
   if (request.data) file.statement.data = *request.data;
-  return file;
+  return {file, resizer_of(file.statement)};
 }
 
 /// A flag overrules more than its own key: a budget replaces the file's budget, and another algorithm drops its
@@ -43,20 +66,6 @@ void drop_overruled(const Request& request, run::Options& options) {
   }
 }
 
-std::function<problem::Problem(int)> resizer_of(const problem::Statement& statement) {
-  const problem::Variable& first = statement.variables.at(0);
-  if (statement.variables.size() > 1 || first.shape.size() != 1 || first.is_permutation) return nullptr;
-  return [statement](int dimension) {
-    problem::Statement resized = statement;
-    problem::Variable& variable = resized.variables[0];
-    variable.shape = {dimension};
-    for (std::vector<double>* bounds : {&variable.lower, &variable.upper}) {
-      bounds->resize(static_cast<std::size_t>(dimension), double{bounds->back()});
-    }
-    return problem::formulate(resized);
-  };
-}
-
 }  // namespace
 
 run::Options with_flags(const Request& request, run::Options options) {
@@ -70,16 +79,22 @@ run::Options with_flags(const Request& request, run::Options options) {
 }
 
 Task prepare(const Request& request) {
-  const problem::ProblemFile file = read_problem(request);
+  const auto read = read_problem(request);
+  const problem::ProblemFile& file = read.first;
   run::Options options;
   for (const problem::Setting& setting : file.settings) {
     const std::string position = setting.name.position();
     const run::OptionRow row = blaming(position, [&] { return run::find_option(setting.name.text); });
     blaming(fmt::format("{}: {}", position, row.name), [&] { row.read(options, setting.value); });
   }
-  if (options.report) options.report = std::filesystem::path(request.problem).parent_path() / *options.report;
+  for (std::optional<std::string>* path : {&options.report, &options.front}) {
+    if (*path) *path = std::filesystem::path(request.problem).parent_path() / **path;
+  }
   options = with_flags(request, options);
-  return {problem::formulate(file.statement), options, resizer_of(file.statement)};
+  Task task{problem::formulate(file.statement), options, nullptr};
+  if (read.second)
+    task.resized = [resize = read.second](int dimension) { return problem::formulate(resize(dimension)); };
+  return task;
 }
 
 }  // namespace cardumen::cli

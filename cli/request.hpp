@@ -9,6 +9,7 @@ namespace cardumen::cli {
 struct Request {
   std::string problem;
   std::optional<std::string> dimension;
+  std::optional<std::string> objectives;
   std::optional<std::string> data;
   std::optional<std::string> at;
   std::optional<std::string> emit;
@@ -17,6 +18,7 @@ struct Request {
   std::optional<std::string> numbers;
   bool sweep = false;
   bool json = false;
+  bool markdown = false;
   std::string command;  // all of it
 };
 

@@ -11,7 +11,7 @@ set_target_properties(cardumen_library PROPERTIES
 target_include_directories(cardumen_library PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(cardumen_library PUBLIC cxx_std_20)
-target_link_libraries(cardumen_library PRIVATE cardumen_engine)
+target_link_libraries(cardumen_library PRIVATE cardumen_commands)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/cardumen)
 install(TARGETS cardumen_library EXPORT cardumen)

@@ -6,7 +6,7 @@
 #include "device/cpu/team.hpp"
 #include "problem/parts.hpp"
 #include "problem/recorded.hpp"
-#include "report/html/pages.hpp"
+#include "report/output_file.hpp"
 #include "support/error.hpp"
 #include "tracing.hpp"
 #include "translation.hpp"
@@ -33,9 +33,8 @@ class Call {
     }
   }
 
-  Result search(problem::Problem problem) {
-    problem.maximize = options_.maximize;
-    const report::PageFile page(own_.report);
+  Result search(const problem::Problem& problem) {
+    const report::ResultFiles files(problem, own_);
     run::History history;
     std::vector<double> best;
     std::vector<std::string> warnings;
@@ -52,7 +51,7 @@ class Call {
     };
     const solve::Result found =
         solve::solve(problem, own_, watch, [&](const std::string& text) { warnings.push_back(text); });
-    page.write_or_warn([&] { return report::result_page(problem, found, history, "cardumen::minimize"); }, warnings);
+    for (const std::string& failure : files.write(found, history, "cardumen::minimize")) warnings.push_back(failure);
     Result result = library::public_result(problem, found, std::move(history));
     result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
     if (exception_) {
@@ -80,45 +79,38 @@ std::shared_ptr<const problem::Recorded> record(const detail::TracedFunction& ob
   const library::Trace trace(real);
   const Array x = library::wrapped(recorder.point().all());
   const trace::Array value = library::unwrapped(objective(x));
-  if (value.size() != 1) {
-    throw InputError("the objective is an array of shape {}; make it one number, with sum() or mean()",
-                     trace::to_string(value.shape()));
-  }
   const trace::Array gaps = library::unwrapped(constraints ? constraints(x) : Array(std::vector<double>{}));
-  recorder.make_results(gaps.size()).put_all(gaps);
-  return recorder.finish(value[0], library::gaps_of(gaps.size(), equalities));
+  const problem::Gaps counts = library::gaps_of(gaps.size(), equalities, value.size());
+  const trace::Vector results = recorder.make_results(counts.size());
+  trace::for_each(gaps.size(), [&](trace::Value j) { results.put(j, gaps[j]); });
+  for (int k = 1; k < value.size(); ++k) results.put(gaps.size() + k - 1, value[k]);
+  return recorder.finish(value[0], counts);
 }
 
-}  // namespace
-
-Result detail::minimize_traced(const TracedFunction& objective, const TracedFunction& constraints, const Bounds& bounds,
-                               const Options& options) {
-  Call call(options);
-  const problem::Problem outline{"the objective", library::variables_in(bounds)};
-  return call.search(problem::problem_of(
-      record(objective, constraints, outline.dimension(), call.engine_options().precision, options.equalities),
-      outline.name, outline.variables));
+std::vector<double> centre_of(const Bounds& bounds) {
+  const std::vector<problem::Variable> variables = library::variables_in(bounds);
+  const problem::Encoding encoding(variables, ir::Type::f64);
+  std::vector<double> centre = encoding.lower();
+  for (std::size_t k = 0; k < centre.size(); ++k) centre[k] += encoding.half_width(k);
+  return problem::flattened(encoding.decode(centre));
 }
 
-Result detail::minimize_plain(const PlainObjective& objective, const PlainConstraints& constraints,
-                              const Bounds& bounds, const Options& options) {
+/// `objective` returns the first value, and writes any others.
+Result search_by_calls(const std::function<double(std::span<const double> x, std::span<double> others)>& objective,
+                       std::int64_t objectives, const detail::PlainConstraints& constraints, const Bounds& bounds,
+                       const Options& options) {
   Call call(options);
-  problem::Problem problem{"the objective", library::variables_in(bounds)};
-  if (constraints) {
-    const problem::Encoding encoding(problem.variables, ir::Type::f64);
-    std::vector<double> centre = encoding.lower();
-    for (std::size_t k = 0; k < centre.size(); ++k) centre[k] += encoding.half_width(k);
-    const std::size_t values = constraints(problem::flattened(encoding.decode(centre))).size();
-    problem.gaps = library::gaps_of(static_cast<int>(values), options.equalities);
-    problem.constraints = problem.gaps.constraints();
-  }
+  problem::Problem problem{"the objective", library::variables_in(bounds), options.maximize};
+  const std::size_t gaps = constraints ? constraints(centre_of(bounds)).size() : 0;
+  problem.take_gaps(library::gaps_of(static_cast<int>(gaps), options.equalities, objectives));
   const auto dimension = static_cast<std::size_t>(problem.dimension());
-  const auto gaps = static_cast<std::size_t>(problem.gaps.size());
   const int threads = options.threads.value_or(device::available_cores());
   device::Team team(threads);
 
+  const auto width = 1 + static_cast<std::size_t>(problem.gaps.size());
+
   auto evaluate_one = [&](std::span<const double> x, std::span<double> outcome) {
-    const double value = objective(x);
+    const double value = objective(x, outcome.subspan(1 + gaps));
     if (constraints) {
       const std::vector<double> values = constraints(x);
       if (values.size() != gaps)
@@ -129,7 +121,7 @@ Result detail::minimize_plain(const PlainObjective& objective, const PlainConstr
   };
   problem.opaque.emplace().evaluate = [&](const problem::Exchange& exchange) {
     const std::vector<double> points = exchange.read_points();
-    std::vector<double> outcomes(static_cast<std::size_t>(exchange.count) * (1 + gaps), std::nan(""));
+    std::vector<double> outcomes(static_cast<std::size_t>(exchange.count) * width, std::nan(""));
     constexpr int kChunksPerThread = 16;
     const int chunks = std::min(exchange.count, threads * kChunksPerThread);
     std::atomic<int> done = 0;
@@ -139,7 +131,7 @@ Result detail::minimize_plain(const PlainObjective& objective, const PlainConstr
            std::cmp_less(row, exchange.count * (chunk + 1) / chunks); ++row) {
         own += call.attempt([&] {
           evaluate_one(std::span(points).subspan(row * dimension, dimension),
-                       std::span(outcomes).subspan(row * (1 + gaps)));
+                       std::span(outcomes).subspan(row * width, width));
         })
                    ? 1
                    : 0;
@@ -150,6 +142,35 @@ Result detail::minimize_plain(const PlainObjective& objective, const PlainConstr
     return done.load();
   };
   return call.search(problem);
+}
+
+}  // namespace
+
+Result detail::minimize_traced(const TracedFunction& objective, const TracedFunction& constraints, const Bounds& bounds,
+                               const Options& options) {
+  Call call(options);
+  const problem::Problem outline{"the objective", library::variables_in(bounds), options.maximize};
+  return call.search(problem::problem_of(
+      record(objective, constraints, outline.dimension(), call.engine_options().precision, options.equalities),
+      outline));
+}
+
+Result detail::minimize_plain(const PlainObjective& objective, const PlainConstraints& constraints,
+                              const Bounds& bounds, const Options& options) {
+  return search_by_calls([&](std::span<const double> x, std::span<double> /*others*/) { return objective(x); }, 1,
+                         constraints, bounds, options);
+}
+
+Result detail::minimize_plain(const PlainObjectives& objectives, const PlainConstraints& constraints,
+                              const Bounds& bounds, const Options& options) {
+  auto first_of = [&](std::span<const double> x, std::span<double> others) {
+    const std::vector<double> values = objectives(x);
+    if (values.size() != 1 + others.size())
+      throw InputError("the objectives gave {} values at first, and now {}", 1 + others.size(), values.size());
+    std::copy(values.begin() + 1, values.end(), others.begin());
+    return values[0];
+  };
+  return search_by_calls(first_of, std::ssize(objectives(centre_of(bounds))), constraints, bounds, options);
 }
 
 }  // namespace cardumen

@@ -8,7 +8,7 @@ namespace cardumen {
 
 struct Optimizer::State {
   State(const Bounds& bounds, const Options& options)
-      : engine(library::variables_in(bounds), options.maximize, library::engine_options(options)),
+      : engine(library::variables_in(bounds), options.maximize, options.objectives, library::engine_options(options)),
         equalities(options.equalities) {}
 
   solve::Optimizer engine;
@@ -30,18 +30,28 @@ Optimizer::Rows Optimizer::ask() {
 }
 
 void Optimizer::tell(std::span<const double> values, const Rows& constraints) {
+  Rows rows;
+  for (const double value : values) rows.push_back({value});
+  tell(rows, constraints);
+}
+
+void Optimizer::tell(const Rows& values, const Rows& constraints) {
   if (!constraints.empty() && constraints.size() != values.size()) {
     throw InputError("there are {} values, and {} rows of constraints", values.size(), constraints.size());
   }
   const std::size_t width = constraints.empty() ? 0 : constraints[0].size();
+  const std::size_t objectives = values.empty() ? 1 : values[0].size();
+  const problem::Gaps gaps =
+      library::gaps_of(static_cast<int>(width), state_->equalities, static_cast<std::int64_t>(objectives));
   std::vector<double> outcomes;
   for (std::size_t row = 0; row < values.size(); ++row) {
-    outcomes.push_back(values[row]);
-    if (constraints.empty()) continue;
-    if (constraints[row].size() != width) throw InputError("the rows of constraints differ in length");
-    outcomes.insert(outcomes.end(), constraints[row].begin(), constraints[row].end());
+    const std::span<const double> own = constraints.empty() ? std::span<const double>() : constraints[row];
+    if (own.size() != width || values[row].size() != objectives) throw InputError("the rows differ in length");
+    outcomes.push_back(values[row][0]);
+    outcomes.insert(outcomes.end(), own.begin(), own.end());
+    outcomes.insert(outcomes.end(), values[row].begin() + 1, values[row].end());
   }
-  state_->engine.tell(outcomes, library::gaps_of(static_cast<int>(width), state_->equalities));
+  state_->engine.tell(outcomes, gaps);
 }
 
 bool Optimizer::done() { return state_->engine.reason_to_stop().has_value(); }

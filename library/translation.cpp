@@ -38,13 +38,16 @@ run::Options engine_options(const Options& options) {
   if (!options.report.empty()) read("report", options.report);
   read("device", options.device);
   if (!options.x0.empty()) read("x0", fmt::format("{}", fmt::join(options.x0, ",")));
+  if (!options.reference.empty()) read("reference", fmt::format("{}", fmt::join(options.reference, ",")));
+  if (!options.front.empty()) read("front", options.front);
   return own;
 }
 
-problem::Gaps gaps_of(int values, int equalities) {
+problem::Gaps gaps_of(int values, int equalities, std::int64_t objectives) {
   if (equalities < 0 || equalities > values)
     throw InputError("equalities is {}, and the constraints give {} values", equalities, values);
-  return {values - equalities, equalities};
+  problem::check_objective_count(objectives);
+  return {values - equalities, equalities, static_cast<int>(objectives) - 1};
 }
 
 Result public_result(const problem::Problem& problem, const solve::Result& result, run::History history) {
@@ -64,7 +67,7 @@ Result public_result(const problem::Problem& problem, const solve::Result& resul
                result.fingerprint(),
                {},
                {}};
-  history.close({shown.nit, shown.nfev, result.seconds, best.merit});
+  if (!result.assessment) history.close({shown.nit, shown.nfev, result.seconds, best.merit});
   for (const run::History::Entry& entry : history.entries()) {
     shown.history.push_back({{},
                              run::evaluation_of(problem, entry.best, options.precision).value,
@@ -75,6 +78,13 @@ Result public_result(const problem::Problem& problem, const solve::Result& resul
   for (const run::RunResult& run : result.runs) {
     shown.runs.push_back({problem::flattened(run.best.point), run.best.evaluation.value, run.best.merit.violation,
                           run.generations, run.evaluations});
+  }
+  if (const auto& found = result.assessment) {
+    for (int k = 0; const problem::Point& point : found->front.points) {
+      shown.front.push_back({problem::flattened(point), problem.values_of(found->front.costs[k++])});
+    }
+    shown.fun = found->hypervolume.value;
+    shown.reference = found->reference;
   }
   return shown;
 }

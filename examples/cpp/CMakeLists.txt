@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.24)
-project(rastrigin LANGUAGES CXX)
+project(examples LANGUAGES CXX)
 
 find_package(cardumen 0.1 REQUIRED)
-add_executable(rastrigin rastrigin.cpp)
-target_link_libraries(rastrigin PRIVATE cardumen::cardumen)
+foreach(name rastrigin own_algorithm)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE cardumen::cardumen)
+endforeach()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cardumen/algorithm.hpp"
 #include "cardumen/array.hpp"
 #include "cardumen/minimize.hpp"
 #include "cardumen/optimizer.hpp"

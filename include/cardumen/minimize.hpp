@@ -10,11 +10,15 @@ namespace detail {
 
 using TracedFunction = std::function<Array(const Array&)>;
 using PlainObjective = std::function<double(std::span<const double>)>;
+using PlainObjectives = std::function<std::vector<double>(std::span<const double>)>;
 using PlainConstraints = std::function<std::vector<double>(std::span<const double>)>;
 
 CARDUMEN_API Result minimize_traced(const TracedFunction& objective, const TracedFunction& constraints,
                                     const Bounds& bounds, const Options& options);
 CARDUMEN_API Result minimize_plain(const PlainObjective& objective, const PlainConstraints& constraints,
+                                   const Bounds& bounds, const Options& options);
+
+CARDUMEN_API Result minimize_plain(const PlainObjectives& objectives, const PlainConstraints& constraints,
                                    const Bounds& bounds, const Options& options);
 
 template <class Function>
@@ -24,6 +28,7 @@ concept Traceable = std::is_invocable_v<const Function&, Array>;
 
 /// A function that takes an Array, as a generic lambda does, is traced once and compiled. A function of
 /// std::span<const double> is called for each candidate, from `threads` threads at once.
+/// For several objectives, the one returns `Array{a, b}` and the other a std::vector<double>.
 /// Throws std::invalid_argument for bad input, and std::runtime_error for a device that is missing or fails.
 template <class Objective>
 Result minimize(const Objective& objective, const Bounds& bounds, const Options& options = {}) {

@@ -21,6 +21,9 @@ class CARDUMEN_API Optimizer {
   /// A value for each point, and for each a row of constraint values that must be at most 0.
   void tell(std::span<const double> values, const Rows& constraints = {});
 
+  /// With several objectives, a row of values for each point.
+  void tell(const Rows& values, const Rows& constraints = {});
+
   /// Whether the budget is spent, the target is reached or, with no budget, the search has converged.
   /// Only a spent budget forbids going on.
   bool done();

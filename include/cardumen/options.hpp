@@ -34,6 +34,12 @@ struct Progress {
   std::int64_t nfev;
 };
 
+struct FrontPoint {
+  std::vector<double> x;
+  std::vector<double> values;
+};
+
+/// With several objectives, `fun` is the hypervolume of the front, and `x` a compromise among them.
 struct Result : Progress {
   bool success;
   bool compiled;
@@ -47,6 +53,8 @@ struct Result : Progress {
   std::string fingerprint;
   std::vector<Progress> history;  // of the improvements, without their x
   std::vector<Progress> runs;
+  std::vector<FrontPoint> front{};
+  std::vector<double> reference{};
 };
 
 /// The names, defaults and limits are those of the command line.
@@ -65,7 +73,12 @@ struct Options {
   std::string report{};  // an HTML file to write
   std::string device = "auto";
   std::vector<double> x0{};
+  std::vector<double> reference{};
+  std::string front{};  // a CSV file to write
   bool maximize = false;
+
+  /// How many values an Optimizer is told for each point. `minimize` sees that from the function.
+  std::optional<int> objectives{};
 
   /// How many of the constraints' values, the last ones, must be 0 and not merely at most 0.
   int equalities = 0;

@@ -1,4 +1,5 @@
 #include "bindings.hpp"
+#include "pareto/ranks.hpp"
 #include "problem/parts.hpp"
 #include "report/json.hpp"
 #include "support/error.hpp"
@@ -21,6 +22,23 @@ void bind_task(nb::module_& module) {
       });
 }
 
+using Rows = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
+pareto::Points points_in(const Rows& rows) {
+  return {static_cast<int>(rows.shape(1)), {rows.data(), rows.data() + rows.size()}};
+}
+
+void bind_fronts(nb::module_& module) {
+  module.def("pareto_ranks", [](const Rows& points) { return pareto::Ranks(points_in(points)).of; });
+  module.def("igd",
+             [](const Rows& points, const Rows& front) { return pareto::igd(points_in(points), points_in(front)); });
+  module.def("hypervolume", [](const Rows& points, const pareto::Reals& reference) {
+    const pareto::Hypervolume found = pareto::hypervolume(points_in(points), reference);
+    return std::pair{found.value, found.is_exact};
+  });
+  module.attr("most_objectives") = pareto::kMostObjectives;
+}
+
 }  // namespace
 }  // namespace cardumen::python
 
@@ -35,6 +53,7 @@ NB_MODULE(_core, module) {
   module.def("catalogue", report::catalogue_json);
   module.def("suggestion", suggestion);
   python::bind_task(module);
+  python::bind_fronts(module);
   python::bind_recorder(module);
   python::bind_batch(module);
   python::bind_searches(module);

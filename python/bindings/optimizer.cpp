@@ -7,10 +7,12 @@ namespace cardumen::python {
 void bind_optimizer(nb::module_& module) {
   using solve::Optimizer;
   nb::class_<Optimizer>(module, "Optimizer")
-      .def("__init__",
-           [](Optimizer* self, const Task& task) {
-             new (self) Optimizer(task.problem.variables, task.problem.maximize, task.options);
-           })
+      .def(
+          "__init__",
+          [](Optimizer* self, const Task& task, std::optional<int> objectives) {
+            new (self) Optimizer(task.problem.variables, task.problem.maximize, objectives, task.options);
+          },
+          nb::arg(), nb::arg().none())
       .def("ask",
            [](Optimizer& self) {
              const std::vector<double> points = self.ask();
@@ -18,8 +20,8 @@ void bind_optimizer(nb::module_& module) {
            })
       .def("pending", &Optimizer::pending)
       .def("tell",
-           [](Optimizer& self, const Reals& outcomes, int inequalities, int equalities) {
-             self.tell(span_of(outcomes), {inequalities, equalities});
+           [](Optimizer& self, const Reals& outcomes, int inequalities, int equalities, int other_objectives) {
+             self.tell(span_of(outcomes), {inequalities, equalities, other_objectives});
            })
       .def("stop",
            [](Optimizer& self) {

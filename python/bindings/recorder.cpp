@@ -130,8 +130,8 @@ void bind_recorder(nb::module_& module) {
 
   nb::class_<Pen> pen(module, "Pen");
   pen.def(nb::init<int, int>()).def("close", &Pen::close);
-  pen.def("finish", [](Pen& self, Id objective, int inequalities, int equalities) {
-    return self.recorder().finish(self.value(objective), {inequalities, equalities});
+  pen.def("finish", [](Pen& self, Id objective, int inequalities, int equalities, int other_objectives) {
+    return self.recorder().finish(self.value(objective), {inequalities, equalities, other_objectives});
   });
   bind_arithmetic(pen);
   bind_memory(pen);

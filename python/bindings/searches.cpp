@@ -6,13 +6,14 @@
 #include "problem/recorded.hpp"
 #include "report/html/pages.hpp"
 #include "report/json.hpp"
+#include "report/output_file.hpp"
 #include "report/text.hpp"
 #include "solve/warnings.hpp"
 
 namespace cardumen::python {
 namespace {
 
-using GapCounts = std::pair<int, int>;
+using GapCounts = std::array<int, 3>;
 
 /// Python's side of a search. The first exception, or a callback that says so, ends the search with its best so far.
 class Caller {
@@ -44,8 +45,7 @@ class Caller {
 
   problem::Problem opaque_problem(const Task& task, const nb::callable& evaluate, GapCounts gaps, bool is_batched) {
     problem::Problem problem = task.problem;
-    problem.gaps = {gaps.first, gaps.second};
-    problem.constraints = problem.gaps.constraints();
+    problem.take_gaps({gaps[0], gaps[1], gaps[2]});
     auto call = [this, &evaluate, handle = nb::cast(Batch{})](const problem::Exchange& exchange) {
       auto& batch = nb::cast<Batch&>(handle);
       batch = {&exchange};
@@ -69,8 +69,7 @@ class Caller {
 
 problem::Problem traced_problem(const Task& task, std::shared_ptr<const problem::Recorded> recorded,
                                 double unseen_operations) {
-  problem::Problem problem = problem_of(std::move(recorded), task.problem.name, task.problem.variables);
-  problem.maximize = task.problem.maximize;
+  problem::Problem problem = problem_of(std::move(recorded), task.problem);
   problem.unseen_operations = unseen_operations;
   return problem;
 }
@@ -79,7 +78,7 @@ problem::Problem traced_problem(const Task& task, std::shared_ptr<const problem:
 /// "before" is then the last best point that was sound.
 nb::dict search(Caller& caller, const problem::Problem& problem, const run::Options& options,
                 const nb::object& callback, bool may_raise) {
-  const report::PageFile page(options.report);
+  const report::ResultFiles files(problem, options);
   run::History history;
   std::optional<std::vector<double>> before;
   std::vector<std::string> warnings;
@@ -89,7 +88,8 @@ nb::dict search(Caller& caller, const problem::Problem& problem, const run::Opti
     if (may_raise && seen.best.cost == -std::numeric_limits<double>::infinity()) return caller.stop();
     if (history.note(seen, watch.clock.seconds()) && (may_raise || watch.sees_every_generation))
       before = problem::flattened(seen.point());
-    if (!watch.sees_every_generation || (seen.generations == 0 && options.algorithm.value_or("auto") != "auto") ||
+    if (!watch.sees_every_generation ||
+        (seen.generations == 0 && (options.algorithm.value_or("auto") != "auto" || problem.has_several_objectives())) ||
         caller.wants_to_stop())
       return;
     const run::Merit best = history.entries().back().best;
@@ -103,7 +103,7 @@ nb::dict search(Caller& caller, const problem::Problem& problem, const run::Opti
     if (!problem.opaque) released.emplace();
     return solve::solve(problem, options, watch, [&](const std::string& text) { warnings.push_back(text); });
   }();
-  page.write_or_warn([&] { return report::result_page(problem, result, history, "cardumen.minimize"); }, warnings);
+  for (const std::string& failure : files.write(result, history, "cardumen.minimize")) warnings.push_back(failure);
   nb::dict described = describe(problem, result, std::move(history));
   described["error"] = caller.error();
   described["before"] = before;
@@ -121,7 +121,7 @@ nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorde
                   const std::map<std::string, std::string>& asked) {
   advice::Questions questions{.sweep = sweep};
   for (const auto& pair : asked) blaming(pair.first, [&] { questions.read(pair.first, pair.second); });
-  const report::PageFile page(task.options.report);
+  const report::OutputFile page(task.options.report);
   Caller caller;
   const problem::Problem called = caller.opaque_problem(task, evaluate, gaps, false);
   const problem::Problem traced = recorded ? traced_problem(task, recorded, 0) : problem::Problem{};
@@ -132,7 +132,8 @@ nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorde
     return advice::study(problem, task.options, questions, watch_for(caller, warnings), &called);
   }();
   const report::Origin origin{{}, "cardumen.compare"};
-  page.write_or_warn([&] { return report::comparison_page(problem, study, origin); }, warnings);
+  for (const std::string& failure : page.write([&] { return report::comparison_page(problem, study, origin); }))
+    warnings.push_back(failure);
   return nb::make_tuple(report::comparison_json(problem, study, origin),
                         report::comparison_text(problem, study, origin), warnings, caller.error());
 }
@@ -141,14 +142,15 @@ nb::tuple probe(const std::map<std::string, std::string>& given, const std::stri
   run::Options options;
   for (const auto& [name, text] : given) run::read_option(options, name, text);
   const int count = measure::read_numbers_to_probe(numbers);
-  const report::PageFile page(options.report);
+  const report::OutputFile page(options.report);
   Caller caller;
   std::vector<std::string> warnings;
   const measure::Probe found = [&] {
     const nb::gil_scoped_release released;
     return measure::probe(options.device, options.threads, count, watch_for(caller, warnings));
   }();
-  page.write_or_warn([&] { return report::probe_page(found, "cardumen.probe"); }, warnings);
+  for (const std::string& failure : page.write([&] { return report::probe_page(found, "cardumen.probe"); }))
+    warnings.push_back(failure);
   return nb::make_tuple(report::probe_json(found), report::probe_text(found), warnings, caller.error());
 }
 
@@ -157,7 +159,7 @@ nb::tuple probe(const std::map<std::string, std::string>& given, const std::stri
 nb::dict describe(const problem::Problem& problem, const solve::Result& result, run::History history) {
   const run::Options& options = result.options;
   const run::RunResult& best = result.best_run();
-  history.close({result.generations(), result.evaluations(), result.seconds, best.best.merit});
+  if (!result.assessment) history.close({result.generations(), result.evaluations(), result.seconds, best.best.merit});
   std::vector<double> rows;
   for (const auto& [generations, evaluations, seconds, merit] : history.entries()) {
     rows.insert(rows.end(), {static_cast<double>(generations), static_cast<double>(evaluations), seconds,
@@ -185,6 +187,15 @@ nb::dict describe(const problem::Problem& problem, const solve::Result& result, 
   described["fingerprint"] = result.fingerprint();
   described["starts"] =
       best.agreement ? std::optional(std::pair{best.agreement->agreed, best.agreement->starts}) : std::nullopt;
+  if (const auto& found = result.assessment) {
+    nb::list front;
+    for (int k = 0; const problem::Point& point : found->front.points) {
+      front.append(nb::make_tuple(problem::flattened(point), problem.values_of(found->front.costs[k++])));
+    }
+    described["front"] = front;
+    described["hypervolume"] = found->hypervolume.value;
+    described["reference"] = found->reference;
+  }
   return described;
 }
 

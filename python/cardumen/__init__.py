@@ -3,6 +3,7 @@
 from cardumen._comparison import Check, Comparison, Probe, Row, Verdict, check, compare, devices, probe
 from cardumen._core import DeviceError
 from cardumen._core import version as __version__
+from cardumen._fronts import hypervolume, igd, pareto_ranks
 from cardumen._minimize import maximize, minimize
 from cardumen._optimizer import Optimizer
 from cardumen._result import Progress, Result
@@ -25,10 +26,13 @@ __all__ = [
     "check",
     "compare",
     "devices",
+    "hypervolume",
+    "igd",
     "loop",
     "maximize",
     "minimize",
     "odeint",
+    "pareto_ranks",
     "probe",
 ]
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from cardumen import _core
 from cardumen._constraints import Constraint, Gaps, Linear
-from cardumen._statement import Statement
+from cardumen._statement import Statement, refusal_of_values
 from cardumen._types import Given, Reals
 
 _DLPACK_CUDA = 2
@@ -74,8 +74,12 @@ class AllAtOnce:
         )
         probe = statement.space.samples(statement.dimension + 1 if statement.dimension < 3 else 2)
         with self._without_gradients():
+            if statement.options.needs_several_objectives:
+                statement.objectives = self._called(statement.objective, statement.args, self._from_host(probe)).shape[
+                    1
+                ]
             values = self._constraint_values(self._from_host(probe)) if statement.constraints else []
-        self.gaps = Gaps(statement.constraints, [each.shape[1] for each in values])
+        self.gaps = Gaps(statement.constraints, [each.shape[1] for each in values], statement.objectives)
 
     def __call__(self, batch: _core.Batch) -> None:
         stream = batch.stream
@@ -146,8 +150,10 @@ class AllAtOnce:
 
     def _outcomes(self, points: Given) -> Given:
         values = self._called(self._statement.objective, self._statement.args, points)
-        if values.shape[1] != 1:
-            raise ValueError(f"the objective must return one number for each candidate, not {values.shape[1]}")
-        columns = [values, self._gaps_at(points)] if self._statement.constraints else [values]
+        if values.shape[1] != self._statement.objectives:
+            raise refusal_of_values(
+                values.shape[1], f"{values.shape[1]} for each candidate", self._statement.objectives
+            )
+        columns = [values[:, :1], *([self._gaps_at(points)] if self._statement.constraints else []), values[:, 1:]]
         # Through one axis, so that the rows lie one after another whatever the library made of them.
         return self._arrays.concatenate(columns, axis=1).reshape(-1).reshape(points.shape[0], -1)

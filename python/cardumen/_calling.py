@@ -24,13 +24,11 @@ _CHUNKS_PER_WORKER = 4
 
 
 class Outcome:
-    """The objective at a point, and then the gaps."""
-
     def __init__(self, statement: Statement, gaps: Gaps) -> None:
         self._statement, self._gaps = statement, gaps
 
     def __call__(self, x: Reals) -> list[float]:
-        return [self._statement.value_at(x), *self._statement.gaps_at(x, self._gaps).tolist()]
+        return self._statement.outcome_at(x, self._gaps)
 
 
 class _Portable:
@@ -98,7 +96,7 @@ def _mapping(function: Function, workers: Given) -> Iterator[Function]:
 def gaps_of(statement: Statement) -> Gaps:
     """Calls the constraints once, to count their values."""
     values = statement.constraint_values_at(statement.space.samples(1)[0]) if statement.constraints else []
-    return Gaps(statement.constraints, [each.size for each in values])
+    return Gaps(statement.constraints, [each.size for each in values], statement.objectives)
 
 
 class OneByOne:
@@ -117,7 +115,12 @@ class OneByOne:
         batch.read(points)
         numbers: list[float] = []
         try:
-            if self._mapped is None and self._deadline is None and not statement.constraints:
+            if (
+                self._mapped is None
+                and self._deadline is None
+                and not statement.constraints
+                and statement.objectives == 1
+            ):
                 objective, args = statement.objective, statement.args
                 for x in points:
                     value = objective(x, *args)

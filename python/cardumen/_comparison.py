@@ -29,7 +29,7 @@ class Check:
     reason: str | None = None
     file: str | None = None
     line: int | None = None
-    value: float | None = None
+    value: float | list[float] | None = None
     feasible: bool | None = None
 
     def __bool__(self) -> bool:
@@ -66,9 +66,11 @@ def check(
     if (x := start_in(at)) is not None:
         if len(x) != statement.dimension:
             raise ValueError(f"at has {len(x)} elements, and the bounds have {statement.dimension}")
-        gaps = gaps_of(statement)
-        found.value = statement.value_at(x)
-        found.feasible = not np.isnan(found.value) and not gaps.excess(statement.gaps_at(x, gaps), "double").any()
+        if not found:
+            statement.count_objectives()
+        gaps, values = gaps_of(statement), statement.values_at(x)
+        found.value = values if len(values) > 1 else values[0]
+        found.feasible = not np.isnan(values).any() and not gaps.excess(statement.gaps_at(x, gaps), "double").any()
     return found
 
 
@@ -183,7 +185,7 @@ def compare(
     """
     if "device" in options:
         raise TypeError("compare runs on every device, and so takes none")
-    if "sigma" not in options and (budget is None or options.keys() - OPTIONS):
+    if "sigma" not in options and options.keys() - OPTIONS:
         options = {"algorithm": "de"} | options
     questions = {name: str(value) for name, value in (("budget", budget), ("seeds", seeds)) if value is not None}
     if price:
@@ -196,6 +198,7 @@ def compare(
         if sweep or budget is not None:
             raise
         failure = error
+        statement.count_objectives()
     gaps = gaps_of(statement)
     evaluate = OneByOne(statement, gaps, float(options.get("seconds") or _LONGEST_PYTHON_ROW))
     found, text = _received(*_core.compare(statement.task(), recorded, evaluate, gaps.counts, bool(sweep), questions))

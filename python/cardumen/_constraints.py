@@ -69,9 +69,12 @@ def constraints_in(given: Given, args: tuple[Given, ...], dimension: int) -> lis
 
 
 class Gaps:
-    """Turns the constraints' values, one constraint after another, into gaps."""
+    """Turns the constraints' values, one constraint after another, into gaps.
 
-    def __init__(self, constraints: Sequence[Constraint], sizes: Sequence[int]) -> None:
+    The outcome of a point is its first objective, the gaps, and then any other objectives.
+    """
+
+    def __init__(self, constraints: Sequence[Constraint], sizes: Sequence[int], objectives: int = 1) -> None:
         self.sizes = list(sizes)
         lower, upper = (self._ends(constraints, end) for end in ("lower", "upper"))
         if (wrong := np.flatnonzero(~(lower <= upper))).size:
@@ -84,7 +87,7 @@ class Gaps:
         self.places = np.concatenate([above, below, equal])
         self.limits = np.concatenate([upper[above], lower[below], upper[equal]])
         self.factors = np.concatenate([np.ones(len(above)), -np.ones(len(below)), 1 / np.maximum(abs(upper[equal]), 1)])
-        self.counts = (len(above) + len(below), len(equal))
+        self.counts = (len(above) + len(below), len(equal), objectives - 1)
         self.size = len(self.places)
         self.are_the_values = len(above) == len(upper) == self.size and not self.limits.any()
 
@@ -112,9 +115,12 @@ class Gaps:
 
     def excess(self, gaps: Reals, precision: str) -> Reals:
         """By how much each is broken; NaN where it is."""
-        inequalities, equalities = np.split(gaps, self.counts[:1], axis=-1)
+        inequalities, equalities = np.split(gaps[..., : self.size], self.counts[:1], axis=-1)
         beyond: Reals = np.concatenate([inequalities, abs(equalities) - EQUALITY_TOLERANCE[precision]], axis=-1)
         return beyond.clip(0)
+
+    def values_in(self, outcomes: Reals) -> Reals:
+        return np.concatenate([outcomes[..., :1], outcomes[..., 1 + self.size :]], axis=-1)
 
     def broken(self, excess: Reals) -> str:
         places = np.flatnonzero(excess != 0)

@@ -15,7 +15,7 @@ from cardumen._calling import gaps_of, one_by_one, worker_count
 from cardumen._constraints import Gaps, constraints_in
 from cardumen._result import Progress, Result, judged, result_from
 from cardumen._space import space_of
-from cardumen._statement import Options, Statement, start_in
+from cardumen._statement import Options, SeveralValuesError, Statement, start_in
 from cardumen._types import Function, Given, Reals
 from cardumen._verification import Compiled, CompileError, CompileWarning
 
@@ -81,7 +81,8 @@ def _raise_with(error: BaseException, result: Result) -> None:
     if result.nfev > 0:
         vars(error)["cardumen_result"] = result
         place = np.array2string(result.x, threshold=20)
-        error.add_note(f"The best so far, {result.fun:.10g} at x = {place}, is this exception's cardumen_result.")
+        best = "front so far" if result.front else f"best so far, {result.fun:.10g} at x = {place},"
+        error.add_note(f"The {best} is this exception's cardumen_result.")
     raise error
 
 
@@ -103,7 +104,7 @@ class _Search:
         excess = (
             gaps.excess(outcome[1:], self._statement.options.engine.get("precision", "double"))
             if gaps.size
-            else outcome[1:]
+            else outcome[:0]
         )
         result.x, result.fun, result.violation = x, float(outcome[0]), float(excess.sum())
         return gaps.broken(excess) if result.violation else ""
@@ -116,9 +117,12 @@ class _Search:
         )
         result = self._result(found, compiled=True)
         try:
-            judged(result, self._place(result, *code.settled(result.x, result.violation == 0), code.gaps))
-            for run in result.runs[: found["best"]] + result.runs[found["best"] + 1 :]:
-                self._place(run, *code.settled(run.x, run.violation == 0), code.gaps)
+            if result.front:
+                result.take_front(*code.settled_front(result.x))
+            else:
+                judged(result, self._place(result, *code.settled(result.x, result.violation == 0), code.gaps))
+                for run in result.runs[: found["best"]] + result.runs[found["best"] + 1 :]:
+                    self._place(run, *code.settled(run.x, run.violation == 0), code.gaps)
         except CompileError:
             if found["error"] is None:
                 raise
@@ -140,15 +144,20 @@ class _Search:
 
         self._place(result, *min(sound, key=rank), code.gaps)
         result.stop = result.message = "interrupted"
-        result.history, result.runs = result.history[:-1].view(np.recarray), []
+        result.history, result.runs, result.front = result.history[:-1].view(np.recarray), [], []
         judged(result)
 
     def called(self, vectorized: Given, workers: Given) -> Result:
         statement = self._statement
+        if statement.options.needs_several_objectives and not vectorized:
+            statement.count_objectives()
         with self._evaluator(vectorized, workers) as (evaluate, gaps, gaps_at):
             # Single precision would only round what a function of doubles returns, and Python's loop has one thread.
             task = statement.task() if vectorized else statement.task(precision="double", threads="1")
             found = _core.search_called(task, evaluate, gaps.counts, bool(vectorized), self._callback)
+        if isinstance(found["error"], SeveralValuesError) and found["nfev"] == 0:
+            statement.objectives = found["error"].args[1]
+            return self.called(vectorized, workers)
         result = self._result(found, compiled=False)
         if 0 < result.violation < np.inf and found["error"] is None:
             judged(result, gaps.broken(gaps.excess(gaps_at(result.x), result.precision)))
@@ -167,9 +176,10 @@ class _Search:
             yield evaluate, gaps, lambda x: self._statement.gaps_at(x, gaps)
 
     def _finished(self, result: Result, found: dict[str, Given]) -> Result:
-        result.history[-1].fun, result.history[-1].violation = result.fun, result.violation
-        best = result.runs[found["best"]]
-        best.x, best.fun, best.violation = result.x, result.fun, result.violation
+        if "front" not in found:
+            result.history[-1].fun, result.history[-1].violation = result.fun, result.violation
+            best = result.runs[found["best"]]
+            best.x, best.fun, best.violation = result.x, result.fun, result.violation
         result.seconds = time.perf_counter() - self._began
         if found["error"] is not None:
             _raise_with(found["error"], result)
@@ -201,9 +211,11 @@ def minimize(
     threads: int | None = None,
     report: str | Path | None = None,
     device: str | None = None,
+    reference: Given = None,
+    front: str | Path | None = None,
     **algorithm_options: Given,
 ) -> Result:
-    """Finds the least value of `fun(x, *args)` within the bounds.
+    """Finds the least value of `fun(x, *args)` within the bounds. If it returns several values, finds their front.
 
     The function is compiled if it can be. Otherwise one CompileWarning says why, and it is called for each candidate.
 
@@ -221,7 +233,8 @@ def minimize(
     """
     options = {"x0": x0, "algorithm": algorithm, "population": population, "generations": generations}
     options |= {"evaluations": evaluations, "seconds": seconds, "target": target, "seed": seed, "runs": runs}
-    options |= {"precision": precision, "threads": threads, "report": report, "device": device, **algorithm_options}
+    options |= {"precision": precision, "threads": threads, "report": report, "device": device}
+    options |= {"reference": reference, "front": front, **algorithm_options}
     count = worker_count(workers)
     if vectorized:
         if compile or count != 1:

@@ -33,6 +33,7 @@ class Optimizer:
         x0: Given = None,
         integrality: Given = None,
         maximize: bool = False,
+        objectives: int | None = None,
         **options: Given,
     ) -> None:
         start = start_in(x0)
@@ -40,14 +41,16 @@ class Optimizer:
         checked.engine.setdefault("seed", str(random.SystemRandom().getrandbits(31)))
         space = space_of(bounds, integrality, start, checked.sigma)
         parts = [(part.lower.tolist(), part.upper.tolist(), *astuple(part)[2:]) for part in space.parts]
-        self._begin({"parts": parts, "maximize": maximize, "options": checked.engine, "set": checked.own})
+        recipe = {"parts": parts, "maximize": maximize, "options": checked.engine, "set": checked.own}
+        self._begin(recipe | {"objectives": objectives})
 
     def _begin(self, recipe: dict[str, Given]) -> None:
         self._recipe = recipe
         self._dimension = sum(len(part[0]) for part in recipe["parts"])
         parts = [_core.Part(*part) for part in recipe["parts"]]
         self._engine = _core.Optimizer(
-            _core.Task("the objective", parts, recipe["maximize"], recipe["options"], recipe["set"])
+            _core.Task("the objective", parts, recipe["maximize"], recipe["options"], recipe["set"]),
+            recipe.get("objectives"),
         )
         self._began = time.perf_counter()
 
@@ -64,16 +67,20 @@ class Optimizer:
     def tell(self, *told: Given, constraints: Given = None, equalities: Given = None) -> None:
         """`tell(values)` or `tell(points, values)`, with a value for each point in the order asked; NaN for a failure.
 
+        With several objectives, `values` has a row for each point.
         `constraints` has a row for each point, of values that must be at most 0. Those of `equalities` must be 0.
         """
         if len(told) not in (1, 2):
             raise TypeError("tell takes the values, or the points and the values; name constraints= and equalities=")
         values = numbers_in(told[-1], "the values")
-        if values.ndim == 0 or values.size != len(values):
-            raise ValueError(f"tell needs one value for each point, not an array of shape {values.shape}")
+        if values.ndim == 0 or values.size == 0 < len(values) or (values.ndim > 2 and values.size != len(values)):
+            raise ValueError(
+                f"tell needs a value, or a row of them, for each point, not an array of shape {values.shape}"
+            )
         if len(told) == 2 and (pending := self.pending) is not None and not np.array_equal(told[0], pending):
             raise ValueError("these are not the points that were asked, in their order")
-        columns = [values.reshape(-1, 1)]
+        values = values.reshape(len(values), -1 if values.size else 1)
+        columns = [values[:, :1]]
         for role, given in (("constraints", constraints), ("equalities", equalities)):
             rows = np.zeros((len(values), 0)) if given is None else numbers_in(given, f"the {role}")
             if rows.ndim not in (1, 2) or len(rows) != len(values):
@@ -81,7 +88,9 @@ class Optimizer:
                     f"there are {len(values)} values, and {role} of shape {rows.shape}; give a row for each point"
                 )
             columns.append(rows[:, None] if rows.ndim == 1 else rows)
-        self._engine.tell(np.concatenate(columns, axis=1), columns[1].shape[1], columns[2].shape[1])
+        columns.append(values[:, 1:])
+        inequality_count, equality_count, other_objectives = (each.shape[1] for each in columns[1:])
+        self._engine.tell(np.concatenate(columns, axis=1), inequality_count, equality_count, other_objectives)
 
     @property
     def done(self) -> bool:

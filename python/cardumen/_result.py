@@ -35,7 +35,7 @@ class Progress(_Fields):
     """The best point so far, or that of one of several runs."""
 
     x: Reals
-    fun: float
+    fun: Given  #: a float, unless it is of a front
     violation: float  #: the sum of what the constraints are broken by
     nit: int
     nfev: int
@@ -81,19 +81,36 @@ class Result(Progress):
     starts: tuple[int, int] | None = None
     runs: list[Progress] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    #: Of several objectives. `x` and `fun` then have a row for each of its points.
+    front: list[Progress] = field(default_factory=list)
+    hypervolume: float | None = None
+    reference: Reals | None = None
+
+    def take_front(self, points: Reals, values: Reals) -> None:
+        self.x, self.fun = points, values
+        self.front = [Progress(x, fun, 0.0, self.nit, self.nfev) for x, fun in zip(points, values, strict=True)]
+
+    def _answer_rows(self) -> list[list[str]]:
+        def shown(numbers: Reals) -> str:
+            return np.array2string(
+                numbers, max_line_width=90, threshold=60, separator=", ", formatter={"all": "{:.8g}".format}
+            )
+
+        if not self.front or self.reference is None:
+            return [["fun", f"{self.fun:.10g}"], ["x", shown(self.x)]]
+        volume = f"{self.hypervolume:.6g} from {shown(self.reference)}"
+        return [
+            ["front", f"{len(self.front):,} points, with a hypervolume of {volume}"],
+            ["fun", shown(self.fun)],
+            ["x", shown(self.x)],
+        ]
 
     def _rows(self) -> list[list[str]]:
         how = "compiled" if self.compiled else "not compiled"
         rows = [
             ["message", self.message],
             ["success", str(self.success)],
-            ["fun", f"{self.fun:.10g}"],
-            [
-                "x",
-                np.array2string(
-                    self.x, max_line_width=90, threshold=60, separator=", ", formatter={"all": "{:.8g}".format}
-                ),
-            ],
+            *self._answer_rows(),
             ["nfev", f"{self.nfev:,} in {self.seconds:.3g} s, {how}"],
             ["nit", f"{self.nit:,} of {self.algorithm} on {self.device}"],
             ["seed", str(self.seed)],
@@ -114,8 +131,15 @@ class Result(Progress):
         return table_html(self._rows())
 
     def plot(self, ax: Given = None) -> Given:
-        """Draws the best feasible value against the evaluations, and returns matplotlib's axes."""
+        """Draws the best feasible value against the evaluations, or a front's first two objectives.
+
+        Returns matplotlib's axes.
+        """
         ax = axes_in(ax)
+        if self.front:
+            ax.scatter(self.fun[:, 0], self.fun[:, 1], c=self.fun[:, 2] if self.fun.shape[1] > 2 else None)
+            ax.set(xlabel="objective 1", ylabel="objective 2")
+            return ax
         shown = self.history[(self.history.violation == 0) & np.isfinite(self.history.fun)]
         ax.step(shown.nfev, shown.fun, where="post")
         is_wide = len(shown) > 0 and shown.fun.min() > 0 and shown.fun.max() > 20 * shown.fun.min()
@@ -155,7 +179,11 @@ def result_from(found: dict[str, Given], *, compiled: bool, seconds: float) -> R
         warnings=found["warnings"] + found.get("device_warnings", []),
         **{name: found[name] for name in same},
     )
-    return judged(result)
+    judged(result)
+    if found.get("front"):
+        result.hypervolume, result.reference = found["hypervolume"], np.array(found["reference"])
+        result.take_front(*map(np.array, zip(*found["front"], strict=True)))
+    return result
 
 
 def judged(result: Result, broken: str = "") -> Result:

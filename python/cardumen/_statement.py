@@ -16,9 +16,20 @@ from cardumen._types import Function, Given, Reals
 
 OPTIONS = (
     *("algorithm", "population", "generations", "evaluations", "seconds", "target"),
-    *("seed", "runs", "precision", "threads", "report", "device", "x0"),
+    *("seed", "runs", "precision", "threads", "report", "device", "x0", "reference", "front"),
 )
-_ARGUMENTS = ("args", "constraints", "integrality", "callback", "vectorized", "workers", "compile", "set", "maximize")
+_ARGUMENTS = (
+    "args",
+    "constraints",
+    "integrality",
+    "callback",
+    "vectorized",
+    "workers",
+    "compile",
+    "set",
+    "maximize",
+    "objectives",
+)
 
 _STOPS_ITSELF = "the search stops by itself, or at a target, or after evaluations, generations or seconds"
 _IN_PLACE_OF = {
@@ -34,9 +45,12 @@ _IN_PLACE_OF = {
 }
 
 
+_FOR_SEVERAL = [each["name"] for each in json.loads(_core.catalogue())["algorithms"] if each["several_objectives"]]
+
+
 def _text(value: Given) -> str:
-    if isinstance(value, np.ndarray):
-        return ",".join(map(repr, value.tolist()))
+    if isinstance(value, np.ndarray | list | tuple):
+        return ",".join(map(repr, np.ravel(value).tolist()))
     is_fraction = isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral)
     return repr(float(value)) if is_fraction else str(value)
 
@@ -73,6 +87,9 @@ class Options:
             values.setdefault("algorithm", "cma-es")
         for name in own:
             _refuse(name, values.get("algorithm", "auto"))
+        self.needs_several_objectives = (
+            "reference" in values or "front" in values or values.get("algorithm") in _FOR_SEVERAL
+        )
         self.engine = {name: _text(value) for name, value in values.items() if name in OPTIONS}
         self.own = {name: _text(value) for name, value in own.items()}
 
@@ -81,12 +98,25 @@ class Options:
         return _core.Task(name, [part.for_engine() for part in space.parts], maximize, self.engine | replaced, self.own)
 
 
+class SeveralValuesError(TypeError):
+    """The objective has returned `args[1]` values, where one was expected."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def refusal_of_values(count: int, shown: str, expected: int = 1) -> TypeError:
+    text = f"the objective must return {'one real number' if expected == 1 else f'{expected} numbers'}, and returned {shown}"
+    is_several = expected == 1 and 1 < count <= _core.most_objectives
+    return SeveralValuesError(text, count) if is_several else TypeError(text)
+
+
 def one_number(value: Given) -> float:
     if isinstance(value, int | np.floating | np.integer):
         return float(value)
     if np.size(value) != 1 or value is None or np.iscomplexobj(value) or isinstance(value, str):
         shown = f"an array of shape {np.shape(value)}" if np.size(value) != 1 else f"a {type(value).__name__}"
-        raise TypeError(f"the objective must return one real number, and returned {shown}")
+        raise refusal_of_values(np.size(value), shown)
     return float(np.asarray(value).item())
 
 
@@ -98,6 +128,7 @@ class Statement:
     space: Space
     maximize: bool
     options: Options
+    objectives: int = 1  #: until the function has shown otherwise
 
     @property
     def dimension(self) -> int:
@@ -113,6 +144,25 @@ class Statement:
     def value_at(self, x: Reals) -> float:
         value = self.objective(x.copy(), *self.args)
         return float(value) if isinstance(value, float) else one_number(value)
+
+    def values_at(self, x: Reals) -> list[float]:
+        if self.objectives == 1:
+            return [self.value_at(x)]
+        values = numbers_in(self.objective(x.copy(), *self.args), "the objectives")
+        if values.size != self.objectives:
+            raise refusal_of_values(values.size, f"an array of shape {values.shape}", self.objectives)
+        return values.ravel().tolist()  # type: ignore[no-any-return]
+
+    def count_objectives(self) -> None:
+        """By one call."""
+        try:
+            self.values_at(self.space.samples(1)[0])
+        except SeveralValuesError as error:
+            self.objectives = error.args[1]
+
+    def outcome_at(self, x: Reals, gaps: Gaps) -> list[float]:
+        first, *others = self.values_at(x)
+        return [first, *self.gaps_at(x, gaps).tolist(), *others]
 
     def constraint_values_at(self, x: Reals) -> list[Reals]:
         return [

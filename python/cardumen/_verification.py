@@ -60,6 +60,7 @@ class Compiled:
         self._precision = statement.options.engine.get("precision", "double")
         self.trace = _traced(statement, _core.F32) if self._precision == "single" else self._exact
         self.gaps = self._exact.gaps
+        statement.objectives = 1 + self.gaps.counts[2]
 
         points = statement.space.samples(_MOST_SAMPLES)
         outcomes = self._evaluated(points)
@@ -80,9 +81,9 @@ class Compiled:
         return np.reshape(self._exact.recorded.evaluate(np.ascontiguousarray(points)), (len(points), -1))
 
     def real_outcome(self, x: Reals) -> Reals:
-        """The objective and then the gaps, from the user's own functions."""
+        """From the user's own functions."""
         with np.errstate(all="ignore"):
-            return np.concatenate([[self._statement.value_at(x)], self._statement.gaps_at(x, self.gaps)])
+            return np.array(self._statement.outcome_at(x, self.gaps))
 
     def _are_close(self, real: Reals, compiled: Reals) -> Reals:
         are_lost = (
@@ -100,9 +101,10 @@ class Compiled:
         if agree.all():
             return
         k = int(np.argmin(agree))
-        function = self._statement.objective if k == 0 else self._statement.constraints[0].function
+        is_objective = not 0 < k <= self.gaps.size
+        function = self._statement.objective if is_objective else self._statement.constraints[0].function
         code = getattr(function, "__code__", None)
-        role, place = "the objective" if k == 0 else "a constraint", np.array2string(x, threshold=8)
+        role, place = "the objective" if is_objective else "a constraint", np.array2string(x, threshold=8)
         raise CompileError(
             f"{role} gives {real[k]:.12g} at x = {place}, and its compiled form {compiled[k]:.12g}; "
             "it may keep state, or depend on a type other than float64",
@@ -125,6 +127,20 @@ class Compiled:
                 if is_borne_out((outcome := self.real_outcome(other))[None])[0]:
                     return other, outcome
         return x, real
+
+    def settled_front(self, points: Reals) -> tuple[Reals, Reals]:
+        """Those of the points that the real functions find feasible, with their real values."""
+        real = np.array([self.real_outcome(x) for x in points])
+
+        def are_sound() -> Reals:
+            return ~self.gaps.excess(real[:, 1:], self._precision).any(axis=1) & ~np.isnan(real).any(axis=1)  # type: ignore[no-any-return]
+
+        with np.errstate(all="ignore"):
+            agree = self._are_close(real, self._evaluated(points)[:, :-1]).all(axis=1)
+        points = points.copy()
+        for k in np.flatnonzero(~(agree & are_sound())):
+            points[k], real[k] = self.settled(points[k], True)
+        return points[are_sound()], self.gaps.values_in(real[are_sound()])
 
     def _bearing_out(self, value: float, is_feasible: bool) -> Callable[[Reals], Reals]:
         sign = -1 if self._statement.maximize else 1

@@ -111,11 +111,16 @@ Study study(const problem::Problem& problem, run::Options options, const Questio
   if (!options.seed) options.seed = run::draw_seed();
   const run::Options asked = options;
   if (questions.budget && options.algorithm == "auto") options.algorithm.reset();
-  Study found{.comparison = {measure::with_comparison_defaults(options)},
+  Study found{.comparison = {measure::with_comparison_defaults(problem, options)},
               .is_sampled = questions.sweep || questions.budget,
               .is_swept = questions.sweep};
   if (found.is_sampled && problem.opaque) {
     throw InputError("a sweep or a budget weighs devices, and this objective runs on the CPU alone");
+  }
+  if (questions.budget && problem.has_several_objectives() && problem.reference_costs(options.reference).empty()) {
+    throw InputError(
+        "a budget compares fronts by their hypervolume; give a reference, with the worst value of each objective that "
+        "counts");
   }
   try {
     if (found.is_sampled) {

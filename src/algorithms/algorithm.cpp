@@ -9,10 +9,9 @@
 namespace cardumen::algorithms {
 namespace {
 
-template <class Named>
-const Named& find_named(const std::vector<Named>& all, const std::string& name, std::string_view kind) {
+const auto& find_named(const auto& all, const std::string& name, std::string_view kind) {
   std::vector<std::string> names;
-  for (const Named& each : all) {
+  for (const auto& each : all) {
     if (each.name == name) return each;
     names.push_back(each.name);
   }
@@ -22,12 +21,49 @@ const Named& find_named(const std::vector<Named>& all, const std::string& name, 
 
 Algorithm portfolio() {
   return {.name = "auto",
-          .summary = "restarts of the others and of a quasi-Newton polish, until they agree; the default of run",
+          .summary =
+              "restarts of the others and of a quasi-Newton polish, until they agree; for several objectives, nsga2 or "
+              "nsga3",
           .paper = "",
           .options = {},
           .default_population = nullptr,
           .least_population = 4,
           .define = nullptr};
+}
+
+std::deque<Algorithm>& catalogue() {
+  static std::deque<Algorithm> all = [] {
+    std::deque<Algorithm> own;
+    for (const auto make : {portfolio,
+                            differential_evolution,
+                            jade,
+                            shade,
+                            l_shade,
+                            jso,
+                            l_srtde,
+                            sade,
+                            composite_de,
+                            cma_es,
+                            separable_cma_es,
+                            exponential_nes,
+                            separable_nes,
+                            open_es,
+                            augmented_random_search,
+                            particle_swarm,
+                            comprehensive_learning_swarm,
+                            competitive_swarm,
+                            social_learning_swarm,
+                            genetic_algorithm,
+                            nsga2,
+                            nsga3,
+                            moead,
+                            rvea,
+                            hype}) {
+      own.push_back(make());
+    }
+    return own;
+  }();
+  return all;
 }
 
 }  // namespace
@@ -57,11 +93,14 @@ const std::string& Settings::word(const std::string& name) const {
   return option(name).words.at(static_cast<std::size_t>(find(name).value_or(0)));
 }
 
-const std::vector<Algorithm>& all_algorithms() {
-  static const std::vector<Algorithm> kAlgorithms{
-      portfolio(), differential_evolution(), l_shade(),          jso(), l_srtde(),
-      cma_es(),    particle_swarm(),         genetic_algorithm()};
-  return kAlgorithms;
+const std::deque<Algorithm>& all_algorithms() { return catalogue(); }
+
+void add_algorithm(Algorithm algorithm) {
+  for (const Algorithm& known : catalogue()) {
+    if (known.name == algorithm.name)
+      throw InputError("there is an algorithm named '{}' already", printable(known.name));
+  }
+  catalogue().push_back(std::move(algorithm));
 }
 
 const Algorithm& find_algorithm(const std::string& name) { return find_named(all_algorithms(), name, "algorithm"); }

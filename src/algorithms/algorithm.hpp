@@ -58,28 +58,51 @@ struct Algorithm {
   std::string name;
   std::string summary;
   std::string paper;
-  std::vector<Option> options;
-  int (*default_population)(int dimension);
-  int least_population;
+  std::vector<Option> options{};
+  std::function<int(int dimension)> default_population{};
+  int least_population = 0;
   bool shrinks = false;  // to its least population, over the run
+  population::Form form = population::Form::plain;
   int (*spare_rows)(const Settings& settings, int population) = nullptr;
   problem::Ordering ordering = problem::Ordering::keys;
 
-  /// Runs once, at trace time. Null for `auto`, which is made of the others.
-  void (*define)(Search& search, const Settings& settings);
+  /// Runs at trace time. Null for `auto`, which is made of the others.
+  std::function<void(Search& search, const Settings& settings)> define;
+
+  [[nodiscard]] bool is_for_several_objectives() const { return form == population::Form::pooled; }
 };
 
-const std::vector<Algorithm>& all_algorithms();
+const std::deque<Algorithm>& all_algorithms();
+
+/// Not while a search runs. Throws InputError if the name is taken.
+void add_algorithm(Algorithm algorithm);
 
 /// Throws InputError, with the nearest name, if there is none.
 const Algorithm& find_algorithm(const std::string& name);
 
 Algorithm differential_evolution();
-Algorithm particle_swarm();
+Algorithm jade();
+Algorithm shade();
 Algorithm l_shade();
 Algorithm jso();
 Algorithm l_srtde();
+Algorithm sade();
+Algorithm composite_de();
 Algorithm cma_es();
+Algorithm separable_cma_es();
+Algorithm exponential_nes();
+Algorithm separable_nes();
+Algorithm open_es();
+Algorithm augmented_random_search();
+Algorithm particle_swarm();
+Algorithm comprehensive_learning_swarm();
+Algorithm competitive_swarm();
+Algorithm social_learning_swarm();
 Algorithm genetic_algorithm();
+Algorithm nsga2();
+Algorithm nsga3();
+Algorithm moead();
+Algorithm rvea();
+Algorithm hype();
 
 }  // namespace cardumen::algorithms

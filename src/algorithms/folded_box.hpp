@@ -14,6 +14,8 @@ class FoldedBox {
   [[nodiscard]] Array genes_at(const Array& coordinates) const;
   [[nodiscard]] Array coordinates_of(const Array& genes) const;
 
+  [[nodiscard]] Value coordinate_of(Value j, Value gene) const { return coordinates_of(gene)[j]; }
+
   /// How far a gene moves for one unit of its coordinate; 0 for one that is fixed.
   [[nodiscard]] Array unit() const { return *unit_; }
 

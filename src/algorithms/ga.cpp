@@ -6,8 +6,6 @@
 namespace cardumen::algorithms {
 namespace {
 
-using Segment = problem::Encoding::Segment;
-
 /// Simulated binary crossover (Deb and Agrawal, 1995), with a distribution index of 1. Half of the children take one
 /// spread for all genes, and so lie on the line through their parents: that is what moves along a valley or a
 /// constraint.
@@ -21,21 +19,13 @@ Array blend(const Array& own, const Array& mate, Type real, Random& random) {
   return fma(select(signed_draw < 0, -spread, spread) - 1, half_gap, own);
 }
 
-/// A child competes with its own parent alone, which keeps the population varied. Each child changes one part of its
-/// parent: one permutation, or all the other variables.
+/// A child competes with its own parent alone, which keeps the population varied.
 void define_ga(Search& search, const Settings& settings) {
   const Population& population = search.population;
   const Parameter mutation_rate = settings.in(search, "mutation_rate");
   const trace::Numbers grain(search.module, "grain", search.real, search.encoding.grain());
-  std::vector<Segment> permutations;
-  int plain_genes = search.dimension;
-  for (const Segment& segment : search.encoding.segments()) {
-    if (!segment.variable->is_permutation) continue;
-    permutations.push_back(segment);
-    plain_genes -= segment.variable->size();
-  }
 
-  auto breed = [&](const Candidate& self, Random& random) {
+  auto bred_from = [&](const Candidate& self, Random& random) {
     const auto [a, b] = others<2>(population, self, random);
     const Array mate = population.genes.row(select(is_better(a.score, b.score), a.row, b.row));
     const Array child = search.box.confine(blend(self.x, mate, search.real, random));
@@ -43,22 +33,8 @@ void define_ga(Search& search, const Settings& settings) {
     return select(mutates, nudged(search.box, child, *grain, random), child);
   };
   search.step([&](const Candidate& self, Random& random) {
-    if (permutations.empty()) return breed(self, random);
-    const Value part = random.below(permutations.size() + (plain_genes > 0 ? 1 : 0));
-    const Vector child = Vector::local("child", search.real, search.dimension);
-    if (plain_genes > 0) child.put_all(select(part == permutations.size(), breed(self, random), self.x));
-    for (std::size_t k = 0; k < permutations.size(); ++k) {
-      const Segment& segment = permutations[k];
-      const int length = segment.variable->size();
-      const Vector order = Vector::local("order", search.real, length);
-      order.put_all(segment.of(self.x));
-      auto draw_mate = [&](Value word) {
-        return segment.of(population.parent(mul_high(word, population.size().to(Type::u32)).to(Type::i32)).x);
-      };
-      if (length > 1) rearrange(order, length, part == k, draw_mate, random);
-      trace::for_each(length, [&](Value j) { child.put(j + segment.first, order[j]); });
-    }
-    return child.all();
+    return with_one_part_changed(
+        search, self.x, [&] { return bred_from(self, random); }, random);
   });
 }
 

@@ -41,8 +41,7 @@ void HallOfFame::add_stages(Search& search, const std::function<Value(Value)>& i
       const Value is_survivor = entrant < size;
       const Candidate survivor = population_.survivor(lesser(entrant, size - 1));
       const Value old_place = place(generation() + 1, greater(entrant - size, 0));
-      scores_.put(place(generation(), rank),
-                  select(is_survivor, Score{survivor.score.cost, survivor.violation}, scores_[old_place]));
+      scores_.put(place(generation(), rank), select(is_survivor, survivor.exact(), scores_[old_place]));
       const Value row = select(is_survivor, survivor.row, population_.spare_row(old_place));
       population_.genes.put_row(population_.spare_row(place(generation(), rank)), population_.genes.row(row));
     });

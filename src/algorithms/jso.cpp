@@ -12,7 +12,7 @@ void define_jso(Search& search, const Settings& settings) {
   const Parameter elite(search.module, "elite", Type::f32, settings.number("elite"));
   const SuccessHistory::Rules rules{
       .cells = 4, .first_weight = 0.3, .first_crossover_rate = 0.8, .inertia = 0.5, .has_bold_cell = true};
-  define_shade(search, settings, rules, [&](const Controls& drawn) {
+  define_shade(search, settings, rules, [&](const Controls& drawn, Random& /*random*/) {
     const Value progress = search.population.progress();
     auto staged = [&](double first_end, double first, double second_end, double second, double last) {
       return select(progress < first_end, first, select(progress < second_end, second, progress.like(last)));

@@ -8,7 +8,7 @@ namespace {
 void define_l_shade(Search& search, const Settings& settings) {
   const Parameter elite = settings.in(search, "elite");
   define_shade(search, settings, {.cells = 6, .first_weight = 0.5, .first_crossover_rate = 0.5},
-               [&](const Controls& drawn) {
+               [&](const Controls& drawn, Random& /*random*/) {
                  return GreedyControls{drawn, drawn.weight, *elite};
                });
 }

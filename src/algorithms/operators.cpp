@@ -20,6 +20,20 @@ Candidate one_of_the_best(const Population& population, Value share, Random& ran
   return population.parent(random.below(clamp(count, 2, population.size())));
 }
 
+Array below(Value count, const Array& uniforms) {
+  return elementwise(uniforms, [=](Value share) {
+    return clamp((share * count.to(share.type())).to(Type::i32), 0, greater(count - 1, 0));
+  });
+}
+
+void Shuffle::add_stages(Search& search, const population::Count& count) const {
+  search.stages.add("shuffle", When::always, capacity_,
+                    [&](Value item) { keys_.put(item, search.random_for(item).uniform(Type::f32)); });
+  order_.add_stages(search.stages, When::always, count, [&](Value item) {
+    return population::Score{keys_[item], trace::constant(Type::f32, 0)};
+  });
+}
+
 Array crossover_mask(int size, Value rate, Random& random) {
   const Value certain = random.below(size);
   return random.coins(size, rate, certain);

@@ -27,8 +27,29 @@ std::array<Candidate, kCount> others(const Population& population, const Candida
   (std::make_index_sequence<kCount>());
 }
 
-/// A parent from the best `share` of a population that shrinks, and from at least its best two.
+/// A parent from the best `share` of a ranked population, and from at least its best two.
 Candidate one_of_the_best(const Population& population, Value share, Random& random);
+
+/// An index below `count` for each number in (0, 1).
+Array below(Value count, const Array& uniforms);
+
+/// A new random order in each generation, for the next.
+class Shuffle {
+ public:
+  Shuffle(const Search& search, int capacity)
+      : capacity_(capacity),
+        keys_(search.module, "shuffle_keys", Type::f32, capacity),
+        order_(search.module, capacity) {}
+
+  void add_stages(Search& search, const population::Count& count) const;
+
+  Value operator[](Index place) const { return order_[place]; }
+
+ private:
+  int capacity_;
+  Vector keys_;
+  population::Ranking order_;
+};
 
 /// True for each gene with probability `rate`, and always for one.
 Array crossover_mask(int size, Value rate, Random& random);

@@ -75,4 +75,33 @@ void rearrange(const Vector& order, int length, Value is_wanted, const std::func
       });
 }
 
+Array with_one_part_changed(const Search& search, const Array& parent, const std::function<Array()>& vary,
+                            Random& random) {
+  using Segment = problem::Encoding::Segment;
+  const Population& population = search.population;
+  std::vector<Segment> permutations;
+  int plain_genes = search.dimension;
+  for (const Segment& segment : search.encoding.segments()) {
+    if (!segment.variable->is_permutation) continue;
+    permutations.push_back(segment);
+    plain_genes -= segment.variable->size();
+  }
+  if (permutations.empty()) return vary();
+  const Value part = random.below(permutations.size() + (plain_genes > 0 ? 1 : 0));
+  const Vector child = Vector::local("child", search.real, search.dimension);
+  if (plain_genes > 0) child.put_all(select(part == permutations.size(), vary(), parent));
+  for (std::size_t k = 0; k < permutations.size(); ++k) {
+    const Segment& segment = permutations[k];
+    const int length = segment.variable->size();
+    const Vector order = Vector::local("order", search.real, length);
+    order.put_all(segment.of(parent));
+    auto draw_mate = [&](Value word) {
+      return segment.of(population.parent(mul_high(word, population.size().to(Type::u32)).to(Type::i32)).x);
+    };
+    if (length > 1) rearrange(order, length, part == k, draw_mate, random);
+    trace::for_each(length, [&](Value j) { child.put(j + segment.first, order[j]); });
+  }
+  return child.all();
+}
+
 }  // namespace cardumen::algorithms

@@ -16,4 +16,8 @@ namespace cardumen::algorithms {
 void rearrange(const Vector& order, int length, Value is_wanted,
                const std::function<Array(Value random_word)>& draw_mate, Random& random);
 
+/// A child that differs from its parent in one permutation, by those moves, or in all the other variables, by `vary`.
+Array with_one_part_changed(const Search& search, const Array& parent, const std::function<Array()>& vary,
+                            Random& random);
+
 }  // namespace cardumen::algorithms

@@ -5,13 +5,13 @@
 namespace cardumen::algorithms {
 
 void define_shade(Search& search, const Settings& settings, const SuccessHistory::Rules& rules,
-                  const std::function<GreedyControls(const Controls&)>& adjust) {
+                  const std::function<GreedyControls(const Controls&, Random&)>& adjust) {
   const Population& population = search.population;
   const SuccessHistory history(search, rules);
   Archive archive(search, settings);
 
   auto propose = [&](const Candidate& self, Random& random) {
-    const auto [controls, greed, elite] = adjust(history.draw(random));
+    const auto [controls, greed, elite] = adjust(history.draw(random), random);
     history.note_controls(self.index, controls);
     const Candidate leader = one_of_the_best(population, elite, random);
     DistinctDraws draws(self.index, random);

@@ -12,9 +12,9 @@ struct GreedyControls {
   Value elite;  // the share of the population that counts as the best
 };
 
-/// Differential evolution by current-to-pbest/1 with an archive, adapted from a success history, in a population
-/// that shrinks. `adjust` turns the history's draw into a trial's controls.
+/// Differential evolution by current-to-pbest/1 with an archive, adapted from a success history, in a ranked
+/// population. `adjust` turns the history's draw into a trial's controls.
 void define_shade(Search& search, const Settings& settings, const SuccessHistory::Rules& rules,
-                  const std::function<GreedyControls(const Controls& drawn)>& adjust);
+                  const std::function<GreedyControls(const Controls& drawn, Random& random)>& adjust);
 
 }  // namespace cardumen::algorithms

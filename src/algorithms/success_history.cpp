@@ -58,9 +58,10 @@ void SuccessHistory::update() const {
   const Value greatest = trace::max_over(size, [&](Value j) { return gains_[j]; });
   trace::when(greatest > 0, [&] {
     const Values sums = trace::reduce(std::vector(4, ir::Op::add), size, [&](Value j) {
-      const Value share = (gains_[j] / greatest).to(Type::f32);
+      const Value share = (rules_.weighs_gains ? gains_[j] / greatest : succeeded(j)).to(Type::f32);
       const Value weight = share * weights_[j];
       const Value rate = share * rates_[j];
+      if (rules_.has_plain_mean_rate) return Values{weight * weights_[j], weight, rate, share};
       return Values{weight * weights_[j], weight, rate * rates_[j], rate};
     });
     const Value cell = next_cell_[0];

@@ -20,6 +20,8 @@ class SuccessHistory {
     double inertia = 0;          // the share of a cell that an update keeps
     bool has_bold_cell = false;  // one more cell, fixed at 0.9
     double crossover_spread = 0.1;
+    bool weighs_gains = true;          // or else every success counts alike
+    bool has_plain_mean_rate = false;  // in place of Lehmer's
   };
 
   SuccessHistory(const Search& search, const Rules& rules);

@@ -57,7 +57,9 @@ class Comparer {
     {
       watch_.announce("cpu");
       Trial trial(course, {"cpu", ""}, device_options(), seconds_tracing_);
-      comparison_.best = run::solution_at(blueprint_.problem, blueprint_.encoding, trial.best_genes(), trial.merit());
+      if (!blueprint_.selector) {
+        comparison_.best = run::solution_at(blueprint_.problem, blueprint_.encoding, trial.best_genes(), trial.merit());
+      }
       comparison_.rows.push_back(trial.measure("cpu", Driving::resident));
       watch_.announce("simd");
       comparison_.rows.insert(comparison_.rows.begin(), trial.measure("simd", Driving::resident, 1));
@@ -116,11 +118,11 @@ bool Comparison::has_one_fingerprint() const {
   });
 }
 
-run::Options with_comparison_defaults(run::Options options) {
+run::Options with_comparison_defaults(const problem::Problem& problem, run::Options options) {
   if (options.algorithm == "auto") {
     throw InputError("compare times one fixed search, and auto is many; name an algorithm, such as de");
   }
-  if (!options.algorithm) options.algorithm = "de";
+  if (!options.algorithm) options.algorithm = run::plain_algorithm(problem);
   if (!options.population) options.population = kDefaultPopulation;
   if (!options.has_budget()) options.generations = kDefaultGenerations;
   if (!options.seed) options.seed = run::draw_seed();
@@ -129,7 +131,7 @@ run::Options with_comparison_defaults(run::Options options) {
 
 Comparison compare(const problem::Problem& problem, run::Options options, const ComparisonWatch& watch,
                    const problem::Problem* called) {
-  options = with_comparison_defaults(std::move(options));
+  options = with_comparison_defaults(problem, std::move(options));
   Comparison comparison = problem.opaque ? Comparison{options} : Comparer(problem, options, watch).run();
   if (called != nullptr && (problem.opaque || comparison.verdict)) {
     watch.announce("python");

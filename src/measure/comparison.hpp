@@ -27,7 +27,7 @@ struct ComparisonWatch {
 };
 
 /// Throws InputError for `auto`.
-run::Options with_comparison_defaults(run::Options options);
+run::Options with_comparison_defaults(const problem::Problem& problem, run::Options options);
 
 /// A time limit or a target is first turned into a number of generations, so that every row does the same search.
 /// `called` is the same problem as an opaque one, for a first row named `python`. If `problem` is opaque too, that row

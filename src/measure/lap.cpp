@@ -48,7 +48,11 @@ run::Run& Lap::finish() {
 }
 
 void Lap::copy_out_and_back(ir::BufferId buffer, std::uint64_t first, std::uint64_t count) {
-  const std::uint64_t size = ir::size_of(executable_.module().buffers[buffer].type);
+  const ir::Buffer& whole = executable_.module().buffers[buffer];
+  // A strategy that keeps no samples has one row.
+  count = std::min(count, whole.size);
+  first = std::min(first, whole.size - count);
+  const std::uint64_t size = ir::size_of(whole.type);
   host_copy_.resize(std::max(host_copy_.size(), count * size));
   const std::span<std::byte> bytes = std::span(host_copy_).first(count * size);
   timed(transfer, [&] {
@@ -83,8 +87,10 @@ void Lap::step_by_candidate(double most_seconds) {
   rest.front().count -= one.first;
   if (rest.front().count == 0) rest.erase(rest.begin());
   double unclocked = 0;
-  timed(one.first == trials ? compute : unclocked, [&] { executable_.run(rest, next, 1); });
-  run_.count_generation();
+  timed(one.first == trials ? compute : unclocked, [&] {
+    executable_.run(rest, next, 1);
+    run_.count_generation();
+  });
 }
 
 }  // namespace cardumen::measure

@@ -99,7 +99,11 @@ Sample Stand::sample(const problem::Problem& problem, const run::Options& option
                  .evaluations = trials * (generations + 1)}};
 
   set_latches(blueprint, *executable);
-  const double launches = std::min(time_briefly(advance, 0.001).seconds, timing.seconds);
+  auto launch = [&](int times) {
+    executable->advance({blueprint.later, 1, times, times, false});
+    executable->wait();
+  };
+  const double launches = std::min(time_briefly(launch, 0.001).seconds, timing.seconds);
   const ir::Module& module = *blueprint.module;
   const double bandwidth =
       bytes_per_second(resident_bytes(module, ir::Space::state) + resident_bytes(module, ir::Space::constant));

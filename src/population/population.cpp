@@ -1,13 +1,13 @@
 #include "population/population.hpp"
 
-#include <limits>
-
 namespace cardumen::population {
 
 using trace::generation;
 
 Population::Population(ir::Module& module, const Timetable& timetable, const Layout& layout)
-    : genes(module, "genes", layout.real, 2 * std::int64_t{timetable.capacity()} + layout.spare_rows, layout.dimension),
+    : genes(module, "genes", layout.real,
+            layout.form == Form::sampled ? 1 : 2 * std::int64_t{timetable.capacity()} + layout.spare_rows,
+            layout.dimension),
       rows(module, "rows", Type::i32, 2 * std::int64_t{timetable.capacity()}),
       scores(module, "member", layout.real, 2 * std::int64_t{timetable.capacity()}, layout.constrained),
       layout_(layout),
@@ -16,13 +16,14 @@ Population::Population(ir::Module& module, const Timetable& timetable, const Lay
       allowance_(module, "allowance", layout.real, 2),
       progress_(module, "progress", Type::f32, 1),
       departed_(module, "departed", Type::i32, 1) {
-  if (timetable.shrinks()) ranking_.emplace(module, capacity_);
+  if (timetable.shrinks() || layout.form == Form::ranked) ranking_.emplace(module, capacity_);
+  if (layout.form == Form::pooled) trial_rows.emplace(module, "trial_rows", Type::i32, capacity_);
 }
 
 Value Population::size() const { return ranking_ ? (*seats_ - departed_[0]).named("size") : *seats_; }
 
 Candidate Population::candidate(Value index, Value row, const Score& exact) const {
-  return {index, row, genes.row(row), layout_.relaxed ? exact.relaxed(allowance()) : exact, exact.violation};
+  return {index, row, genes.row(row), as_now(exact), exact.violation};
 }
 
 Candidate Population::parent(Index index) const {
@@ -43,13 +44,18 @@ void Population::put_survivor(Value index, Value row, const Score& exact) const 
   scores.put(position, exact);
 }
 
-void Population::enrol(Value index, const Array& first_genes) const {
-  const Value row = 2 * index;
-  genes.put_row(row, first_genes);
+Value Population::trial_row(const Candidate& self) const {
+  if (layout_.form == Form::sampled) return self.row;
+  return (trial_rows ? (*trial_rows)[self.index] : self.row ^ 1).named("trial_row");
+}
+
+void Population::enrol(Value index, const std::function<Array()>& first_genes) const {
+  const Value row = layout_.form == Form::sampled ? Index(0) : Index(2 * index);
+  if (layout_.form != Form::sampled) genes.put_row(row, first_genes());
+  if (trial_rows) trial_rows->put(index, row + 1);
   const Value position = *seats_ + index;
   rows.put(position, row);
-  const Value worst = trace::constant(layout_.real, std::numeric_limits<double>::infinity());
-  scores.put(position, {worst, worst});
+  scores.put(position, Score::worst(layout_.real));
   if (ranking_) ranking_->put(index, index);
 }
 
@@ -57,6 +63,7 @@ void Population::add_census(Stages& stages, const Timetable& timetable) const {
   if (!ranking_) return;
   ranking_->add_stages(
       stages, When::always, [&] { return size(); }, [&](Value index) { return survivor(index).score; });
+  if (!timetable.shrinks()) return;
   ir::Module& module = stages.module();
   const trace::Vector departures = trace::Vector::constant(module, "departures", Type::i32, timetable.departures());
   const trace::Parameter leavers(module, "leavers", Type::i32, static_cast<double>(timetable.departures().size()));

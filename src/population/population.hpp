@@ -11,6 +11,16 @@ struct Candidate {
   Array x;
   Score score;      // as the search compares it now
   Value violation;  // with nothing forgiven
+
+  [[nodiscard]] Score exact() const { return {score.cost, violation}; }
+};
+
+/// How a search keeps its members.
+enum class Form : std::uint8_t {
+  plain,
+  ranked,   // in order, best first
+  sampled,  // their scores alone; one row of genes holds the best point
+  pooled,   // the host chooses them from among members and trials, by several objectives
 };
 
 /// The members of a search. Each owns two rows of genes: its trial is written to the one that it does not
@@ -24,6 +34,7 @@ class Population {
     bool constrained;
     bool relaxed;        // whether some violation is forgiven for a while
     int spare_rows = 0;  // after the members', for an algorithm's own use
+    Form form = Form::plain;
   };
 
   Population(ir::Module& module, const Timetable& timetable, const Layout& layout);
@@ -31,16 +42,24 @@ class Population {
   [[nodiscard]] int capacity() const { return capacity_; }
   [[nodiscard]] Value size() const;
 
-  /// A member before this generation's step. In a population that shrinks, they are in order, best first.
+  /// A member before this generation's step. In a population that shrinks or is ranked, they are in order, best first.
   [[nodiscard]] Candidate parent(Index index) const;
 
   /// A member after this generation's step.
   [[nodiscard]] Candidate survivor(Index index) const;
 
+  [[nodiscard]] Value trial_row(const Candidate& self) const;
+
+  /// The genes that a member tried in this generation, for a stage after the step.
+  [[nodiscard]] Array last_trial(Index index) const { return genes.row(trial_row(parent(index))); }
+
+  /// A score with what is forgiven now.
+  [[nodiscard]] Score as_now(const Score& exact) const { return layout_.relaxed ? exact.relaxed(allowance()) : exact; }
+
   void put_survivor(Value index, Value row, const Score& exact) const;
 
-  /// Gives a member the genes that generation 0 evaluates.
-  void enrol(Value index, const Array& genes) const;
+  /// Gives a member its seat, and the genes that generation 0 evaluates.
+  void enrol(Value index, const std::function<Array()>& first_genes) const;
 
   [[nodiscard]] Candidate candidate(Value index, Value row, const Score& exact) const;
   [[nodiscard]] Value spare_row(Index number) const { return 2 * *seats_ + number; }
@@ -61,12 +80,14 @@ class Population {
     allowance_.put(1, violation);
   }
 
-  /// Ranks the survivors and drops the worst of them, if the population shrinks. These stages end a generation.
+  /// Ranks the survivors if that is needed, and drops the worst if the population shrinks. These stages end a
+  /// generation.
   void add_census(Stages& stages, const Timetable& timetable) const;
 
   const trace::Matrix genes;
-  const trace::Vector rows;  // those of even generations, then those of odd ones
-  const Scores scores;       // likewise
+  const trace::Vector rows;                 // those of even generations, then those of odd ones
+  const Scores scores;                      // likewise
+  std::optional<trace::Vector> trial_rows;  // of a pooled one
 
  private:
   [[nodiscard]] Value place(Value generation, Value index) const { return (generation & 1) * *seats_ + index; }

@@ -22,12 +22,15 @@ Score Score::of(const problem::Problem& problem, const problem::Outcome& outcome
   for (std::size_t k = 0; k < outcome.constraints.size(); ++k) {
     violation = violation + sum(problem::excess(problem.constraints[k], outcome.constraints[k]));
   }
-  const Value is_undefined = is_nan(cost) | is_nan(violation);
+  Value is_undefined = is_nan(cost) | is_nan(violation);
+  for (const Value other : outcome.other_objectives) is_undefined = is_undefined | is_nan(other);
   if (!problem.constraints.empty()) {
     violation = select(is_undefined, kInfinity, lesser(violation, largest)).named("violation");
   }
   return {select(is_undefined, kInfinity, lesser(cost, largest)).named("cost"), violation};
 }
+
+Score Score::worst(Type real) { return {trace::constant(real, kInfinity), trace::constant(real, kInfinity)}; }
 
 Value Score::is_undefined() const { return cost == kInfinity; }
 

@@ -19,6 +19,8 @@ struct Score {
 
   static Score of(const problem::Problem& problem, const problem::Outcome& outcome);
 
+  static Score worst(Type real);
+
   [[nodiscard]] Value is_undefined() const;
 
   /// With a violation of at most `allowance` forgiven.

@@ -15,13 +15,13 @@ constexpr double kRelaxedShare = 0.7;
 constexpr int kRelaxedGenerationsPerGene = 300;
 
 Population::Layout layout_of(const problem::Problem& problem, const problem::Encoding& encoding, const Plan& plan) {
-  const auto& constraints = problem.constraints;
+  const bool is_pooled = plan.form == Form::pooled;
   return {.dimension = encoding.dimension(),
           .real = encoding.real(),
-          .constrained = !constraints.empty(),
-          .relaxed = std::any_of(constraints.begin(), constraints.end(),
-                                 [](const auto& constraint) { return constraint.is_equality; }),
-          .spare_rows = plan.spare_rows};
+          .constrained = !problem.constraints.empty() && !is_pooled,
+          .relaxed = problem.has_equality() && !is_pooled,
+          .spare_rows = plan.spare_rows,
+          .form = plan.form};
 }
 
 }  // namespace
@@ -36,6 +36,7 @@ Search::Search(ir::Module& module, const problem::Problem& problem, const proble
       encoding(encoding),
       plan(plan),
       dimension(encoding.dimension()),
+      objectives(problem.objectives()),
       real(encoding.real()),
       layout(layout_of(problem, encoding, plan)),
       population(module, plan.timetable, layout),
@@ -45,6 +46,8 @@ Search::Search(ir::Module& module, const problem::Problem& problem, const proble
       problem_(problem),
       decode_(encoding.attach(module)),
       seed_(Parameter::of_bits(module, "seed", Type::u64, plan.seed)) {
+  if (plan.start) start_ = trace::Vector::constant(module, "start", real, *plan.start);
+  if (plan.form == Form::pooled) outcomes.emplace(module, "pool", real, population.capacity(), 1 + objectives);
   if (problem.opaque) {
     port.emplace(module, problem, real, population.capacity());
   } else {
@@ -57,11 +60,42 @@ Array Search::best() {
   return population.genes.row(survey.best_row());
 }
 
-Random Search::random_for(Value item) {
-  return {*seed_ + trace::run_number().to(Type::u32).to(Type::u64), drawing_stages_++, item, real};
+Random Search::random_in(int stream, Value item) const {
+  return {*seed_ + trace::run_number().to(Type::u32).to(Type::u64), stream, item, real};
+}
+
+Value Search::starting_gene(Value j) {
+  if (start_) return (*start_)[j];
+  const Value share = random_for(j).uniform(real);
+  return (*box.lower)[j] * (1 - share) + (*box.upper)[j] * share;
+}
+
+Value Search::progress() const {
+  return lesser(
+      generation().to(real) * *parameter("share_per_generation", 1.0 / std::max(plan.timetable.paced_generations(), 1)),
+      1);
 }
 
 void Search::step(const Propose& propose, const Accept& accept) {
+  add_step([&](const Candidate& self) { return make_trial(self, propose); }, accept);
+}
+
+void Search::sample(const std::function<Array(Value)>& draw, const Accept& accept) {
+  auto genes_of = [&](Value index) {
+    const Array x = box.confine(draw(index));
+    return start_ ? select((generation() == 0) & (index == 0), start_->all(), x) : x;
+  };
+  add_step(
+      [&](const Candidate& self) {
+        return dimension > kLongestStoredSample ? genes_of(self.index) : stored(genes_of(self.index), "sample");
+      },
+      accept);
+  after_survey_.push_back(stages.add("keep_best", When::on_request, [&] {
+    trace::when(survey.newest_answer() >= 0, [&] { population.genes.put_row(0, genes_of(survey.newest_answer())); });
+  }));
+}
+
+void Search::add_step(const std::function<Array(const Candidate&)>& genes_of, const Accept& accept) {
   const Parameter last_generation(module, "last_generation", Type::i32, plan.timetable.last_generation());
   const Parameter last_count(module, "last_count", Type::i32, plan.timetable.last_count());
   auto trials = [&] {
@@ -69,17 +103,17 @@ void Search::step(const Propose& propose, const Accept& accept) {
   };
   if (port) {
     step_.push_back(stages.add("propose", When::on_request, population.capacity(), [&](Value item) {
-      trace::when(item < trials(), [&] { port->send(item, make_trial(population.parent(item), propose)); });
+      trace::when(item < trials(), [&] { port->send(item, decode_(genes_of(population.parent(item)))); });
     }));
   }
   step_.push_back(stages.add("step", When::on_request, population.capacity(), [&](Value item) {
     trace::when(item < trials(), [&] {
       const Candidate self = population.parent(item);
-      judge_trial(self, port ? port->receive(item) : model_(make_trial(self, propose)), accept);
+      judge_trial(self, port ? port->receive(item) : model_(decode_(genes_of(self))), accept);
     });
     trace::unless_rarely((item >= trials()) & (item < population.size()), {}, [&] {
       const Candidate self = population.parent(item);
-      population.put_survivor(item, self.row, {self.score.cost, self.violation});
+      population.put_survivor(item, self.row, self.exact());
       return trace::Values{};
     });
   }));
@@ -97,55 +131,65 @@ Array Search::shaken(const Array& proposal, const Candidate& self, Random& rando
   return select(is_shaken & (*grain == 0), proposal + noise, proposal);
 }
 
-/// Returns its variables.
-std::vector<Array> Search::make_trial(const Candidate& self, const Propose& propose) {
+Array Search::make_trial(const Candidate& self, const Propose& propose) {
   // One stage serves generation 0 too, so that the objective is compiled once.
   const Value is_first = (generation() == 0).named("is_first");
   Random random = random_for(self.index);
   Array proposal = propose(self, random);
   if (layout.relaxed) proposal = shaken(proposal, self, random);
-  const Value row = (self.row ^ 1).named("trial_row");
+  const Value row = population.trial_row(self);
   population.genes.put_row(row, select(is_first, self.x, box.confine(proposal)));
-  return decode_(population.genes.row(row));
+  return population.genes.row(row);
 }
 
 void Search::judge_trial(const Candidate& self, const problem::Outcome& outcome, const Accept& accept) {
-  const Value row = self.row ^ 1;
+  const Value row = population.trial_row(self);
   const Score exact = Score::of(problem_, outcome);
   const Candidate trial = population.candidate(self.index, row, exact);
-  const Value stays = is_better(self.score, trial.score).named("stays");
-  population.put_survivor(self.index, select(stays, self.row, row),
-                          select(stays, Score{self.score.cost, self.violation}, exact));
   survey.note(self, trial);
+  if (outcomes) {
+    outcomes->put(self.index, 0, select(exact.is_undefined(), exact.cost, exact.violation));
+    for (int k = 0; const problem::Goal& goal : problem_.goals) {
+      const Value value = k == 0 ? outcome.objective : outcome.other_objectives[static_cast<std::size_t>(k - 1)];
+      outcomes->put(self.index, ++k, goal.maximize ? -value : value);
+    }
+    return;
+  }
+  const Value stays = is_better(self.score, trial.score).named("stays");
+  population.put_survivor(self.index, select(stays, self.row, row), select(stays, self.exact(), exact));
+  if (plan.form == Form::sampled) return accept(self, trial);
   if (accept) trace::when(generation() != 0, [&] { accept(self, trial); });
 }
 
 device::Launch Search::add_scatter() {
-  std::optional<trace::Vector> start;
-  if (plan.start) start = trace::Vector::constant(module, "start", real, *plan.start);
   return stages.add("scatter", When::on_request, population.capacity(), [&](Value item) {
-    Random random = random_for(item);
-    const Array drawn = encoding.made_valid(
-        plan.spread ? box.confine(start->all() + *parameter("spread", *plan.spread) * random.normal(dimension))
-                    : box.draw(random));
-    population.enrol(item, start ? select(item == 0, start->all(), drawn) : drawn);
+    population.enrol(item, [&] {
+      Random random = random_for(item);
+      const Array drawn = encoding.made_valid(
+          plan.spread ? box.confine(start_->all() + *parameter("spread", *plan.spread) * random.normal(dimension))
+                      : box.draw(random));
+      return start_ ? select(item == 0, start_->all(), drawn) : drawn;
+    });
   });
 }
 
 void Search::finish() {
   const double relaxed =
       std::min(kRelaxedShare * plan.timetable.paced_generations(), 1.0 * kRelaxedGenerationsPerGene * dimension);
-  const device::Launches surveying = survey.add_stages(stages, plan.goals, static_cast<int>(relaxed));
+  device::Launches surveying;
+  if (!outcomes) surveying = survey.add_stages(stages, plan.goals, static_cast<int>(relaxed));
+  surveying.insert(surveying.end(), after_survey_.begin(), after_survey_.end());
   population.add_census(stages, plan.timetable);
 
   // A generation that nothing depends on the survey for is a single launch.
-  const bool always_surveys =
-      uses_best_ || plan.goals.target_cost || plan.goals.patience || layout.relaxed || plan.timetable.shrinks();
+  const bool always_surveys = uses_best_ || !after_survey_.empty() || plan.goals.target_cost || plan.goals.patience ||
+                              layout.relaxed || plan.timetable.shrinks();
   device::Launches opening = step_;
   opening.insert(opening.end(), surveying.begin(), surveying.end());
   stages.later.insert(stages.later.begin(), opening.begin(),
                       always_surveys ? opening.end() : opening.begin() + std::ssize(step_));
   if (!always_surveys) late_survey_ = surveying;
+  opening.insert(opening.begin(), stages.before.begin(), stages.before.end());
   opening.insert(opening.begin(), add_scatter());
   stages.first.insert(stages.first.begin(), opening.begin(), opening.end());
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "population/pool.hpp"
 #include "population/survey.hpp"
 #include "problem/encoding.hpp"
 #include "problem/exchange.hpp"
@@ -14,10 +15,14 @@ struct Plan {
   Timetable timetable;
   std::uint64_t seed;
   Goals goals;
+  Form form = Form::plain;
   int spare_rows = 0;
   std::optional<std::vector<double>> start{};  // the genes of member 0
   std::optional<double> spread{};              // of the other members around it, where they do not fill the box
 };
+
+/// A longer sample is computed again wherever it is read.
+constexpr int kLongestStoredSample = 1 << 16;
 
 /// The bounds of the genes.
 struct Box {
@@ -46,6 +51,16 @@ class Search {
   /// A traced objective is fused between the two halves. For an opaque one, each is a stage of its own.
   void step(const Propose& propose, const Accept& accept = {});
 
+  /// The step of a sampled population, in generation 0 too. `draw` gives a sample, the same one again until a later
+  /// stage changes the state.
+  void sample(const std::function<Array(Value index)>& draw, const Accept& accept);
+
+  /// Of the starting point, or else a random one.
+  Value starting_gene(Value j);
+
+  /// The share of the run's generations that have passed, from 0 to 1.
+  [[nodiscard]] Value progress() const;
+
   /// For an algorithm that adapts its own step size, and needs its trials as it made them while equalities are relaxed.
   /// See `shaken`.
   void shake_only_at_the_end() { shakes_early_ = false; }
@@ -54,7 +69,11 @@ class Search {
   Array best();
 
   /// Draws for a stage of the algorithm's own.
-  Random random_for(Value item);
+  Random random_for(Value item) { return random_in(new_stream(), item); }
+
+  /// Draws that several stages can repeat.
+  int new_stream() { return drawing_stages_++; }
+  [[nodiscard]] Random random_in(int stream, Value item) const;
 
   [[nodiscard]] trace::Parameter parameter(const std::string& name, double number) const {
     return {module, name, real, number};
@@ -79,6 +98,7 @@ class Search {
   const problem::Encoding& encoding;
   const Plan& plan;
   const int dimension;
+  const int objectives;
   const Type real;
   const Population::Layout layout;
   const Population population;
@@ -87,10 +107,15 @@ class Search {
   std::optional<problem::Port> port;
   Stages stages;
 
+  /// Of a pooled population. Each trial has a row of outcomes: its violation, and then its costs.
+  Selector selector;
+  std::optional<trace::Matrix> outcomes;
+
  private:
   device::Launch add_scatter();
   Array shaken(const Array& proposal, const Candidate& self, Random& random);
-  std::vector<Array> make_trial(const Candidate& self, const Propose& propose);
+  void add_step(const std::function<Array(const Candidate&)>& genes_of, const Accept& accept);
+  Array make_trial(const Candidate& self, const Propose& propose);
   void judge_trial(const Candidate& self, const problem::Outcome& outcome, const Accept& accept);
 
   const problem::Problem& problem_;
@@ -100,7 +125,9 @@ class Search {
   int drawing_stages_ = 0;
   bool uses_best_ = false;
   bool shakes_early_ = true;
+  std::optional<trace::Vector> start_;
   device::Launches step_;
+  device::Launches after_survey_;
   device::Launches late_survey_;
 };
 

@@ -16,6 +16,7 @@ device::Launch Stages::add(const std::string& name, When when, const std::functi
 }
 
 void Stages::append(const device::Launch& launch, When when) {
+  if (when == When::before) before.push_back(launch);
   if (when == When::first || when == When::always) first.push_back(launch);
   if (when == When::later || when == When::always) later.push_back(launch);
 }

@@ -9,7 +9,7 @@ namespace cardumen::population {
 enum class Halt : std::uint8_t { none, target, converged };
 
 /// Which generations a stage belongs to.
-enum class When : std::uint8_t { first, later, always, on_request };
+enum class When : std::uint8_t { before, first, later, always, on_request };
 
 /// The launches of a generation, and the latch that ends a run on its device: once it is set, later generations do
 /// nothing.
@@ -37,6 +37,7 @@ class Stages {
   [[nodiscard]] ir::Module& module() const { return module_; }
   [[nodiscard]] ir::BufferId latch() const { return latch_.id(); }
 
+  device::Launches before;  // the step of generation 0
   device::Launches first;
   device::Launches later;
 

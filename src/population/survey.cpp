@@ -34,8 +34,9 @@ Survey::Survey(ir::Module& module, const Population& population, const Populatio
       best_(module, "member", population.capacity()),
       last_gain_(module, "last_gain", Type::i32, population.capacity()),
       chunk_last_gain_(module, "chunk_last_gain", Type::i32, chunks_of(population.capacity())) {
+  if (layout.form == Form::sampled) news_.emplace(module, "news", Type::i32, 1);
   if (!layout.relaxed) return;
-  records_ = {{module, "record_genes", real_, population.capacity(), layout.dimension},
+  records_ = {{module, "record_genes", real_, news_ ? 0 : population.capacity(), layout.dimension},
               {module, "record", real_, population.capacity(), true},
               {module, "record", population.capacity()},
               {module, "records", Type::i32, static_cast<double>(first_count)},
@@ -48,9 +49,9 @@ void Survey::note(const Candidate& self, const Candidate& trial) const {
   undefined.put(self.index, undefined[self.index] + trial.score.is_undefined().to(Type::i32));
   if (!records_) return;
   records_->was_forgiven.put(self.index, (trial.score.violation == 0).to(Type::i32));
-  const Score exact{trial.score.cost, trial.violation};
+  const Score exact = trial.exact();
   trace::when((generation() == 0) | is_better(exact, records_->scores[self.index]), [&] {
-    records_->genes.put_row(self.index, trial.x);
+    if (!news_) records_->genes.put_row(self.index, trial.x);
     records_->scores.put(self.index, exact);
   });
 }
@@ -99,7 +100,8 @@ Score Survey::conclude_answer(Value best) const {
     best = records_->best.among_leaders(*records_->count, [&](Value index) { return records_->scores[index]; });
   }
   const Score score = records_ ? records_->scores[best] : member_score(best);
-  summary.put(kAnswerRow, records_ ? best : population_.survivor(best).row);
+  if (news_) news_->put(0, select((generation() == 0) | is_better(score, answer[0]), best, -1));
+  summary.put(kAnswerRow, records_ && !news_ ? best : population_.survivor(best).row);
   answer.put(0, score);
   return score;
 }

@@ -36,7 +36,12 @@ class Survey {
   [[nodiscard]] Value best_index() const { return summary[kBestMember]; }
   [[nodiscard]] Value best_row() const { return summary[kBestRow]; }
 
-  [[nodiscard]] const trace::Matrix& answer_genes() const { return records_ ? records_->genes : population_.genes; }
+  [[nodiscard]] const trace::Matrix& answer_genes() const {
+    return records_ && !news_ ? records_->genes : population_.genes;
+  }
+
+  /// In a sampled population, the member whose trial has just become the answer, or -1.
+  [[nodiscard]] Value newest_answer() const { return (*news_)[0]; }
 
   const trace::Vector summary;
   const Scores answer;
@@ -64,6 +69,7 @@ class Survey {
   trace::Vector last_gain_;
   trace::Vector chunk_last_gain_;
   std::optional<Records> records_;
+  std::optional<trace::Vector> news_;
 };
 
 }  // namespace cardumen::population

@@ -31,6 +31,10 @@ class Timetable {
   /// How many members of the last generation make a trial.
   [[nodiscard]] int last_count() const { return last_count_; }
 
+  [[nodiscard]] int trials_at(int generation) const {
+    return generation == last_generation_ ? last_count_ : size_at(generation);
+  }
+
   /// The last generation of each member that leaves, in the order of leaving.
   [[nodiscard]] const std::vector<double>& departures() const { return departures_; }
 

@@ -179,21 +179,28 @@ std::vector<double> Encoding::grain() const {
   return grain;
 }
 
-Point Encoding::decode(const std::vector<double>& genes) const {
-  Point point;
-  for (const auto& [variable, first] : segments_) {
-    std::vector<double> values(genes.begin() + first, genes.begin() + first + variable->size());
-    if (variable->is_discrete() || variable->logarithmic) {
-      values = compute([&, &variable = *variable](ir::Module& module) {
+Point Encoding::decode(const std::vector<double>& genes) const { return decode_rows(genes)[0]; }
+
+std::vector<Point> Encoding::decode_rows(const std::vector<double>& genes) const {
+  std::vector<Point> points(genes.size() / lower_.size());
+  for (const Segment& segment : segments_) {
+    const Variable& variable = *segment.variable;
+    std::vector<double> values;
+    for (auto row = genes.begin(); row != genes.end(); row += dimension()) {
+      values.insert(values.end(), row + segment.first, row + segment.first + variable.size());
+    }
+    if (variable.is_discrete() || variable.logarithmic) {
+      values = compute_rows(values, variable.size(), real_, [&](ir::Module& module, const Array& own) {
         const std::optional<Decode> decoder = decoder_of(module, variable, real_, ordering_);
-        const Array own = constant_array("genes", real_, values);
         return decoder ? (*decoder)(own) : own;
       });
     }
-    for (std::size_t k = 0; k < values.size(); ++k) values[k] = variable->nearest(k, values[k]);
-    point.push_back(std::move(values));
+    for (auto value = values.begin(); Point & point : points) {
+      std::vector<double>& own = point.emplace_back(variable.lower.size());
+      for (std::size_t k = 0; k < own.size(); ++k) own[k] = variable.nearest(k, *value++);
+    }
   }
-  return point;
+  return points;
 }
 
 std::vector<double> Encoding::encode(const Point& point) const {

@@ -33,6 +33,7 @@ class Encoding {
   [[nodiscard]] trace::Array made_valid(const trace::Array& genes) const;
 
   [[nodiscard]] Point decode(const std::vector<double>& genes) const;
+  [[nodiscard]] std::vector<Point> decode_rows(const std::vector<double>& genes) const;
   [[nodiscard]] std::vector<double> encode(const Point& point) const;
 
   /// For each gene, the distance between its values; 0 where it is continuous.

@@ -34,6 +34,7 @@ Evaluation evaluate(const Problem& problem, const Point& point, ir::Type real) {
     }
     const Outcome outcome = problem.attach(module, real)(variables);
     std::vector<Array> pieces{outcome.objective};
+    pieces.insert(pieces.end(), outcome.other_objectives.begin(), outcome.other_objectives.end());
     for (std::size_t k = 0; k < outcome.constraints.size(); ++k) {
       const Sides& sides = outcome.constraints[k];
       const Array broken = excess(problem.constraints[k], sides);
@@ -46,9 +47,9 @@ Evaluation evaluate(const Problem& problem, const Point& point, ir::Type real) {
     return trace::concatenate(pieces);
   });
 
-  Evaluation evaluation{numbers[0], {}};
+  Evaluation evaluation{numbers[0], {}, {numbers.begin(), numbers.begin() + problem.objectives()}};
   const double closeness = 100 * equality_tolerance(real);
-  const double* next = numbers.data() + 1;
+  const double* next = numbers.data() + problem.objectives();
   for (std::size_t k = 0; k < shapes.size(); ++k) {
     const std::int64_t size = trace::size_of(shapes[k]);
     for (int j = 0; j < size; ++j) {

@@ -25,6 +25,7 @@ struct ConstraintState {
 struct Evaluation {
   double value;
   std::vector<ConstraintState> constraints;
+  std::vector<double> values{};  // of every objective
 
   [[nodiscard]] bool is_feasible() const;
 };

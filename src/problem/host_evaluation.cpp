@@ -47,6 +47,24 @@ std::vector<double> compute(const std::function<trace::Array(ir::Module&)>& make
   return executable->read_numbers(output, 0, static_cast<std::uint64_t>(size));
 }
 
+std::vector<double> compute_rows(const std::vector<double>& rows, int width, ir::Type real,
+                                 const std::function<trace::Array(ir::Module&, const trace::Array&)>& make) {
+  const auto count = static_cast<int>(std::ssize(rows) / width);
+  if (count == 0) return {};
+  ir::Module module;
+  const trace::Matrix inputs(module, "inputs", real, count, width);
+  std::optional<trace::Matrix> outputs;
+  trace::add_stage(module, "compute", [&](trace::Value item) {
+    const trace::Array result = make(module, inputs.row(item));
+    outputs.emplace(module, "outputs", real, count, result.size()).put_row(item, result);
+  });
+  const auto executable =
+      device::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(std::move(module)), {});
+  executable->write_numbers(inputs.id(), rows);
+  executable->run({{.stage = 0, .count = count}}, 0, 1);
+  return executable->read_numbers(outputs->id(), 0, static_cast<std::uint64_t>(count) * outputs->columns());
+}
+
 trace::Array constant_array(const std::string& name, ir::Type type, const std::vector<double>& numbers) {
   return trace::Vector::constant(trace::builder().module(), name, type, numbers).all();
 }

@@ -1,5 +1,6 @@
 #include "problem/problem.hpp"
 
+#include "support/error.hpp"
 #include "trace/array_functions.hpp"
 
 namespace cardumen::problem {
@@ -13,11 +14,39 @@ std::vector<Constraint> Gaps::constraints() const {
 
 Outcome Gaps::outcome(trace::Value objective, const trace::Array& values) const {
   Outcome outcome{objective};
-  for (const auto& [start, stop] : {std::pair{0, inequalities}, {inequalities, size()}}) {
+  for (const auto& [start, stop] : {std::pair{0, inequalities}, {inequalities, inequalities + equalities}}) {
     if (start < stop)
       outcome.constraints.push_back({subscript(values, {trace::Slice{start, stop}}), objective.like(0)});
   }
+  for (int k = inequalities + equalities; k < size(); ++k) outcome.other_objectives.push_back(values[k]);
   return outcome;
+}
+
+trace::Array Outcome::objectives() const {
+  std::vector<trace::Array> all{objective};
+  all.insert(all.end(), other_objectives.begin(), other_objectives.end());
+  return stack(all);
+}
+
+void check_objective_count(std::int64_t count) {
+  if (count < 1 || count > pareto::kMostObjectives) {
+    throw InputError(
+        "there are {} objectives, and a problem has from 1 to {}; make the terms of one a number, with sum() or mean()",
+        count, pareto::kMostObjectives);
+  }
+}
+
+void Problem::take_gaps(Gaps given) {
+  check_objective_count(1 + std::int64_t{given.other_objectives});
+  gaps = given;
+  constraints = gaps.constraints();
+  goals.assign(gaps.other_objectives == 0 ? 0 : 1 + static_cast<std::size_t>(gaps.other_objectives), {"", maximize});
+}
+
+pareto::Reals Problem::values_of(std::span<const double> costs) const {
+  pareto::Reals values;
+  for (const double cost : costs) values.push_back(goals.at(values.size()).maximize ? -cost : cost);
+  return values;
 }
 
 }  // namespace cardumen::problem

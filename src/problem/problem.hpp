@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "pareto/points.hpp"
 #include "problem/variable.hpp"
 
 namespace cardumen::problem {
@@ -18,10 +19,19 @@ struct Sides {
   trace::Array right;
 };
 
+/// One of several objectives.
+struct Goal {
+  std::string text;
+  bool maximize = false;
+};
+
 /// What one candidate gives.
 struct Outcome {
   trace::Value objective;
   std::vector<Sides> constraints{};
+  trace::Values other_objectives{};
+
+  [[nodiscard]] trace::Array objectives() const;
 };
 
 /// Traces the objective and the constraints at the given variables.
@@ -39,17 +49,22 @@ struct Opaque {
   bool is_batched = false;
 };
 
-/// The constraints of a function given as code: so many values that must be at most 0, and then so many that must be 0.
+/// What a function given as code returns after its objective: so many values that must be at most 0, so many that must
+/// be 0, and any other objectives.
 struct Gaps {
   int inequalities = 0;
   int equalities = 0;
+  int other_objectives = 0;
 
   bool operator==(const Gaps&) const = default;
 
-  [[nodiscard]] int size() const { return inequalities + equalities; }
+  [[nodiscard]] int size() const { return inequalities + equalities + other_objectives; }
   [[nodiscard]] std::vector<Constraint> constraints() const;
   [[nodiscard]] Outcome outcome(trace::Value objective, const trace::Array& values) const;
 };
+
+/// Throws InputError for too many.
+void check_objective_count(std::int64_t count);
 
 struct Problem {
   std::string name;
@@ -60,15 +75,39 @@ struct Problem {
   /// Adds the model's constants to a module. Empty in an opaque problem.
   std::function<Model(ir::Module& module, ir::Type real)> attach{};
 
-  std::string data_file{};
+  std::string data_file{};  // as messages show it
+  std::string data_path{};
   std::size_t data_rows = 0;
 
   std::optional<Opaque> opaque{};
   Gaps gaps{};                   // of an opaque problem
   double unseen_operations = 0;  // of an evaluation, in loops whose length the trace does not show
 
-  /// What a search minimises for a value of the objective, and the reverse.
-  [[nodiscard]] double cost_of(double value) const { return maximize ? -value : value; }
+  std::vector<Goal> goals{};  // empty with one objective
+  pareto::Reals reference{};  // for the hypervolume
+  std::function<pareto::Points()> true_front{};
+
+  /// For a function given as code. Throws InputError for too many objectives.
+  void take_gaps(Gaps given);
+
+  [[nodiscard]] bool has_several_objectives() const { return !goals.empty(); }
+  [[nodiscard]] int objectives() const { return std::max(static_cast<int>(goals.size()), 1); }
+
+  /// What a search minimises for a value of the objective, and the reverse. Several are judged by their hypervolume.
+  [[nodiscard]] double cost_of(double value) const { return maximize || has_several_objectives() ? -value : value; }
+
+  /// The values of several objectives for their costs, and the reverse.
+  [[nodiscard]] pareto::Reals values_of(std::span<const double> costs) const;
+
+  /// Of the reference that is given, or else of its own. Empty if there is neither.
+  [[nodiscard]] pareto::Reals reference_costs(const pareto::Reals& given) const {
+    return values_of(given.empty() ? reference : given);
+  }
+
+  [[nodiscard]] bool has_equality() const {
+    return std::any_of(constraints.begin(), constraints.end(),
+                       [](const Constraint& constraint) { return constraint.is_equality; });
+  }
 
   [[nodiscard]] bool has_permutation() const {
     return std::any_of(variables.begin(), variables.end(),

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "device/cpu/cpu_device.hpp"
 #include "ir/passes.hpp"
 #include "ir/rewriter.hpp"
+#include "problem/host_evaluation.hpp"
 #include "trace/array_functions.hpp"
 
 namespace cardumen::problem {
@@ -99,21 +99,11 @@ std::pair<Value, Array> replay(const Recorded& recorded, Array point) {
 }  // namespace
 
 std::vector<double> Recorded::evaluate(const std::vector<double>& points) const {
-  const auto dimension = static_cast<int>(module.buffers[point].size);
-  const int count = static_cast<int>(points.size()) / dimension;
-  ir::Module probe;
-  const trace::Matrix inputs(probe, "inputs", real, count, dimension);
-  const trace::Matrix outputs(probe, "outputs", real, count, 1 + static_cast<int>(module.buffers[results].size));
-  trace::add_stage(probe, "evaluate", [&](Value item) {
-    const auto [objective, all] = replay(*this, inputs.row(item));
-    outputs.put(item, 0, objective);
-    trace::for_each(all.size(), [&, &all = all](Value j) { outputs.put(item, j + 1, all[j]); });
-  });
-  const auto executable =
-      device::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(std::move(probe)), {});
-  executable->write_numbers(inputs.id(), points);
-  executable->run({{.stage = 0, .count = count}}, 0, 1);
-  return executable->read_numbers(outputs.id(), 0, static_cast<std::uint64_t>(count) * outputs.columns());
+  return compute_rows(points, static_cast<int>(module.buffers[point].size), real,
+                      [&](ir::Module& /*probe*/, const Array& x) {
+                        const auto [objective, all] = replay(*this, x);
+                        return all.size() == 0 ? Array(objective) : trace::concatenate({objective, all});
+                      });
 }
 
 Recorder::Recorder(ir::Type real, int dimension)
@@ -137,9 +127,9 @@ std::shared_ptr<const Recorded> Recorder::finish(Value objective, Gaps gaps) {
   return recorded_;
 }
 
-Problem problem_of(std::shared_ptr<const Recorded> recorded, std::string name, std::vector<Variable> variables) {
-  Problem problem{
-      .name = std::move(name), .variables = std::move(variables), .constraints = recorded->gaps.constraints()};
+Problem problem_of(std::shared_ptr<const Recorded> recorded, Problem outline) {
+  Problem problem = std::move(outline);
+  problem.take_gaps(recorded->gaps);
   problem.attach = [recorded = std::move(recorded)](ir::Module& /*module*/, ir::Type /*real*/) -> Model {
     return [recorded](const std::vector<Array>& parts) {
       const auto [objective, results] = replay(*recorded, parts.size() == 1 ? parts[0] : trace::concatenate(parts));

@@ -37,7 +37,7 @@ class Recorder {
   trace::Vector point_;
 };
 
-/// The vector is the variables' elements, one variable after another.
-Problem problem_of(std::shared_ptr<const Recorded> recorded, std::string name, std::vector<Variable> variables);
+/// The vector is the variables' elements, one variable after another. The outline has a name, those and `maximize`.
+Problem problem_of(std::shared_ptr<const Recorded> recorded, Problem outline);
 
 }  // namespace cardumen::problem

@@ -1,6 +1,7 @@
 #include "problem/statement.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "problem/formula/binder.hpp"
 #include "problem/table/table.hpp"
@@ -15,10 +16,13 @@ class Formulator {
  public:
   explicit Formulator(const Statement& statement)
       : statement_(statement),
-        problem_{.name = statement.name, .variables = statement.variables, .maximize = statement.maximize} {}
+        problem_{.name = statement.name,
+                 .variables = statement.variables,
+                 .reference = statement.reference,
+                 .true_front = statement.true_front} {}
 
   Problem run() {
-    const Formula& objective = parse(statement_.objective);
+    for (const Objective& objective : statement_.objectives) parse(objective.formula);
     std::vector<const Formula*> constraints;
     for (const SourceText& text : statement_.constraints) constraints.push_back(&parse(text));
     for (const Variable& variable : problem_.variables) names_taken_.emplace(variable.name, "a variable");
@@ -31,18 +35,26 @@ class Formulator {
 
     const TermIds variables = declare_names(*graph_, binder_);
     if (statement_.ode) declare_states(*statement_.ode, variables);
-    bind_objective(objective);
+    for (const Objective& objective : statement_.objectives) {
+      bind_objective(parse(objective.formula));
+      problem_.goals.push_back({std::string(trimmed(objective.formula.text)), objective.maximize});
+    }
+    if (problem_.goals.size() == 1) problem_.maximize = std::exchange(problem_.goals, {})[0].maximize;
     for (const Formula* constraint : constraints) bind_constraint(*constraint);
     // A mistake in a definition is reported even while nothing uses it.
     for (const Definition& definition : statement_.definitions) {
       if (rate_binder_.has_bound(definition.name.text)) continue;
       binder_.bind_name(definition.name, {.kind = Syntax::Kind::name, .offset = 0, .text = definition.name.text});
     }
-    problem_.attach = [graph = graph_, outputs = outputs_](ir::Module& module, ir::Type real) -> Model {
-      return [graph, tracer = graph->attach(module, real, outputs)](const std::vector<trace::Array>& variables) {
+    problem_.attach = [graph = graph_, outputs = outputs_, objectives = statement_.objectives.size()](
+                          ir::Module& module, ir::Type real) -> Model {
+      return [graph, objectives,
+              tracer = graph->attach(module, real, outputs)](const std::vector<trace::Array>& variables) {
         const std::vector<trace::Array> arrays = tracer(variables);
         Outcome outcome{arrays[0][0]};
-        for (std::size_t k = 1; k < arrays.size(); k += 2) outcome.constraints.push_back({arrays[k], arrays[k + 1]});
+        for (std::size_t k = 1; k < objectives; ++k) outcome.other_objectives.push_back(arrays[k][0]);
+        for (std::size_t k = objectives; k < arrays.size(); k += 2)
+          outcome.constraints.push_back({arrays[k], arrays[k + 1]});
         return outcome;
       };
     };
@@ -79,6 +91,7 @@ class Formulator {
     table_ = read_table(path, names_used_, statement_.decimal_mark);
     for (const auto& column : table_.columns) names_taken_.emplace(column.first, "a column of the data");
     problem_.data_file = table_.file;
+    problem_.data_path = path;
     problem_.data_rows = table_.rows;
   }
 
@@ -169,7 +182,7 @@ class Formulator {
 
   void bind_objective(const Formula& objective) {
     outputs_.push_back(binder_.bind(objective));
-    const trace::Shape& shape = (*graph_)[outputs_[0]].shape;
+    const trace::Shape& shape = (*graph_)[outputs_.back()].shape;
     if (trace::size_of(shape) != 1) {
       throw InputError("{}: the objective is an array of shape {}; make it one number, with sum() or mean()",
                        objective.source.position(), trace::to_string(shape));
@@ -209,7 +222,7 @@ class Formulator {
   std::map<const SourceText*, Formula> formulas_;
   std::set<std::string> names_used_;
   std::map<std::string, const char*> names_taken_;  // and as what
-  TermIds outputs_;                                 // the objective, then the two sides of each constraint
+  TermIds outputs_;                                 // the objectives, then the two sides of each constraint
 };
 
 }  // namespace

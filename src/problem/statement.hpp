@@ -13,17 +13,23 @@ struct Definition {
   std::vector<double> numbers{};
 };
 
+struct Objective {
+  SourceText formula;
+  bool maximize = false;
+};
+
 /// A problem as its author wrote it: formulas are still text, and the data are unread.
 struct Statement {
   std::string name;
   std::vector<Variable> variables{};
-  SourceText objective{};
-  bool maximize = false;
+  std::vector<Objective> objectives{};
   std::vector<SourceText> constraints{};
   std::vector<Definition> definitions{};
   std::optional<std::filesystem::path> data{};
   std::optional<char> decimal_mark{};
   std::optional<OdeStatement> ode{};
+  pareto::Reals reference{};
+  std::function<pareto::Points()> true_front{};
 };
 
 /// Parses the formulas, reads the columns that they name, and checks names and shapes.

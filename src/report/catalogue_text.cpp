@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "problem/builtins.hpp"
+#include "problem/builtins/builtins.hpp"
 #include "report/layout.hpp"
 #include "report/text.hpp"
 
@@ -27,22 +27,47 @@ std::string devices_text(const std::vector<device::Availability>& devices) {
   return text;
 }
 
-std::string catalogue_text() {
-  std::string text = "Algorithms (--algorithm NAME), with their options and defaults (--set NAME=VALUE):\n";
+std::string supports(const algorithms::Algorithm& algorithm) {
+  if (algorithm.define == nullptr) return "one objective or several; orderings directly";
+  return fmt::format("{}; orderings {}{}",
+                     algorithm.is_for_several_objectives() ? "several objectives" : "one objective",
+                     algorithm.ordering == problem::Ordering::direct ? "directly" : "as keys",
+                     algorithm.form == population::Form::sampled ? "; keeps no population" : "");
+}
+
+std::string catalogue_markdown() {
+  std::string text =
+      "| Name | Is | Supports | Options, with their defaults | Paper |\n| --- | --- | --- | --- | --- |\n";
   for (const algorithms::Algorithm& algorithm : algorithms::all_algorithms()) {
-    text += fmt::format("\n  {}: {}{}\n", algorithm.name, algorithm.summary,
-                        algorithm.paper.empty() ? "" : "; " + algorithm.paper);
+    Cells options;
+    for (const algorithms::Option& option : algorithm.options)
+      options.push_back(fmt::format("`{}`", option_cells(option)[0]));
+    text += fmt::format("| `{}` | {} | {} | {} | {} |\n", algorithm.name, algorithm.summary, supports(algorithm),
+                        fmt::join(options, " "), algorithm.paper);
+  }
+  return text;
+}
+
+std::string catalogue_text() {
+  std::string text =
+      "Algorithms (--algorithm NAME), with their options and defaults (--set NAME=VALUE).\nEach takes every kind of "
+      "variable and constraint, on every device.\n";
+  for (const algorithms::Algorithm& algorithm : algorithms::all_algorithms()) {
+    text += fmt::format("\n  {}: {}{}\n    ({})\n", algorithm.name, algorithm.summary,
+                        algorithm.paper.empty() ? "" : "; " + algorithm.paper, supports(algorithm));
     std::vector<Cells> rows;
     for (const algorithms::Option& option : algorithm.options) rows.push_back(option_cells(option));
     text += in_columns(rows, "", "    ");
   }
   std::vector<Cells> rows;
   for (const problem::Builtin& builtin : problem::builtins()) {
-    rows.push_back({builtin.name, fmt::format("±{}", builtin.bound), builtin.formula});
+    rows.push_back({builtin.name, fmt::format("{} to {}", builtin.lower, builtin.upper), builtin.formula});
   }
   return text +
-         fmt::format("\nBuilt-in problems (--dimension N, {} unless given), each with a least value of 0:\n\n",
-                     problem::kDefaultDimension) +
+         fmt::format(
+             "\nBuilt-in problems (--dimension N, and for dtlz --objectives M). Those of one objective have {} "
+             "variables unless\ngiven, and a least value of 0:\n\n",
+             problem::kDefaultDimension) +
          in_columns(rows, "", "  ");
 }
 

@@ -230,6 +230,9 @@ std::string recommended_command(const advice::Contest& contest, const Origin& or
   if (options.precision != ir::Type::f64) add("precision", "single", false);
   if (options.threads > 0) add_number("threads", std::optional(options.threads));
   if (options.x0) add("x0", is_python ? fmt::format("[{}]", *options.x0) : *options.x0, true);
+  if (!options.reference.empty()) {
+    add("reference", fmt::format(fmt::runtime(is_python ? "[{}]" : "{}"), fmt::join(options.reference, ",")), true);
+  }
   add("device", options.device, false);
   if (is_python) return fmt::format("cardumen.minimize(..., {})", fmt::join(words, ", "));
   std::string command = "cardumen run";

@@ -1,7 +1,8 @@
 #include "report/json.hpp"
 
-#include "problem/builtins.hpp"
+#include "problem/builtins/builtins.hpp"
 #include "report/json_parts.hpp"
+#include "report/text.hpp"
 #include "solve/warnings.hpp"
 
 namespace cardumen::report {
@@ -29,16 +30,49 @@ void add_constraints(Json& object, const problem::Evaluation& evaluation) {
   }
 }
 
+Json variables_json(const problem::Problem& problem, const problem::Point& point) {
+  Json::object_t variables;
+  for (std::size_t k = 0; k < point.size(); ++k) {
+    const problem::Variable& variable = problem.variables[k];
+    const double* next = point[k].data();
+    variables.emplace_back(variable.name, nested(variable, variable.is_whole(), 0, next));
+  }
+  return variables;
+}
+
+Json front_json(const problem::Problem& problem, const run::Front& front) {
+  Json list = Json::array();
+  for (int k = 0; const problem::Point& point : front.points) {
+    list.push_back({{"values", problem.values_of(front.costs[k++])}, {"variables", variables_json(problem, point)}});
+  }
+  return list;
+}
+
+Json answer_json(const problem::Problem& problem, const solve::Result& result) {
+  const run::Solution& best = result.best_run().best;
+  const std::optional<solve::Assessment>& found = result.assessment;
+  if (!found) return {{"best", solution_json(problem, best)}};
+  Json object{{"front", front_json(problem, found->front)},
+              {"hypervolume", found->hypervolume.value},
+              {"hypervolume_is_exact", found->hypervolume.is_exact},
+              {"reference", found->reference},
+              {"igd", or_null(found->igd)}};
+  if (!best.is_success()) (object["least_violating"] = solution_json(problem, best)).erase("value");
+  return object;
+}
+
 void add_runs(Json& object, const problem::Problem& problem, const solve::Result& result) {
   Json runs = Json::array();
   for (const run::RunResult& run : result.runs) {
-    runs.push_back({{"seed", run.seed},
-                    {"best", solution_json(problem, run.best)},
-                    {"generations", run.generations},
-                    {"evaluations", run.evaluations},
-                    {"nan_evaluations", run.undefined},
-                    {"stop", name_of(run.stop)},
-                    {"fingerprint", run.fingerprint}});
+    runs.push_back(run.front ? Json{{"seed", run.seed},
+                                    {"front", front_json(problem, *run.front)},
+                                    {"hypervolume", run.best.evaluation.value}}
+                             : Json{{"seed", run.seed}, {"best", solution_json(problem, run.best)}});
+    runs.back().update({{"generations", run.generations},
+                        {"evaluations", run.evaluations},
+                        {"nan_evaluations", run.undefined},
+                        {"stop", name_of(run.stop)},
+                        {"fingerprint", run.fingerprint}});
   }
   object["runs"] = runs;
   const solve::Summary summary = result.summary();
@@ -64,20 +98,14 @@ std::string document(Json object) {
 }
 
 Json solution_json(const problem::Problem& problem, const run::Solution& solution) {
-  Json::object_t variables;
-  for (std::size_t k = 0; k < solution.point.size(); ++k) {
-    const problem::Variable& variable = problem.variables[k];
-    const double* next = solution.point[k].data();
-    variables.emplace_back(variable.name, nested(variable, variable.is_whole(), 0, next));
-  }
-  Json object{{"value", solution.evaluation.value}, {"variables", variables}};
+  Json object{{"value", solution.evaluation.value}, {"variables", variables_json(problem, solution.point)}};
   add_constraints(object, solution.evaluation);
   return object;
 }
 
 std::string result_json(const problem::Problem& problem, const solve::Result& result) {
   const run::Options& options = result.options;
-  Json object{{"best", solution_json(problem, result.best_run().best)}};
+  Json object = answer_json(problem, result);
   if (options.runs) add_runs(object, problem, result);
   if (const auto& agreement = result.best_run().agreement) {
     object["starts"] = {{"count", agreement->starts}, {"agreed", agreement->agreed}};
@@ -105,10 +133,12 @@ std::string result_json(const problem::Problem& problem, const solve::Result& re
 std::string check_json(const problem::Problem& problem, const std::optional<problem::Evaluation>& evaluation) {
   Json object{{"batchable", true},
               {"dimension", problem.dimension()},
+              {"objectives", problem.objectives()},
               {"constraints", problem.constraints.size()},
               {"data_rows", problem.data_rows}};
   if (evaluation) {
     object["value"] = evaluation->value;
+    if (problem.has_several_objectives()) object["values"] = evaluation->values;
     add_constraints(object, *evaluation);
   }
   return document(object);
@@ -130,12 +160,16 @@ std::string catalogue_json() {
   for (const algorithms::Algorithm& algorithm : algorithms::all_algorithms()) {
     Json options = Json::array();
     for (const algorithms::Option& option : algorithm.options) options.push_back(option_json(option));
-    object["algorithms"].push_back(
-        {{"name", algorithm.name}, {"summary", algorithm.summary}, {"paper", algorithm.paper}, {"options", options}});
+    object["algorithms"].push_back({{"name", algorithm.name},
+                                    {"summary", algorithm.summary},
+                                    {"paper", algorithm.paper},
+                                    {"supports", supports(algorithm)},
+                                    {"several_objectives", algorithm.is_for_several_objectives()},
+                                    {"options", options}});
   }
   for (const problem::Builtin& builtin : problem::builtins()) {
     object["problems"].push_back(
-        {{"name", builtin.name}, {"formula", builtin.formula}, {"bounds", {-builtin.bound, builtin.bound}}});
+        {{"name", builtin.name}, {"formula", builtin.formula}, {"bounds", {builtin.lower, builtin.upper}}});
   }
   return document(object);
 }

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "report/layout.hpp"
+#include "report/front.hpp"
 #include "report/text.hpp"
 #include "support/words.hpp"
 
@@ -33,9 +33,10 @@ std::string runs_text(const solve::Result& result) {
       "{} of {} {} ({:.0f}%); the best had seed {}.\n", summary.successes, counted(std::ssize(result.runs), "run"),
       result.options.target ? "reached the target" : "found this value",
       100.0 * summary.successes / static_cast<double>(result.runs.size()), result.best_run().seed);
+  if (result.assessment) text.clear();
   if (const auto& values = summary.values) {
-    text += fmt::format("Quartiles of their values: {}, {}, {}\n", number(values->lower), number(values->median),
-                        number(values->upper));
+    text += fmt::format("Quartiles of {}: {}, {}, {}\n", result.assessment ? "the runs' hypervolumes" : "their values",
+                        number(values->lower), number(values->median), number(values->upper));
   }
   return text;
 }
@@ -118,11 +119,24 @@ std::string account_text(const solve::Result& result) {
 std::string result_text(const problem::Problem& problem, const solve::Result& result) {
   const run::Solution& best = result.best_run().best;
   if (result.undefined() >= result.evaluations()) return account_text(result);
-  return fmt::format("{}\n{}{}\n{}", headline(best), in_columns(answer_rows(problem, best), "", "  "),
+  if (result.assessment && best.is_success()) {
+    constexpr int kRows = 12;
+    const run::Front& front = result.assessment->front;
+    const Table table = front_table(problem, front, kRows);
+    const bool is_whole =
+        front.costs.size() <= kRows && std::ssize(table.rows[0]) == problem.objectives() + problem.dimension();
+    return fmt::format("{}\n{}{}\n{}", headline(result), in_columns(table.rows, table.alignment, "  "),
+                       is_whole ? "" : "  This is a part of it; --front FILE.csv and --json give it all.\n",
+                       account_text(result));
+  }
+  return fmt::format("{}\n{}{}\n{}", headline(result), in_columns(answer_rows(problem, best), "", "  "),
                      constraints_text(best.evaluation), account_text(result));
 }
 
-std::string headline(const run::Solution& best) {
+std::string headline(const solve::Result& result) {
+  const run::Solution& best = result.best_run().best;
+  if (result.assessment)
+    return best.is_success() ? front_headline(*result.assessment) : "Nothing feasible. The least violating point:";
   return fmt::format("{}: {}",
                      best.is_success() ? "Best value" : "Nothing feasible. Value at the least violating point",
                      number(best.evaluation.value));
@@ -130,12 +144,13 @@ std::string headline(const run::Solution& best) {
 
 std::string progress_text(const problem::Problem& problem, const run::Progress& progress) {
   const run::Merit& best = progress.best;
-  return fmt::format("{:.0f} s{}, {} evaluations, {}", progress.seconds,
-                     progress.share_done ? fmt::format(", {:.0f}%", 100 * *progress.share_done) : "",
-                     grouped(progress.evaluations),
-                     std::isinf(best.cost) && best.cost > 0 ? "only NaN so far"
-                     : best.violation > 0 ? fmt::format("nothing feasible yet (least violation {:.3g})", best.violation)
-                                          : "best " + number(problem.cost_of(best.cost)));
+  return fmt::format(
+      "{:.0f} s{}, {} evaluations, {}", progress.seconds,
+      progress.share_done ? fmt::format(", {:.0f}%", 100 * *progress.share_done) : "", grouped(progress.evaluations),
+      std::isinf(best.cost) && best.cost > 0 ? "only NaN so far"
+      : best.violation > 0
+          ? fmt::format("nothing feasible yet (least violation {:.3g})", best.violation)
+          : (problem.has_several_objectives() ? "hypervolume " : "best ") + number(problem.cost_of(best.cost)));
 }
 
 std::string batching_text() {
@@ -143,7 +158,10 @@ std::string batching_text() {
 }
 
 std::string check_text(const problem::Problem& problem, const std::optional<problem::Evaluation>& evaluation) {
-  std::string text = fmt::format("{} is valid: {} over {}", problem.name, problem.maximize ? "maximise" : "minimise",
+  std::string text = fmt::format("{} is valid: {} over {}", problem.name,
+                                 problem.has_several_objectives() ? counted(problem.objectives(), "objective")
+                                 : problem.maximize               ? "maximise"
+                                                                  : "minimise",
                                  counted(problem.dimension(), "variable"));
   if (!problem.constraints.empty()) text += ", with " + counted(std::ssize(problem.constraints), "constraint");
   std::vector<Cells> rows;
@@ -158,7 +176,9 @@ std::string check_text(const problem::Problem& problem, const std::optional<prob
   }
   text += batching_text();
   if (!evaluation) return text;
-  text += fmt::format("Value: {}\n", std::isnan(evaluation->value) ? "NaN" : fmt::to_string(evaluation->value));
+  Cells values;
+  for (const double value : evaluation->values) values.push_back(std::isnan(value) ? "NaN" : fmt::to_string(value));
+  text += fmt::format("Value{}: {}\n", values.size() > 1 ? "s" : "", fmt::join(values, ", "));
   if (!problem.constraints.empty()) text += fmt::format("Feasible: {}\n", evaluation->is_feasible() ? "yes" : "no");
   return text + constraints_text(*evaluation);
 }

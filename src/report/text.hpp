@@ -9,7 +9,7 @@ namespace cardumen::report {
 
 std::string stop_text(const solve::Result& result);
 
-std::string headline(const run::Solution& best);
+std::string headline(const solve::Result& result);
 
 /// The answer's variables, a row each.
 std::vector<Cells> answer_rows(const problem::Problem& problem, const run::Solution& solution);
@@ -29,5 +29,9 @@ std::string comparison_text(const problem::Problem& problem, const advice::Study
 std::string probe_text(const measure::Probe& probe);
 std::string devices_text(const std::vector<device::Availability>& devices);
 std::string catalogue_text();
+std::string catalogue_markdown();
+
+/// What sets an algorithm apart, beyond what all of them take.
+std::string supports(const algorithms::Algorithm& algorithm);
 
 }  // namespace cardumen::report

@@ -31,7 +31,7 @@ int population_of(const algorithms::Algorithm& algorithm, const Options& options
   if (size < algorithm.least_population) {
     throw InputError("{} needs a population of at least {}, not {}", algorithm.name, algorithm.least_population, size);
   }
-  if (std::int64_t{size} * dimension > kLargestPopulation) {
+  if (algorithm.form != population::Form::sampled && std::int64_t{size} * dimension > kLargestPopulation) {
     // Before any table as long as the population is made. The device checks its own memory later.
     const double bytes = 2.0 * size * dimension * static_cast<double>(ir::size_of(options.precision));
     throw InputError(
@@ -53,7 +53,8 @@ population::Plan plan_of(const Blueprint& blueprint, const Steering& steering) {
   population::Plan plan{.timetable = {size, algorithm.shrinks ? algorithm.least_population : size,
                                       options.has_budget() ? given : pace, pace},
                         .seed = options.seed.value(),
-                        .goals = steering.goals};
+                        .goals = steering.goals,
+                        .form = algorithm.form};
   if (options.target) plan.goals.target_cost = blueprint.problem.cost_of(*options.target);
   if (!options.has_budget()) plan.goals.patience = default_patience(dimension);
   if (algorithm.spare_rows != nullptr) plan.spare_rows = algorithm.spare_rows(blueprint.settings, size);
@@ -63,13 +64,39 @@ population::Plan plan_of(const Blueprint& blueprint, const Steering& steering) {
   return plan;
 }
 
+void check_objectives(const problem::Problem& problem, const algorithms::Algorithm& algorithm, const Options& options) {
+  const int count = problem.objectives();
+  if (algorithm.define != nullptr && algorithm.is_for_several_objectives() != (count > 1)) {
+    std::vector<std::string> fitting;
+    for (const algorithms::Algorithm& other : algorithms::all_algorithms()) {
+      if (other.define == nullptr || other.is_for_several_objectives() == (count > 1)) fitting.push_back(other.name);
+    }
+    throw InputError("{} is for {}, and this problem has {}; use {}", algorithm.name,
+                     count > 1 ? "one objective" : "several objectives", count, listed(fitting));
+  }
+  if (count > 1 && options.target) throw InputError("a target is for one objective, and this problem has {}", count);
+  if (count == 1 && (options.front || !options.reference.empty())) {
+    throw InputError("{} is for several objectives, and this problem has one", options.front ? "front" : "reference");
+  }
+  if (!options.reference.empty() && std::ssize(options.reference) != count) {
+    throw InputError("the reference has {} numbers, and the problem has {} objectives", options.reference.size(),
+                     count);
+  }
+}
+
 }  // namespace
+
+std::string plain_algorithm(const problem::Problem& problem) {
+  return problem.objectives() == 1 ? "de" : problem.objectives() == 2 ? "nsga2" : "nsga3";
+}
 
 void check_options(const problem::Problem& problem, const Options& options) {
   const algorithms::Algorithm& algorithm = algorithms::find_algorithm(options.algorithm.value_or("auto"));
   if (algorithm.define == nullptr && !options.set.empty()) {
     throw InputError("auto has no option '{}'; name the algorithm that has", printable(options.set.begin()->first));
   }
+  // A function given as code has not always shown yet how many objectives it has.
+  if (problem.attach || problem.opaque) check_objectives(problem, algorithm, options);
   settings_of(algorithm, options);
   population_of(algorithm, options, problem::Encoding(problem.variables, options.precision).dimension());
   starting_point(problem, options);
@@ -89,7 +116,7 @@ std::unique_ptr<device::Executable> Blueprint::load_on(device::Device& device) c
   constexpr int kMostMembers = 256;
   constexpr int kMostGenes = 64;
   const bool is_small = plan.timetable.capacity() <= kMostMembers && encoding.dimension() <= kMostGenes;
-  return device.load(module, is_small && module->runs >= kFewestRuns ? later : device::Launches{});
+  return device.load(module, is_small && !selector && module->runs >= kFewestRuns ? later : device::Launches{});
 }
 
 Blueprint::Blueprint(const problem::Problem& problem, const Options& options, const Steering& steering)
@@ -99,6 +126,7 @@ Blueprint::Blueprint(const problem::Problem& problem, const Options& options, co
       encoding(problem.variables, options.precision, algorithm.ordering),
       settings(settings_of(algorithm, options)),
       plan(plan_of(*this, steering)) {
+  check_objectives(problem, algorithm, options);
   ir::Module traced;
   population::Search search(traced, problem, encoding, plan);
   algorithm.define(search, settings);
@@ -118,6 +146,8 @@ Blueprint::Blueprint(const problem::Problem& problem, const Options& options, co
              .answer_cost = search.survey.answer.costs(),
              .answer_violation = search.survey.answer.violations(),
              .undefined = search.survey.undefined.id()};
+  selector = search.selector;
+  if (selector) buffers.pool = {search.outcomes->id(), search.population.trial_rows->id()};
   traced = ir::simplify(std::move(traced));
   module =
       std::make_shared<ir::Module>(options.runs ? ir::replicate(std::move(traced), *options.runs) : std::move(traced));

@@ -28,10 +28,21 @@ struct Blueprint {
     ir::BufferId answer_cost;
     std::optional<ir::BufferId> answer_violation;
     ir::BufferId undefined;
+
+    struct OfPool {
+      ir::BufferId outcomes;
+      ir::BufferId trial_rows;
+    };
+    std::optional<OfPool> pool{};
   };
 
   /// On a device with its own memory, many small runs each get a block of threads for many generations at a time.
   [[nodiscard]] std::unique_ptr<device::Executable> load_on(device::Device& device) const;
+
+  /// Where a run's part of a buffer begins, in elements.
+  [[nodiscard]] std::uint64_t start_of(ir::BufferId buffer, int run) const {
+    return module->buffers[buffer].size / static_cast<std::uint64_t>(module->runs) * static_cast<std::uint64_t>(run);
+  }
 
   const problem::Problem& problem;
   Options options;
@@ -47,10 +58,14 @@ struct Blueprint {
   device::Launch step{};
   Buffers buffers{};
   std::optional<problem::Port> port;
+  population::Selector selector;
 };
 
 /// With no budget, a run stops after so many generations with no gain.
 constexpr int default_patience(int dimension) { return 100 + 10 * std::min(dimension, 1000); }
+
+/// The one algorithm that stands in for `auto` where there must be one.
+std::string plain_algorithm(const problem::Problem& problem);
 
 /// Throws InputError for options that do not fit the problem or one another.
 void check_options(const problem::Problem& problem, const Options& options);

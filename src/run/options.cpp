@@ -43,12 +43,18 @@ void read_precision(Options& options, const std::string& text) {
   options.precision = text == "single" ? ir::Type::f32 : ir::Type::f64;
 }
 
-/// The ending keeps a slip from overwriting a problem or its data.
-void read_report(Options& options, const std::string& text) {
-  if (!text.ends_with(".html") && !text.ends_with(".htm")) {
-    throw InputError("must end in .html, and is '{}'", printable(text, kLongestPath));
+/// The ending keeps a slip from overwriting a problem.
+const std::string& with_ending(const std::string& path, const std::string& ending) {
+  if (!path.ends_with(ending)) throw InputError("must end in {}, and is '{}'", ending, printable(path, kLongestPath));
+  return path;
+}
+
+void read_reference(Options& options, const std::string& text) {
+  options.reference.clear();
+  std::istringstream list(text);
+  for (std::string number; std::getline(list, number, ',');) {
+    if (std::isinf(options.reference.emplace_back(parse_real(number, false)))) throw InputError("must be finite");
   }
-  options.report = text;
 }
 
 void read_device(Options& options, const std::string& text) {
@@ -108,9 +114,13 @@ const std::vector<OptionRow>& option_rows() {
       {"precision", "single|double", "Of the objective's arithmetic (default: double)", read_precision},
       {"threads", "N", "CPU threads (default: every core)",
        [](Options& o, Text t) { o.threads = static_cast<int>(parse_count(t, 1, kMostThreads)); }},
-      {"report", "FILE.html", "Also write a page with charts, which opens offline", read_report},
+      {"report", "FILE.html", "Also write a page with charts, which opens offline",
+       [](Options& o, Text t) { o.report = with_ending(t, t.ends_with(".htm") ? ".htm" : ".html"); }},
       {"device", "NAME", "auto, sequential, cpu, interpreter, cuda[:N] or opencl[:N]", read_device},
       {"x0", "a=1,b=2", "A starting point, which joins the first population", [](Options& o, Text t) { o.x0 = t; }},
+      {"reference", "A,B", "The worst values of several objectives that the hypervolume counts", read_reference},
+      {"front", "FILE.csv", "Also write the front of several objectives as a table",
+       [](Options& o, Text t) { o.front = with_ending(t, ".csv"); }},
   };
   return kRows;
 }

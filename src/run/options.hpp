@@ -28,6 +28,8 @@ struct Options {
   std::optional<std::string> report{};
   std::string device = "auto";
   std::optional<std::string> x0{};
+  std::vector<double> reference{};
+  std::optional<std::string> front{};
 
   [[nodiscard]] bool has_budget() const { return generations || evaluations || seconds; }
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pareto/indicators.hpp"
 #include "problem/evaluation.hpp"
 
 namespace cardumen::run {
@@ -42,6 +43,12 @@ struct Solution {
   [[nodiscard]] bool is_success() const { return evaluation.is_feasible() && !std::isnan(evaluation.value); }
 };
 
+/// Feasible points that no other of them dominates, in the order of the first objective.
+struct Front {
+  pareto::Points costs;
+  std::vector<problem::Point> points;
+};
+
 struct Agreement {
   int starts;
   int agreed;
@@ -57,6 +64,7 @@ struct RunResult {
   Stop stop;
   std::string fingerprint;
   std::optional<Agreement> agreement{};  // of the independent starts of `auto`
+  std::optional<Front> front{};          // of several objectives; `best` is then a compromise among them
 };
 
 }  // namespace cardumen::run

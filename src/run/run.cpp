@@ -39,15 +39,34 @@ void Watch::report(const std::function<Progress()>& progress) const {
 }
 
 Run::Run(const Blueprint& blueprint, device::Executable& executable)
-    : blueprint_(blueprint), executable_(executable), latches_(static_cast<std::size_t>(runs())) {}
+    : blueprint_(blueprint), executable_(executable), latches_(static_cast<std::size_t>(runs())) {
+  for (int run = 0; blueprint.selector && run < runs(); ++run) survivors_.emplace_back(blueprint, run);
+}
 
 void Run::advance(int generations) {
   const population::Plan& plan = blueprint_.plan;
-  const int left = plan.timetable.last_generation() - generation_;
-  generations = generation_ < 0 ? 1 : std::min(generations, left);
-  executable_.advance({generation_ < 0 ? blueprint_.first : blueprint_.later, generation_ + 1, generations, left,
-                       plan.goals.target_cost || plan.goals.patience});
-  generation_ += generations;
+  const int last =
+      generation_ + (generation_ < 0 ? 1 : std::min(generations, plan.timetable.last_generation() - generation_));
+  while (generation_ < last) {
+    const int stretch = survivors_.empty() ? last - generation_ : 1;
+    executable_.advance({generation_ < 0 ? blueprint_.first : blueprint_.later, generation_ + 1, stretch,
+                         plan.timetable.last_generation() - generation_,
+                         plan.goals.target_cost || plan.goals.patience});
+    generation_ += stretch - 1;
+    count_generation();
+  }
+}
+
+void Run::count_generation() {
+  ++generation_;
+  for (std::size_t run = 0; run < survivors_.size(); ++run) {
+    if (latches_[run].halt != Halt::none || !survivors_[run].renew(executable_, generation_)) continue;
+    latches_[run] = {Halt::converged, generation_};
+    const std::array latch{static_cast<int>(Halt::converged), generation_};
+    const ir::BufferId buffer = blueprint_.buffers.latch;
+    executable_.write(buffer, blueprint_.start_of(buffer, static_cast<int>(run)) * sizeof(int),
+                      std::as_bytes(std::span(latch)));
+  }
 }
 
 /// Those of the next generation, and where their second half begins.
@@ -63,20 +82,20 @@ problem::Exchange Run::ask() {
 }
 
 problem::Exchange Run::pending() const {
-  const population::Timetable& timetable = blueprint_.plan.timetable;
-  const int next = generation_ + 1;
-  return {&executable_, *blueprint_.port,
-          next == timetable.last_generation() ? timetable.last_count() : timetable.size_at(next)};
+  return {&executable_, *blueprint_.port, blueprint_.plan.timetable.trials_at(generation_ + 1)};
 }
 
 void Run::tell() {
   const auto [all, middle] = next_launches();
-  executable_.run({middle, all.end()}, ++generation_, 1);
+  executable_.run({middle, all.end()}, generation_ + 1, 1);
+  count_generation();
 }
 
 void Run::keep(const Snapshot& snapshot) {
   snapshot.keep("generation", generation_);
   executable_.keep(snapshot.part("buffers"));
+  for (int run = 0; Survivors & own : survivors_) own.keep(snapshot.part(fmt::format("survivors/{}", run++)));
+  if (snapshot.restores() && !survivors_.empty()) catch_up();
 }
 
 void Run::complete(const Watch& watch) {
@@ -112,7 +131,7 @@ void Run::catch_up() {
   const ir::BufferId buffer = blueprint_.buffers.latch;
   const std::vector<double> all = executable_.read_numbers(buffer, 0, blueprint_.module->buffers[buffer].size);
   for (int run = 0; run < runs(); ++run) {
-    const double* own = &all[start_of(buffer, run)];
+    const double* own = &all[blueprint_.start_of(buffer, run)];
     Latch& latch = latches_[static_cast<std::size_t>(run)];
     latch = {static_cast<Halt>(static_cast<int>(own[Stages::kHalt])), static_cast<int>(own[Stages::kLastGeneration])};
     if (latch.halt != Halt::none) executable_.retire(run);
@@ -144,29 +163,39 @@ Sighting Run::sighting() {
   return now;
 }
 
-std::uint64_t Run::start_of(ir::BufferId buffer, int run) const {
-  return blueprint_.module->buffers[buffer].size / static_cast<std::uint64_t>(runs()) * static_cast<std::uint64_t>(run);
-}
-
 std::vector<double> Run::read(ir::BufferId buffer, int run, std::int64_t first, std::int64_t count) {
   catch_up();
-  return executable_.read_numbers(buffer, start_of(buffer, run) + static_cast<std::uint64_t>(first),
+  return executable_.read_numbers(buffer, blueprint_.start_of(buffer, run) + static_cast<std::uint64_t>(first),
                                   static_cast<std::uint64_t>(count));
 }
 
 Merit Run::merit(int run) {
+  if (!survivors_.empty()) return survivors_[static_cast<std::size_t>(run)].merit();
   const Blueprint::Buffers& buffers = blueprint_.buffers;
   return {buffers.answer_violation ? read(*buffers.answer_violation, run, 0, 1)[0] : 0,
           read(buffers.answer_cost, run, 0, 1)[0]};
 }
 
 std::vector<double> Run::best_genes(int run) {
-  const auto row = static_cast<std::int64_t>(read(blueprint_.buffers.summary, run, Survey::kAnswerRow, 1)[0]);
+  if (survivors_.empty())
+    return genes_in(run, {static_cast<int>(read(blueprint_.buffers.summary, run, Survey::kAnswerRow, 1)[0])});
+  const Survivors& own = survivors_[static_cast<std::size_t>(run)];
+  return genes_in(run, {own.row(own.compromise())});
+}
+
+std::vector<double> Run::genes_in(int run, const pareto::Indices& rows) {
   const int dimension = blueprint_.encoding.dimension();
-  return read(blueprint_.buffers.answer_genes, run, row * dimension, dimension);
+  const auto [first, last] = std::minmax_element(rows.begin(), rows.end());
+  if (rows.empty()) return {};
+  const pareto::Points all{dimension, read(blueprint_.buffers.answer_genes, run, std::int64_t{*first} * dimension,
+                                           std::int64_t{*last - *first + 1} * dimension)};
+  std::vector<double> genes;
+  for (const int row : rows) genes.insert(genes.end(), all[row - *first].begin(), all[row - *first].end());
+  return genes;
 }
 
 std::vector<double> Run::costs(int run) {
+  if (!survivors_.empty()) return survivors_[static_cast<std::size_t>(run)].costs().costs;
   const population::Timetable& timetable = blueprint_.plan.timetable;
   const int generation = last_generation(run);
   return read(blueprint_.buffers.costs, run, std::int64_t{generation % 2} * timetable.capacity(),
@@ -204,6 +233,7 @@ std::string Run::fingerprint(int run) {
   const std::int64_t first = std::int64_t{last_generation(run) % 2} * timetable.capacity();
   std::vector<double> rows = read(buffers.rows, run, first, size);
   std::sort(rows.begin(), rows.end());
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
 
   const std::uint64_t number_bytes = ir::size_of(blueprint_.encoding.real());
   const std::uint64_t row_bytes = number_bytes * static_cast<std::uint64_t>(blueprint_.encoding.dimension());
@@ -216,7 +246,7 @@ std::string Run::fingerprint(int run) {
     if ((row - block_start) * row_bytes >= block.size()) {
       block_start = row;
       block.resize(std::min(kBytesPerRead / row_bytes + 1, end - row) * row_bytes);
-      executable_.read(buffers.genes, start_of(buffers.genes, run) * number_bytes + row * row_bytes, block);
+      executable_.read(buffers.genes, blueprint_.start_of(buffers.genes, run) * number_bytes + row * row_bytes, block);
     }
     hash.add(std::span(block).subspan((row - block_start) * row_bytes, row_bytes));
   }
@@ -236,6 +266,14 @@ std::string joint_fingerprint(const std::vector<std::string>& fingerprints) {
   return fingerprints.size() == 1 ? fingerprints[0] : hash.short_digest();
 }
 
+Front Run::front(int run) {
+  const Survivors& own = survivors_[static_cast<std::size_t>(run)];
+  const pareto::Indices members = own.front();
+  pareto::Indices rows;
+  for (const int member : members) rows.push_back(own.row(member));
+  return {own.costs().subset(members), blueprint_.encoding.decode_rows(genes_in(run, rows))};
+}
+
 RunResult Run::result(int run) {
   return {.seed = blueprint_.plan.seed + static_cast<std::uint64_t>(run),
           .best = solution_at(blueprint_.problem, blueprint_.encoding, best_genes(run), merit(run)),
@@ -243,7 +281,8 @@ RunResult Run::result(int run) {
           .evaluations = evaluations(run),
           .undefined = undefined(run),
           .stop = stop(run),
-          .fingerprint = fingerprint(run)};
+          .fingerprint = fingerprint(run),
+          .front = survivors_.empty() ? std::nullopt : std::optional(front(run))};
 }
 
 problem::Evaluation evaluation_of(const problem::Problem& problem, Merit merit, ir::Type real) {
@@ -262,6 +301,7 @@ Solution solution_at(const problem::Problem& problem, const problem::Encoding& e
   problem::Point point = encoding.decode(genes);
   problem::Evaluation evaluation = problem.opaque ? evaluation_of(problem, merit, encoding.real())
                                                   : problem::evaluate(problem, point, encoding.real());
+  if (problem.has_several_objectives()) evaluation.value = evaluation_of(problem, merit, encoding.real()).value;
   return {std::move(point), std::move(evaluation), merit};
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "run/blueprint.hpp"
-#include "run/result.hpp"
+#include "run/survivors.hpp"
 #include "support/stopwatch.hpp"
 
 namespace cardumen::run {
@@ -59,7 +58,7 @@ class Run {
   void keep(const Snapshot& snapshot);
 
   /// Counts a generation whose launches the caller has made itself.
-  void count_generation() { ++generation_; }
+  void count_generation();
 
   /// Advances in batches until every run has stopped, or `watch` says so.
   void complete(const Watch& watch);
@@ -90,7 +89,8 @@ class Run {
   };
 
   std::vector<double> read(ir::BufferId buffer, int run, std::int64_t first, std::int64_t count);
-  [[nodiscard]] std::uint64_t start_of(ir::BufferId buffer, int run) const;
+  std::vector<double> genes_in(int run, const pareto::Indices& rows);
+  Front front(int run);
   [[nodiscard]] std::pair<const device::Launches&, device::Launches::const_iterator> next_launches() const;
   void catch_up();
   Progress progress(const Watch& watch);
@@ -100,6 +100,7 @@ class Run {
   int generation_ = -1;
   int caught_up_ = -1;
   std::vector<Latch> latches_;
+  std::vector<Survivors> survivors_;  // of each run, with several objectives
   std::optional<Stop> cut_short_;
 };
 

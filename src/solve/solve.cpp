@@ -88,6 +88,16 @@ device::AutomaticDevice::Rules rules_for(const run::Options& options) {
 
 }  // namespace
 
+/// With one reference for all, the runs can be compared.
+void Result::assess(const problem::Problem& problem) {
+  if (!problem.has_several_objectives()) return;
+  assessment.emplace(problem, options, runs);
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    run::Solution& best = runs[k].best;
+    if (best.is_success()) best.merit.cost = -(best.evaluation.value = assessment->run_hypervolumes[k]);
+  }
+}
+
 const run::RunResult& Result::best_run() const {
   return *std::min_element(runs.begin(), runs.end(),
                            [](const auto& a, const auto& b) { return a.best.merit < b.best.merit; });
@@ -138,8 +148,10 @@ Summary Result::summary() const {
   return summary;
 }
 
-run::Options with_defaults(run::Options options) {
+run::Options with_defaults(const problem::Problem& problem, run::Options options) {
   if (!options.algorithm) options.algorithm = "auto";
+  if (options.algorithm == "auto" && problem.has_several_objectives())
+    options.algorithm = run::plain_algorithm(problem);
   if (!options.seed) options.seed = run::draw_seed();
   if (options.device == "auto") options.device = "cpu";
   return options;
@@ -147,7 +159,7 @@ run::Options with_defaults(run::Options options) {
 
 Result solve(const problem::Problem& problem, run::Options options, run::Watch watch, const Warn& warn) {
   const bool may_move = options.device == "auto" && !problem.opaque;
-  Result result{with_defaults(std::move(options)), {}, 0};
+  Result result{with_defaults(problem, std::move(options)), {}, 0};
   run::Options& own = result.options;
   run::check_options(problem, own);
   watch.seconds = own.seconds;
@@ -169,6 +181,7 @@ Result solve(const problem::Problem& problem, run::Options options, run::Watch w
     search_on(*device);
     if (device->info().has_own_memory) result.hardware = device->info().description;
   }
+  result.assess(problem);
   result.seconds = watch.clock.seconds();
   return result;
 }

@@ -2,6 +2,7 @@
 
 #include "device/automatic/automatic_device.hpp"
 #include "run/run.hpp"
+#include "solve/assessment.hpp"
 #include "support/statistics.hpp"
 
 namespace cardumen::solve {
@@ -18,6 +19,10 @@ struct Result {
   double seconds;
   std::string hardware{};  // where that is not the CPU
   std::vector<device::Move> moves{};
+  std::optional<Assessment> assessment{};  // of several objectives
+
+  /// Once the runs are in.
+  void assess(const problem::Problem& problem);
 
   [[nodiscard]] const run::RunResult& best_run() const;
   [[nodiscard]] std::int64_t evaluations() const;
@@ -29,7 +34,7 @@ struct Result {
 };
 
 /// With an algorithm, a seed and a device, which for `auto` is the one to start on.
-run::Options with_defaults(run::Options options);
+run::Options with_defaults(const problem::Problem& problem, run::Options options);
 
 using Warn = std::function<void(const std::string&)>;
 

@@ -38,6 +38,7 @@ std::vector<std::string> warnings_about(const problem::Problem& problem, const R
     warnings.push_back(
         fmt::format("{} of {} evaluations gave NaN, and ranked worst", result.undefined(), result.evaluations()));
   }
+  if (result.assessment) return warnings;
   if (std::isinf(best.evaluation.value)) {
     warnings.push_back(fmt::format("the best value found is {}", best.evaluation.value));
   }

@@ -116,6 +116,20 @@ Array Random::normal(int size) {
   });
 }
 
+Values Random::four_normals(Value number) const {
+  const Values words = block(scalar_stream_, number);
+  const Values first = to_normals(words[0], words[1], Type::f32);
+  const Values second = to_normals(words[2], words[3], Type::f32);
+  return {first[0], first[1], second[0], second[1]};
+}
+
+Value Random::one_of_four_normals(Value number, Value which) const {
+  const Values words = block(scalar_stream_, number);
+  const Value word = select(which < 2, words[0], words[2]);
+  const Values pair = to_normals(word, select(which < 2, words[1], words[3]), Type::f32);
+  return select((which & 1) == 0, pair[0], pair[1]);
+}
+
 Array Random::coins(int size, Value probability, Index certain) {
   const int stream = ++last_stream_;
   const Value threshold = rint(probability * 0x10000).to(Type::i32).named("threshold");

@@ -29,6 +29,10 @@ class Random {
   Value normal(Type type);
   Array normal(int size);
 
+  /// Normals of single precision that depend on their number alone, however often and wherever they are drawn.
+  [[nodiscard]] Values four_normals(Value number) const;
+  [[nodiscard]] Value one_of_four_normals(Value number, Value which) const;
+
   /// True with the given probability, which is rounded to a multiple of 2^-16, and always at `certain`.
   Array coins(int size, Value probability, Index certain);
 

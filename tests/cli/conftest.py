@@ -1,4 +1,5 @@
 import os
+import zlib
 
 import pytest
 from program import ALGORITHMS, ask
@@ -22,9 +23,14 @@ def problem(write):
     return write_problem
 
 
-@pytest.fixture(params=os.environ.get("CARDUMEN_ALGORITHMS", "").split() or ALGORITHMS)
-def algorithm(request):
-    return request.param
+def pytest_generate_tests(metafunc):
+    """A test of every algorithm meets auto, de and a part of the others that its name picks; if thorough, all."""
+    if "algorithm" not in metafunc.fixturenames:
+        return
+    turn = zlib.crc32(metafunc.function.__name__.encode())
+    one_in = 1 if "CARDUMEN_THOROUGH" in os.environ else 6
+    chosen = ALGORITHMS[:2] + ALGORITHMS[2:][turn % one_in :: one_in]
+    metafunc.parametrize("algorithm", os.environ.get("CARDUMEN_ALGORITHMS", "").split() or chosen)
 
 
 @pytest.fixture

@@ -43,4 +43,6 @@ def at(variables):
     return ",".join(f"{name}={value}" for name, value in variables.items())
 
 
-ALGORITHMS = [algorithm["name"] for algorithm in ask("list")["algorithms"]]
+CATALOGUE = ask("list")
+ALGORITHMS = [each["name"] for each in CATALOGUE["algorithms"] if not each["several_objectives"]]
+FOR_SEVERAL = [each["name"] for each in CATALOGUE["algorithms"] if each["several_objectives"]]

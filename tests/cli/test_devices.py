@@ -3,7 +3,7 @@
 import stat
 
 import pytest
-from program import BUILD, SOLAR_CELL, ask, call, parse
+from program import ALGORITHMS, BUILD, FOR_SEVERAL, SOLAR_CELL, ask, call, parse
 
 SEARCH = ["run", "rastrigin", "--algorithm", "de", "--seed", 1, "--generations", 30]
 DOUBLE = {"LD_LIBRARY_PATH": str(BUILD / "tests" / "doubles"), "CARDUMEN_NVRTC": ""}
@@ -58,12 +58,13 @@ def test_a_cache_that_cannot_be_written_fails_no_run():
 
 
 @pytest.mark.double
-@pytest.mark.parametrize(("dimension", "runs"), [(3, 1), (17, 2), (9, 16), (67, 1)])
-def test_cuda_kernels_give_the_same_bits_on_the_double(algorithm, dimension, runs):
-    runs = 1 if algorithm == "auto" else runs  # its runs take turns
-    words = ["--algorithm", algorithm, "--dimension", dimension, "--population", 5, "--evaluations", 42, "--runs", runs]
-    done = call(*SEARCH, *words, "--device", "cuda", "--json", **DOUBLE)
-    assert parse(done.stdout)["fingerprint"] == fingerprint(*words)
+@pytest.mark.parametrize(("turn", "name"), enumerate(ALGORITHMS + FOR_SEVERAL))
+def test_cuda_kernels_give_the_same_bits_on_the_double(turn, name):
+    dimension, runs = [(3, 1), (9, 16), (17, 2), (67, 1)][turn % 4]
+    words = ["run", "dtlz2" if name in FOR_SEVERAL else "rastrigin", "--algorithm", name, "--seed", 1, "--runs", runs]
+    words += ["--dimension", dimension, "--population", 7, "--evaluations", 30]
+    done = call(*words, "--device", "cuda", "--json", **DOUBLE)
+    assert parse(done.stdout)["fingerprint"] == ask(*words)["fingerprint"]
     assert "not released" not in done.stderr
 
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from program import ALGORITHMS, EXAMPLES, ROOT, ask, call
+from program import EXAMPLES, ROOT, ask, call
 
 PAGES = {path.name: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 SNIPPETS = [snippet for page in PAGES.values() for snippet in re.findall(r"```toml\n(.*?)```", page, re.DOTALL)]
@@ -18,11 +18,12 @@ def test_a_problem_file_in_the_manual_is_solved(write, number):
 def test_every_flag_and_algorithm_is_in_the_manual():
     helps = "".join(call(command, "--help").stdout for command in ("check", "run", "compare", "probe"))
     assert [flag for flag in re.findall(r"--\w+", helps) if flag not in PAGES["commands.md"]] == []
-    assert [name for name in ALGORITHMS if f"`{name}`" not in PAGES["algorithms.md"]] == []
+    assert call("list", "--markdown").stdout in PAGES["catalogue.md"]
 
 
 def test_every_key_of_the_json_is_in_the_manual():
     result = ask("run", EXAMPLES / "welded_beam.toml", "--runs", 2, "--evaluations", 100, "--x0", "0.3,4,9,0.3")
     comparison = ask("compare", "sphere", "--generations", 1, CARDUMEN_OPENCL="absent")
+    result |= ask("run", "zdt1", "--generations", 1)
     keys = {*result, *result["best"], *comparison, *comparison["rows"][0], *comparison["verdict"]} - {"version"}
     assert [key for key in keys if f"`{key}`" not in PAGES["commands.md"]] == []

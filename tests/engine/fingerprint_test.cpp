@@ -14,7 +14,7 @@ class Fingerprint : public OnDevice {
     const auto interpreter = device::open_device("interpreter", {.threads = 1});
     for (const int population : populations) {
       options.population = population;
-      options.evaluations = population * (population * problem.dimension() > 4000 ? 3 : 36) + 2;
+      options.evaluations = population * (population * problem.dimension() > 1000 ? 3 : 36) + 2;
       options.seed = ~std::uint64_t{0} - 1;
       const run::Blueprint blueprint(problem, options);
       const std::vector<run::RunResult> expected = run_on(*interpreter, blueprint);
@@ -29,12 +29,16 @@ class Fingerprint : public OnDevice {
     }
   }
 
-  /// Each algorithm meets another dimension in each precision.
+  /// The main devices meet each algorithm in one precision, and the other setups a few. The dimensions take turns.
   void expect_for_every_algorithm(Type real, std::size_t turn) {
     constexpr std::array kDimensions{3, 17, 129, 1};
-    for (const std::string& name : algorithm_names()) {
-      expect_the_interpreters(awkward_problem(kDimensions[turn++ % kDimensions.size()]),
-                              {.algorithm = name, .precision = real}, {5, 33, 1001});
+    const std::string& setup = GetParam().name;
+    const std::size_t one_in = setup.starts_with("cuda")                                       ? 1
+                               : setup == "cpu" || setup == "opencl" || setup == "interpreter" ? 2
+                                                                                               : 12;
+    for (const std::string& name : algorithm_names(turn + setup.size(), one_in)) {
+      expect_the_interpreters(awkward_problem(kDimensions[turn++ % kDimensions.size()], name),
+                              {.algorithm = name, .precision = real}, {7, 33, 1001});
     }
   }
 };

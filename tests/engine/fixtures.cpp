@@ -46,37 +46,41 @@ std::unique_ptr<device::Executable> OnDevice::execute(ir::Module module, int ite
 
 std::string setup_name(const testing::TestParamInfo<Setup>& info) { return info.param.name; }
 
-problem::Problem awkward_problem(int dimension) {
+problem::Problem awkward_problem(int dimension, const std::string& algorithm) {
+  std::vector<problem::Objective> objectives{
+      {{"sum((x - roll(x, 1)/2)^2 - cos(3*x)) + max(cumsum(x))/8 + log(x[0] + 2.5)^2"}}};
+  if (algorithms::find_algorithm(algorithm).is_for_several_objectives()) {
+    objectives.insert(objectives.end(), {{{"x[0]"}, true}, {{"sum(abs(x - 2))"}}});
+  }
   const auto size = static_cast<std::size_t>(dimension);
   problem::Variable x{"x", {dimension}, std::vector(size, -3.0), std::vector(size, 5.0)};
   x.upper.back() = 4;
   return problem::formulate(
-      {.name = "awkward",
-       .variables = {x},
-       .objective = {"sum((x - roll(x, 1)/2)^2 - cos(3*x)) + max(cumsum(x))/8 + log(x[0] + 2.5)^2"},
-       .constraints = {{"sum(x) >= 1"}}});
+      {.name = "awkward", .variables = {x}, .objectives = objectives, .constraints = {{"sum(x) >= 1"}}});
 }
 
-problem::Problem mixed_problem() {
+problem::Problem mixed_problem(const std::string& algorithm) {
+  std::vector<problem::Objective> objectives{
+      {{"log(rate)^2 + abs(teeth[0]/teeth[1] - 0.7) + wall*bore + sum(abs(diff(tour))) + y[0]"}, true}};
+  if (algorithms::find_algorithm(algorithm).is_for_several_objectives()) objectives.push_back({{"wall + y[1]"}});
   problem::Variable teeth{"teeth", {2}, {12, 12}, {60, 60}};
   teeth.make_integer();
-  return problem::formulate(
-      {.name = "mixed",
-       .variables = {{.name = "rate", .lower = {1e-6}, .upper = {10}, .logarithmic = true},
-                     teeth,
-                     {.name = "wall", .lower = {0.1}, .upper = {2}, .step = 0.1},
-                     problem::Variable::one_of("bore", {}, {6, 8, 12}),
-                     problem::Variable::permutation("tour", 7),
-                     {"y", {2}, {-1, -1}, {1, 1}}},
-       .objective = {"log(rate)^2 + abs(teeth[0]/teeth[1] - 0.7) + wall*bore + sum(abs(diff(tour))) + y[0]"},
-       .maximize = true,
-       .constraints = {{"sum(y^2) == 0.5"}}});
+  return problem::formulate({.name = "mixed",
+                             .variables = {{.name = "rate", .lower = {1e-6}, .upper = {10}, .logarithmic = true},
+                                           teeth,
+                                           {.name = "wall", .lower = {0.1}, .upper = {2}, .step = 0.1},
+                                           problem::Variable::one_of("bore", {}, {6, 8, 12}),
+                                           problem::Variable::permutation("tour", 7),
+                                           {"y", {2}, {-1, -1}, {1, 1}}},
+                             .objectives = objectives,
+                             .constraints = {{"sum(y^2) == 0.5"}}});
 }
 
-std::vector<std::string> algorithm_names() {
+std::vector<std::string> algorithm_names(std::size_t turn, std::size_t one_in) {
+  if (environment("CARDUMEN_THOROUGH")) one_in = 1;
   std::vector<std::string> names;
   for (const algorithms::Algorithm& algorithm : algorithms::all_algorithms()) {
-    if (algorithm.define != nullptr) names.push_back(algorithm.name);
+    if (algorithm.define != nullptr && turn++ % one_in == 0) names.push_back(algorithm.name);
   }
   return names;
 }

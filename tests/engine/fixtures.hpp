@@ -33,14 +33,15 @@ class OnDevice : public testing::TestWithParam<Setup> {
 
 std::string setup_name(const testing::TestParamInfo<Setup>& info);
 
-/// A problem with awkward sizes, every kind of loop and a constraint.
-problem::Problem awkward_problem(int dimension);
+/// A problem with awkward sizes, every kind of loop and a constraint. It has as many objectives as suit the algorithm.
+problem::Problem awkward_problem(int dimension, const std::string& algorithm = "de");
 
 /// One with every kind of variable, and an equality.
-problem::Problem mixed_problem();
+problem::Problem mixed_problem(const std::string& algorithm = "de");
 
-/// Every algorithm that is one blueprint.
-std::vector<std::string> algorithm_names();
+/// One in so many of the algorithms that are one blueprint, a different part for each turn. With CARDUMEN_THOROUGH
+/// set, all of them.
+std::vector<std::string> algorithm_names(std::size_t turn = 0, std::size_t one_in = 1);
 
 std::vector<run::RunResult> run_on(device::Device& device, const run::Blueprint& blueprint);
 

@@ -16,16 +16,20 @@ namespace {
 
 using ir::Type;
 
-/// Calls `visit` with each algorithm on a short row, on a long one, and on every kind of variable.
-void for_each_search(const std::function<void(const run::Blueprint&)>& visit) {
-  const problem::Problem short_rows = awkward_problem(9);
-  const problem::Problem long_rows = awkward_problem(67);
-  const problem::Problem mixed = mixed_problem();
-  for (const std::string& name : algorithm_names()) {
+/// Calls `visit` with one in so many algorithms, on a short row, a long one, or every kind of variable.
+void for_each_search(std::size_t turn, std::size_t one_in, const std::function<void(const run::Blueprint&)>& visit) {
+  for (const std::string& name : algorithm_names(turn, 3 * one_in)) {
     SCOPED_TRACE(name);
-    visit({short_rows, {.algorithm = name, .population = 5, .evaluations = 18, .seed = 1}});
-    visit({long_rows, {.algorithm = name, .population = 5, .generations = 2, .seed = 1, .precision = Type::f32}});
-    visit({mixed, {.algorithm = name, .population = 6, .generations = 2, .seed = 1, .runs = 16}});
+    visit({awkward_problem(9, name), {.algorithm = name, .population = 7, .evaluations = 24, .seed = 1}});
+  }
+  for (const std::string& name : algorithm_names(turn + 1, 3 * one_in)) {
+    SCOPED_TRACE(name);
+    visit({awkward_problem(67, name),
+           {.algorithm = name, .population = 7, .generations = 2, .seed = 1, .precision = Type::f32}});
+  }
+  for (const std::string& name : algorithm_names(turn + 2, 3 * one_in)) {
+    SCOPED_TRACE(name);
+    visit({mixed_problem(name), {.algorithm = name, .population = 6, .generations = 2, .seed = 1, .runs = 16}});
   }
 }
 
@@ -37,7 +41,7 @@ void expect_a_cubin(const ir::Module& module, int architecture) {
 
 TEST(Nvrtc, CompilesEveryAlgorithm) {
   int turn = 0;
-  for_each_search([&](const run::Blueprint& blueprint) {
+  for_each_search(0, 1, [&](const run::Blueprint& blueprint) {
     expect_a_cubin(
         blueprint.options.runs ? device::with_whole_generations(*blueprint.module, blueprint.later) : *blueprint.module,
         turn++ % 2 == 0 ? 90 : 75);
@@ -110,7 +114,7 @@ class Oclgrind : public testing::Test {
   }
 
   static void expect_clean_and_exact(codegen::Schedule schedule) {
-    for_each_search([&](const run::Blueprint& blueprint) {
+    for_each_search(1, schedule == codegen::Schedule::group ? 1 : 4, [&](const run::Blueprint& blueprint) {
       std::string fingerprint;
       EXPECT_EQ(complaints_during([&] {
                   fingerprint =

@@ -69,7 +69,7 @@ std::string fingerprint_by_generations(device::Device& device, const run::Bluepr
 class Moving : public testing::TestWithParam<std::string> {};
 
 TEST_P(Moving, AtEveryGenerationKeepsTheFingerprint) {
-  const problem::Problem problem = awkward_problem(3);
+  const problem::Problem problem = awkward_problem(3, GetParam());
   const run::Blueprint blueprint(problem, {.algorithm = GetParam(), .population = 12, .generations = 30, .seed = 5});
   const std::string expected = fingerprint_by_generations(*device::open_device("interpreter"), blueprint);
   for (const int stay : {0, 2}) {
@@ -79,7 +79,7 @@ TEST_P(Moving, AtEveryGenerationKeepsTheFingerprint) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Moving, testing::Values("de", "l-shade", "cma-es"));
+INSTANTIATE_TEST_SUITE_P(Each, Moving, testing::Values("l-shade", "snes", "nsga2"));
 
 TEST(MovingAuto, KeepsTheFingerprintOfTheDefaultSolver) {
   const problem::Problem problem = awkward_problem(3);

@@ -24,6 +24,62 @@ double value_at(const std::vector<double>& point, const auto& function) {
   return minimize(function, bounds, {.algorithm = "de", .population = 4, .generations = 0, .seed = 1}).fun;
 }
 
+TEST(Library, FindsAFrontFromATracedFunctionAPlainOneAndByAskAndTell) {
+  const cardumen::Bounds bounds = cardumen::box(-10, 10, 1);
+  const cardumen::Options options{.population = 32, .generations = 60, .seed = 1, .reference = {4, 4}};
+  auto plain = [](std::span<const double> x) { return std::vector{x[0] * x[0], (x[0] - 2) * (x[0] - 2)}; };
+  cardumen::Options told = options;
+  told.objectives = 2;
+  cardumen::Optimizer optimizer(bounds, told);
+  while (!optimizer.done()) {
+    cardumen::Optimizer::Rows values;
+    for (const auto& x : optimizer.ask()) values.push_back(plain(x));
+    optimizer.tell(values);
+  }
+  const auto traced = cardumen::minimize(
+      [](auto x) {
+        return cardumen::Array{x[0] * x[0], (x[0] - 2) * (x[0] - 2)};
+      },
+      bounds, options);
+  // The whole front of Schaffer's problem has a hypervolume of 40/3.
+  EXPECT_NEAR(traced.fun, 40.0 / 3, 0.3);
+  ASSERT_EQ(traced.front.size(), 32);
+  EXPECT_EQ(traced.front[7].values, plain(traced.front[7].x));
+  EXPECT_EQ(cardumen::minimize(plain, bounds, options).fingerprint, traced.fingerprint);
+  EXPECT_EQ(optimizer.result().fingerprint, traced.fingerprint);
+}
+
+TEST(Library, RunsAnAlgorithmOfTheUsersOnEveryPath) {
+  using cardumen::Member;
+  auto define = [](cardumen::Search& search) {
+    const cardumen::Memory failures = search.memory_of_members(1);
+    search.step(
+        [&](const Member& self, cardumen::Draws& random) {
+          const std::vector<Member> two = random.others(2);
+          const auto weight = search.option("weight") / (1 + 0.1 * failures.get(self.index)[0]);
+          return random.crossover(self.x, search.best() + weight * (two[0].x - two[1].x), 0.9);
+        },
+        [&](const Member& self, const Member& trial) {
+          failures.put(self.index, where(is_better(trial, self), 0, failures.get(self.index) + 1));
+        });
+  };
+  cardumen::add_algorithm({.name = "own", .options = {{"weight", "", 0.8, 0, 2}}, .define = define});
+  EXPECT_THROW(cardumen::add_algorithm({.name = "de", .define = define}), std::invalid_argument);
+  cardumen::Options options{.algorithm = "own", .generations = 100, .seed = 1};
+  auto bowl = [](auto x) { return (x[0] - 1) * (x[0] - 1) + x[1] * x[1]; };
+  const auto result = cardumen::minimize(bowl, cardumen::box(-5, 5, 2), options);
+  EXPECT_LT(result.fun, 1e-12);
+  cardumen::Optimizer optimizer(cardumen::box(-5, 5, 2), options);
+  while (!optimizer.done()) {
+    std::vector<double> values;
+    for (const auto& x : optimizer.ask()) values.push_back(bowl(x));
+    optimizer.tell(values);
+  }
+  EXPECT_EQ(optimizer.result().fingerprint, result.fingerprint);
+  options.device = "opencl";
+  EXPECT_EQ(cardumen::minimize(bowl, cardumen::box(-5, 5, 2), options).fingerprint, result.fingerprint);
+}
+
 TEST(Library, FitsCapturedData) {
   std::vector<double> t(40);
   std::vector<double> y;

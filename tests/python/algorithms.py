@@ -2,4 +2,8 @@ import json
 
 from cardumen import _core
 
-ALGORITHMS = [algorithm["name"] for algorithm in json.loads(_core.catalogue())["algorithms"]]
+ALGORITHMS = [
+    algorithm["name"]
+    for algorithm in json.loads(_core.catalogue())["algorithms"]
+    if not algorithm["several_objectives"]
+]

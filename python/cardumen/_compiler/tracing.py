@@ -21,7 +21,7 @@ from cardumen._compiler.contents import Memory, Stored
 from cardumen._compiler.elementwise import where
 from cardumen._compiler.paths import RAISES, UNDEFINED, WORK, Junction, attempt
 from cardumen._compiler.records import MISSING, Record, sound
-from cardumen._compiler.scalars import COMPLEX, FLOAT, node, select
+from cardumen._compiler.scalars import COMPLEX, FLOAT, NUMBERS, node, select
 from cardumen._compiler.tape import Rule, UntraceableError, Value, as_untraceable, recording, tape
 from cardumen._constraints import Gaps
 from cardumen._statement import Statement
@@ -29,7 +29,7 @@ from cardumen._statement import Statement
 
 @dataclass
 class Trace:
-    """At a point, `recorded` gives the objective, the gaps, and the operations done in loops of unknown length."""
+    """At a point, `recorded` gives the outcome, and then the operations done in loops of unknown length."""
 
     recorded: _core.Recorded
     gaps: Gaps
@@ -45,6 +45,12 @@ def _result_of(function: Rule, args: tuple[Value, ...], point: Stored) -> Value:
     return sound(result)
 
 
+def _objectives_in(result: Value) -> list[Value]:
+    if type(result) not in NUMBERS and 1 < (array := np.ravel(as_array(result))).size <= _core.most_objectives:
+        return [python_functions.number(array.at(k), FLOAT) for k in range(array.size)]
+    return [python_functions.number(result, FLOAT)]
+
+
 def trace(statement: Statement, real: int) -> Trace:
     """Raises UntraceableError."""
     with recording(real, statement.dimension) as own, np.errstate(all="ignore"):
@@ -52,7 +58,7 @@ def trace(statement: Statement, real: int) -> Trace:
         point = Stored(Memory(FLOAT, statement.dimension, buffer=own.pen.point))
         function = statement.objective
         try:
-            objective = python_functions.number(_result_of(function, statement.args, point), FLOAT)
+            objectives = _objectives_in(_result_of(function, statement.args, point))
             values: list[Value] = []
             for constraint in statement.constraints:
                 function = constraint.function
@@ -64,17 +70,21 @@ def trace(statement: Statement, real: int) -> Trace:
             if failure.place is None and hasattr(function, "__code__"):
                 failure.place = (function.__code__.co_filename, function.__code__.co_firstlineno)
             raise failure from None
-        return _finished(statement, objective, values)
+        return _finished(statement, objectives, values)
 
 
-def _finished(statement: Statement, objective: Value, values: list[Value]) -> Trace:
-    own, gaps = tape(), Gaps(statement.constraints, [each.size for each in values])
+def _finished(statement: Statement, objectives: list[Value], values: list[Value]) -> Trace:
+    own, gaps = tape(), Gaps(statement.constraints, [each.size for each in values], len(objectives))
     raises, undefined, work = (own.status.fields[name] for name in (RAISES, UNDEFINED, WORK))
-    results = Memory(FLOAT, gaps.size + 1, buffer=own.pen.results(gaps.size + 1))
+    results = Memory(FLOAT, gaps.size + len(objectives), buffer=own.pen.results(gaps.size + len(objectives)))
     if gaps.size:
         own_gaps = gaps.of(values[0] if len(values) == 1 else np.concatenate(values))
         (own_gaps if raises is False else where(raises, 0.0, own_gaps)).frozen().copy_to(results)
-    results.store(gaps.size, work)
     # A point at which the function would raise beats all others, so that the function itself is then called there.
-    objective = select(raises, math.inf if statement.maximize else -math.inf, select(undefined, math.nan, objective))
-    return Trace(own.pen.finish(node(objective, own.real), *gaps.counts), gaps, raises is not False)
+    first, *others = (
+        select(raises, math.inf if statement.maximize else -math.inf, select(undefined, math.nan, each))
+        for each in objectives
+    )
+    for place, value in enumerate([*others, work], gaps.size):
+        results.store(place, value)
+    return Trace(own.pen.finish(node(first, own.real), *gaps.counts), gaps, raises is not False)

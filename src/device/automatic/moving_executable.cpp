@@ -57,12 +57,13 @@ std::string digest_of(Executable& executable) {
 double pace_of(Executable& executable, Stretch stretch) {
   double pace = std::numeric_limits<double>::infinity();
   for (const Stopwatch spent; stretch.generations_left > 0 && spent.seconds() < kSecondsOfAudition;) {
-    stretch.generations = std::min(2 * stretch.generations, stretch.generations_left);
+    stretch.generations = std::min(stretch.generations, stretch.generations_left);
     const Stopwatch lap;
     executable.advance(stretch);
     executable.wait();
     pace = std::min(pace, lap.seconds() / items_in(stretch, stretch.generations));
     stretch.skip(stretch.generations);
+    stretch.generations *= 2;
   }
   return pace;
 }

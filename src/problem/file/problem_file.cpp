@@ -34,13 +34,21 @@ void read_objective(const Document& document, Statement& statement) {
   if (minimize == nullptr && maximize == nullptr) {
     throw InputError(R"({}: has no objective; write minimize = "..." or maximize = "..." at the top)", document.file());
   }
-  const toml::node& node = maximize != nullptr ? *maximize : *minimize;
-  const std::vector<SourceText> objectives = document.texts(node, "the objective");
-  if (objectives.size() != 1 || (minimize != nullptr && maximize != nullptr)) {
-    throw document.fault(node, "this release solves problems with exactly one objective");
+  const toml::node& last = maximize != nullptr ? *maximize : *minimize;
+  if (minimize != nullptr && maximize != nullptr && !minimize->is_array() && !maximize->is_array()) {
+    throw document.fault(
+        last, R"(there is both a minimize and a maximize; for two objectives, write each as a list, ["..."])");
   }
-  statement.objective = objectives[0];
-  statement.maximize = maximize != nullptr;
+  for (const toml::node* node : {minimize, maximize}) {
+    if (node == nullptr) continue;
+    for (const SourceText& text : document.texts(*node, "the objective"))
+      statement.objectives.push_back({text, node == maximize});
+  }
+  try {
+    check_objective_count(std::ssize(statement.objectives));
+  } catch (const InputError& error) {
+    throw document.fault(last, "{}", error.what());
+  }
 }
 
 void append_numbers(const Document& document, const toml::node& node, std::size_t axis, Definition& definition) {

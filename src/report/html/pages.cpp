@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "report/front.hpp"
 #include "report/html/charts.hpp"
 #include "report/text.hpp"
 #include "solve/warnings.hpp"
@@ -42,8 +43,9 @@ Curve descent_of(const problem::Problem& problem, const Entries& entries, ir::Ty
   return curve;
 }
 
-Markup descents(const Axis& x, const std::vector<Curve>& curves) {
-  return line_chart(x, value_axis("best feasible value", curves), curves);
+Markup descents(const problem::Problem& problem, const Axis& x, const std::vector<Curve>& curves) {
+  return line_chart(x, value_axis(problem.has_several_objectives() ? "hypervolume" : "best feasible value", curves),
+                    curves);
 }
 
 Markup row_bars(const std::vector<Row>& rows, const std::function<Bar(const Row&)>& bar_of, const Cells& parts = {}) {
@@ -111,7 +113,7 @@ Markup convergence_section(const problem::Problem& problem, const advice::Study&
       curve.colour = colours.try_emplace(entrant.plan, colours.size()).first->second;
       curve.is_dashed = entrant.device.has_own_memory;
     }
-    return section(heading_of(*study.contest), descents(time_axis(), curves) +
+    return section(heading_of(*study.contest), descents(problem, time_axis(), curves) +
                                                    element("p class=soft", "Each curve is its median seed.") +
                                                    table_of(standings(problem, *study.contest)));
   }
@@ -126,8 +128,27 @@ Markup convergence_section(const problem::Problem& problem, const advice::Study&
   }
   return section(
       "Best value against wall time",
-      descents(time_axis(), curves) +
+      descents(problem, time_axis(), curves) +
           element("p class=soft", "Every row does the same search. Its values are drawn at each row's measured pace."));
+}
+
+/// A chart for each pair of objectives, or of neighbouring ones where there are many.
+Markup front_section(const problem::Problem& problem, const run::Front& front) {
+  constexpr int kMostDots = 2000;
+  constexpr int kMostRows = 30;
+  const int objectives = problem.objectives();
+  Markup charts;
+  for (int across = 0; across < objectives; ++across) {
+    for (int up = across + 1; up < (objectives <= 4 ? objectives : std::min(across + 2, objectives)); ++up) {
+      Curve dots{.name = "", .style = Curve::Style::dots};
+      for (int point = 0; point < front.costs.size(); point += front.costs.size() / kMostDots + 1) {
+        const pareto::Reals values = problem.values_of(front.costs[point]);
+        dots.points.emplace_back(values[static_cast<std::size_t>(across)], values[static_cast<std::size_t>(up)]);
+      }
+      charts += line_chart({objective_name(problem, across), false}, {objective_name(problem, up), false}, {dots});
+    }
+  }
+  return section("The front", charts + table_of(front_table(problem, front, kMostRows)));
 }
 
 Markup resource_section(const advice::Study& study) {
@@ -150,9 +171,12 @@ std::string result_page(const problem::Problem& problem, const solve::Result& re
                         const std::string& command) {
   const run::Solution& best = result.best_run().best;
   const run::Options& options = result.options;
-  history.close({result.generations(), result.evaluations(), result.seconds, best.merit});
+  // The hypervolumes of the history may have another reference than the result's.
+  if (!result.assessment) history.close({result.generations(), result.evaluations(), result.seconds, best.merit});
   Markup body = paragraphs(solve::warnings_about(problem, result), "p class=warning");
-  if (result.undefined() < result.evaluations()) {
+  if (result.assessment && best.is_success()) {
+    body += front_section(problem, result.assessment->front);
+  } else if (result.undefined() < result.evaluations()) {
     const std::string constraints = constraints_text(best.evaluation);
     body += section("The answer", pairs_of(answer_rows(problem, best)) +
                                       (constraints.empty() ? Markup{} : element("pre", constraints)));
@@ -161,16 +185,16 @@ std::string result_page(const problem::Problem& problem, const solve::Result& re
     return descent_of(problem, history.entries(), options.precision, place_of);
   };
   body += section("Convergence",
-                  descents(count_axis("evaluations"),
+                  descents(problem, count_axis("evaluations"),
                            {descent([](const auto& entry) { return static_cast<double>(entry.evaluations); })}) +
-                      descents(time_axis(), {descent([](const auto& entry) { return entry.seconds; })}) +
+                      descents(problem, time_axis(), {descent([](const auto& entry) { return entry.seconds; })}) +
                       element("pre", account_text(result)));
   std::vector<Cells> facts{{"command", command}, {"seed", fmt::to_string(*options.seed)}, {"device", options.device}};
   if (!result.hardware.empty()) facts.back()[1] += ": " + result.hardware;
   return page(fmt::format("Cardumen: {}", problem.name),
               solve::failure_of(result)
                   ? fmt::format("No answer: {}.", *solve::failure_of(result))
-                  : fmt::format("{}, found in {}; {}.", headline(best), duration(result.seconds), stop_text(result)),
+                  : fmt::format("{}, found in {}; {}.", headline(result), duration(result.seconds), stop_text(result)),
               body, facts);
 }
 

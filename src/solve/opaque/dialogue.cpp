@@ -82,7 +82,10 @@ run::RunResult Dialogue::result(run::Stop stop) {
   if (agenda_) {
     result.agreement = agenda_->agreement();
   } else {
-    result.fingerprint = evolution_->run().fingerprint(0);
+    const run::RunResult own = evolution_->run().result(0);
+    result.fingerprint = own.fingerprint;
+    result.front = own.front;
+    if (own.front) result.best = own.best;
   }
   return result;
 }

@@ -4,26 +4,32 @@
 
 namespace cardumen::solve {
 
-Optimizer::Optimizer(std::vector<problem::Variable> variables, bool maximize, run::Options options)
+Optimizer::Optimizer(std::vector<problem::Variable> variables, bool maximize, std::optional<int> objectives,
+                     run::Options options)
     : problem_{.name = "the objective",
                .variables = std::move(variables),
                .maximize = maximize,
                .opaque = problem::Opaque{}},
-      options_(with_defaults(std::move(options))),
-      endless_(options_) {
+      knows_objectives_(objectives ||
+                        !algorithms::find_algorithm(options.algorithm.value_or("auto")).is_for_several_objectives()) {
+  const int guess = std::max(static_cast<int>(options.reference.size()), 2);
+  problem_.take_gaps({.other_objectives = objectives.value_or(knows_objectives_ ? 1 : guess) - 1});
+  endless_ = options_ = with_defaults(problem_, std::move(options));
   if (options_.runs) throw InputError("an optimizer makes one run; make one for each seed");
   run::check_options(problem_, options_);
   endless_.seconds = std::numeric_limits<double>::infinity();
   watch_.seconds = options_.seconds;
   // The caller's own threads and processes have the cores between the steps.
   device_ = device::open_device(options_.device, {.threads = std::max(options_.threads, 1)});
-  begin({});
+  begin(problem_.gaps);
 }
 
 void Optimizer::begin(problem::Gaps gaps) {
+  problem::Problem changed = problem_;
+  changed.take_gaps(gaps);
+  run::check_options(changed, options_);
   dialogue_.reset();
-  problem_.gaps = gaps;
-  problem_.constraints = gaps.constraints();
+  problem_ = changed;
   dialogue_.emplace(problem_, endless_, *device_, watch_);
 }
 
@@ -45,6 +51,11 @@ void Optimizer::tell(std::span<const double> outcomes, problem::Gaps gaps) {
     throw InputError("{} points were asked, and {} values were told", count, given);
   }
   if (const problem::Gaps known = problem_.gaps; gaps != known) {
+    if (gaps.other_objectives != known.other_objectives &&
+        (knows_objectives_ || dialogue_->ledger().evaluations() > 0)) {
+      throw InputError("each point has {} values, and this optimizer is for {}; give objectives when you make it",
+                       1 + gaps.other_objectives, problem_.objectives());
+    }
     if (dialogue_->ledger().evaluations() > 0) {
       throw InputError("each point had {} constraints and {} equalities at first, and now has {} and {}",
                        known.inequalities, known.equalities, gaps.inequalities, gaps.equalities);
@@ -61,7 +72,10 @@ std::optional<run::Stop> Optimizer::reason_to_stop() { return dialogue_->reason_
 
 Result Optimizer::result() {
   if (dialogue_->ledger().evaluations() == 0) throw InputError("there is no result before the first tell");
-  return {options_, {dialogue_->result(reason_to_stop().value_or(run::Stop::interrupted))}, watch_.clock.seconds()};
+  Result result{
+      options_, {dialogue_->result(reason_to_stop().value_or(run::Stop::interrupted))}, watch_.clock.seconds()};
+  result.assess(problem_);
+  return result;
 }
 
 void Optimizer::keep(const Snapshot& snapshot) {
@@ -72,6 +86,7 @@ void Optimizer::keep(const Snapshot& snapshot) {
   problem::Gaps gaps = problem_.gaps;
   snapshot.keep("inequalities", gaps.inequalities);
   snapshot.keep("equalities", gaps.equalities);
+  if (problem_.has_several_objectives()) snapshot.keep("other_objectives", gaps.other_objectives);
   if (gaps != problem_.gaps) begin(gaps);
   dialogue_->keep(snapshot);
   history_.keep(snapshot.part("history"));

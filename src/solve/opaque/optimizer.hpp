@@ -12,7 +12,10 @@ class Optimizer {
   /// Of what `keep` saves.
   static constexpr int kStateVersion = 1;
 
-  Optimizer(std::vector<problem::Variable> variables, bool maximize, run::Options options);
+  /// With no number of objectives, there is one; or as many as the first `tell` has, for an algorithm that needs
+  /// several.
+  Optimizer(std::vector<problem::Variable> variables, bool maximize, std::optional<int> objectives,
+            run::Options options);
   Optimizer(const Optimizer&) = delete;
   Optimizer& operator=(const Optimizer&) = delete;
 
@@ -42,6 +45,7 @@ class Optimizer {
   void begin(problem::Gaps gaps);
 
   problem::Problem problem_;
+  bool knows_objectives_;
   run::Options options_;
   run::Options endless_;  // so that a named algorithm never stops itself
   run::Watch watch_;

@@ -1,7 +1,8 @@
 #include <cmath>
 
-#include "algorithms/cma_constants.hpp"
 #include "algorithms/folded_box.hpp"
+#include "algorithms/strategies/cma_constants.hpp"
+#include "algorithms/strategies/strategy.hpp"
 #include "population/cholesky.hpp"
 #include "trace/elementary/elementary.hpp"
 
@@ -74,7 +75,8 @@ class CmaEs {
     });
     mean_.put(j, fma(sigma_[0], means[0], mean_[j]));
     mean_step_.put(j, means[0]);
-    sigma_path_.put(j, faded(sigma_path_[j], means[1], "sigma_path", constants_.sigma_path_rate));
+    sigma_path_.put(
+        j, constants_.faded(search_.module, sigma_path_[j], means[1], "sigma_path", constants_.sigma_path_rate));
   }
 
   void follow_paths() {
@@ -85,7 +87,8 @@ class CmaEs {
     grown_.put(0, grown);
     const Value is_steady = length < sqrt(grown) * (1.4 + 2 / (n_ + 1.0));
     trace::for_each(n_, [&](Value j) {
-      path_.put(j, faded(path_[j], select(is_steady, mean_step_[j], 0), "path", constants_.path_rate));
+      path_.put(j, constants_.faded(search_.module, path_[j], select(is_steady, mean_step_[j], 0), "path",
+                                    constants_.path_rate));
     });
     const double lost = constants_.rank_one_rate * constants_.path_rate * (2 - constants_.path_rate);
     kept_.put(0, *parameter("kept", 1 - constants_.decay) + select(is_steady, 0, *parameter("lost", lost)));
@@ -126,12 +129,6 @@ class CmaEs {
     trace::when(is_due, [&] { population::factorize(covariance_, factor_); });
   }
 
-  /// One step of an evolution path, which keeps the variance of its input.
-  Value faded(Value path, Value step, const std::string& name, double rate) {
-    const Value gain = *parameter(name + "_gain", std::sqrt(rate * (2 - rate) * constants_.effective_parents));
-    return fma(gain, step, path * *parameter(name + "_kept", 1 - rate));
-  }
-
   static Value real(double number) { return trace::constant(Type::f64, number); }
   Parameter parameter(const std::string& name, double number) { return {search_.module, name, Type::f64, number}; }
   Vector vector(const char* name, int size) { return {search_.module, name, Type::f64, size}; }
@@ -166,14 +163,6 @@ class CmaEs {
   Vector kept_ = vector("kept", 1);
 };
 
-/// 4 + floor(3 ln n), with the logarithm counted in thirds so that no host's `log` decides it.
-int default_samples(int dimension) {
-  constexpr double kCubeRootOfE = 1.3956124250860895;
-  int samples = 4;
-  for (double reach = kCubeRootOfE; reach <= dimension; reach *= kCubeRootOfE) ++samples;
-  return samples;
-}
-
 }  // namespace
 
 Algorithm cma_es() {
@@ -181,9 +170,7 @@ Algorithm cma_es() {
       .name = "cma-es",
       .summary = "covariance matrix adaptation, with active updates",
       .paper = "Hansen (2016); Krause, Arbonès and Igel (2016)",
-      .options = {{"sigma",
-                   "the first step size, in the variables' own units; a quarter of each one's range unless set",
-                   std::nullopt, 1e-300, 1e300}},
+      .options = {step_size_option("a quarter")},
       .default_population = default_samples,
       .least_population = 4,
       .define = [](Search& search, const Settings& settings) { CmaEs(search, settings).define(); },

@@ -1,4 +1,4 @@
-#include "algorithms/cma_constants.hpp"
+#include "algorithms/strategies/cma_constants.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -50,6 +50,13 @@ CmaConstants::CmaConstants(int dimension, int samples) : parents(samples / 2), w
   for (double& weight : negative) weight *= negative_scale;
   decay = rank_one_rate + rank_mu_rate * total(weights);
   generations_per_factor = static_cast<int>(std::clamp(1 / (5 * n * (rank_one_rate + rank_mu_rate)), 1.0, 1e6));
+}
+
+trace::Value CmaConstants::faded(ir::Module& module, trace::Value path, trace::Value step, const std::string& name,
+                                 double rate) const {
+  const trace::Value gain =
+      *trace::Parameter(module, name + "_gain", ir::Type::f64, std::sqrt(rate * (2 - rate) * effective_parents));
+  return fma(gain, step, path * *trace::Parameter(module, name + "_kept", ir::Type::f64, 1 - rate));
 }
 
 }  // namespace cardumen::algorithms

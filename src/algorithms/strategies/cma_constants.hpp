@@ -1,12 +1,16 @@
 #pragma once
 
-#include <vector>
+#include "trace/buffer.hpp"
 
 namespace cardumen::algorithms {
 
 /// The default weights and learning rates of active CMA-ES (Hansen, 2016, table 1).
 struct CmaConstants {
   CmaConstants(int dimension, int samples);
+
+  /// One step of an evolution path, which keeps the variance of its input.
+  [[nodiscard]] trace::Value faded(ir::Module& module, trace::Value path, trace::Value step, const std::string& name,
+                                   double rate) const;
 
   int parents;
   std::vector<double> weights;  // by rank; those after the parents' are negative

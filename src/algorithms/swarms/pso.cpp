@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "algorithms/operators.hpp"
+#include "algorithms/swarms/swarm.hpp"
 
 namespace cardumen::algorithms {
 namespace {
@@ -26,30 +26,21 @@ void define_pso(Search& search, const Settings& settings) {
   const Parameter scouts(search.module, "scouts", Type::i32,
                          std::floor(settings.number("scouts") * population.capacity()));
   const trace::Numbers grain(search.module, "grain", search.real, search.encoding.grain());
-  const Matrix positions(search.module, "positions", search.real, population.capacity(), search.dimension);
-  const Matrix velocities(search.module, "velocities", search.real, population.capacity(), search.dimension);
+  const Swarm swarm(search, population.capacity());
 
   auto propose = [&](const Candidate& self, Random& random) {
-    const Array position = positions.row(self.index);
+    const Array position = swarm.positions.row(self.index);
     const Array guide = settings.word("topology") == "global" ? search.best() : best_nearby(population, self);
     const Array own_pull = random.uniform(search.dimension) * *cognitive * (self.x - position);
     const Array social_pull = random.uniform(search.dimension) * *social * (guide - position);
     const Array fastest = search.box.half_width() * *speed_limit;
     const Array flown =
-        position + clamp(*inertia * velocities.row(self.index) + own_pull + social_pull, -fastest, fastest);
+        position + clamp(*inertia * swarm.velocities.row(self.index) + own_pull + social_pull, -fastest, fastest);
     // In many dimensions a swarm stalls in some of them, and scouts free those (Zhan, Zhang, Li and Chung, 2009).
     return select(self.index < *scouts, nudged(search.box, guide, *grain, random), flown);
   };
-  auto accept = [&](const Candidate& self, const Candidate& trial) {
-    // A particle that meets a wall bounces off at half its speed.
-    const Array at_wall = (trial.x == *search.box.lower) | (trial.x == *search.box.upper);
-    const Array move = trial.x - positions.row(self.index);
-    velocities.put_row(self.index, select(at_wall, move * -0.5, move));
-    positions.put_row(self.index, trial.x);
-  };
-  search.step(propose, accept);
-  search.stages.add("place_particles", When::first, population.capacity(),
-                    [&](Value index) { positions.put_row(index, population.survivor(index).x); });
+  search.step(propose, [&](const Candidate& self, const Candidate& trial) { swarm.land(self.index, trial.x); });
+  swarm.place(search);
 }
 
 }  // namespace

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace cardumen::cli {
+
+/// Returns the exit status.
+int execute(int count, char** words);
+
+}  // namespace cardumen::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "algorithms/operators.hpp"
+#include "pareto/directions.hpp"
+#include "pareto/ranks.hpp"
+
+namespace cardumen::algorithms {
+
+using pareto::Indices;
+using pareto::Points;
+using pareto::Reals;
+using population::Pool;
+
+/// What the algorithms for several objectives have in common. `crossover_index` is their default.
+Algorithm for_several_objectives(Algorithm own, double crossover_index);
+
+/// Draws the index of a parent for a seat.
+using Mating = std::function<Value(Value seat, Random& random)>;
+
+Mating random_mating(const Search& search);
+
+/// The better of two, where the members stand best first.
+Mating tournament(const Search& search);
+
+/// The step: simulated binary crossover and polynomial mutation (Deb and Agrawal, 1995), and for an ordering the moves
+/// of `ga`.
+void breed(Search& search, const Settings& settings, const Mating& mate);
+
+/// Chooses at most `count` of some feasible points.
+using Choice = std::function<Indices(const Points& costs, int count, Pool& pool)>;
+
+/// Only where the feasible are too few for the seats do the least violating of the others follow (Deb, 2000).
+population::Selector feasible_first(Choice choose);
+
+/// The least of each objective over the whole run so far. It is kept at the start of the pool's memory.
+Reals ideal_point(const Points& costs, Pool& pool);
+
+/// The first `count`, by rank and then by `tie_breaker`, the least first.
+Indices best_by_rank(const pareto::Ranks& ranks, const Reals& tie_breaker, int count);
+
+}  // namespace cardumen::algorithms

@@ -1,0 +1,28 @@
+#include "algorithms/several/breeding.hpp"
+
+namespace cardumen::algorithms {
+namespace {
+
+Indices least_crowded(const Points& costs, int count, Pool& /*pool*/) {
+  const pareto::Ranks ranks(costs);
+  Reals crowding = ranks.crowding_distances(costs);
+  for (double& distance : crowding) distance = -distance;
+  return best_by_rank(ranks, crowding, count);
+}
+
+void define_nsga2(Search& search, const Settings& settings) {
+  breed(search, settings, tournament(search));
+  search.selector = feasible_first(least_crowded);
+}
+
+}  // namespace
+
+Algorithm nsga2() {
+  return for_several_objectives({.name = "nsga2",
+                                 .summary = "non-dominated sorting, with crowding distances",
+                                 .paper = "Deb, Pratap, Agarwal and Meyarivan (2002)",
+                                 .define = define_nsga2},
+                                15);
+}
+
+}  // namespace cardumen::algorithms

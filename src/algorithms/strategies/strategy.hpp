@@ -1,0 +1,67 @@
+#pragma once
+
+#include "algorithms/algorithm.hpp"
+
+namespace cardumen::algorithms {
+
+/// `sigma`, with the share of each variable's range that it is unless set.
+Option step_size_option(const std::string& share);
+
+/// 4 + floor(3 ln n).
+int default_samples(int dimension);
+
+/// By rank, adding up to 0: the better half's fall with the logarithm of the rank (Wierstra et al., 2014).
+std::vector<double> utilities_of(int samples);
+
+/// With the project's own function, which is the same on every host.
+double logarithm_of(double number);
+
+/// What the evolution strategies that keep no samples share. A sample is a function of the distribution and of normal
+/// noise, which is drawn again from its counter whenever it is needed. Generation 0 is sampled like any other, around
+/// the starting point or a random one.
+class Strategy {
+ public:
+  enum class Noise : std::uint8_t { independent, mirrored };  // sample 2k + 1 has the negative of sample 2k's
+
+  /// The distribution's numbers have the type `real`.
+  Strategy(Search& search, const Settings& settings, Type real, Noise noise);
+
+  /// `begin` gets each gene, where it starts, and its first deviation in halves of its range.
+  /// `sample` gives the genes for some noise. The ranking follows.
+  void define(double first_deviation, const std::function<void(Value j, Value start, Value deviation)>& begin,
+              const std::function<Array(Value index, const Array& z)>& sample);
+
+  /// Of this generation.
+  [[nodiscard]] Value ranked(Index rank) const { return ranking_[rank]; }
+  [[nodiscard]] population::Score score(Value sample) const { return scores_[sample]; }
+
+  /// Adds a stage that gives each gene the sums of w z and of w z² over some draws. `term` gives each one's number,
+  /// which for mirrored noise is its pair's, and its w.
+  void add_moments(const population::Count& terms, const std::function<std::pair<Value, Value>(Value k)>& term,
+                   const std::function<void(Value j, Value first, Value second)>& update);
+
+  /// In halves of the range. While equalities are relaxed the optimum still moves, and a search must be able to follow.
+  [[nodiscard]] Value bounded(Value deviation) const;
+
+  [[nodiscard]] Value pairs() const { return (search.population.size() + 1) >> 1; }
+  [[nodiscard]] Parameter parameter(const std::string& name, double number) const {
+    return {search.module, name, real, number};
+  }
+  [[nodiscard]] Vector vector(const std::string& name, int size) const { return {search.module, name, real, size}; }
+
+  Search& search;
+  const Type real;
+  const int dimension;
+  const int samples;
+
+ private:
+  [[nodiscard]] Array noise_of(Value sample) const;
+
+  const Settings& settings_;
+  Noise noise_;
+  int stream_;
+  population::Scores scores_;
+  population::Ranking ranking_;
+};
+
+}  // namespace cardumen::algorithms

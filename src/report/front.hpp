@@ -1,0 +1,20 @@
+#pragma once
+
+#include "report/layout.hpp"
+#include "solve/solve.hpp"
+
+/// A front, for people and for spreadsheets. The result must have an assessment.
+namespace cardumen::report {
+
+/// The objective's formula if that is a name, and otherwise "objective 2".
+std::string objective_name(const problem::Problem& problem, int objective);
+
+std::string front_headline(const solve::Assessment& assessment);
+
+/// At most so many of its points, evenly spread, with the first few variables.
+Table front_table(const problem::Problem& problem, const run::Front& front, int most_rows);
+
+/// A row for each point: the objectives, and then the variables.
+std::string front_csv(const problem::Problem& problem, const run::Front& front);
+
+}  // namespace cardumen::report

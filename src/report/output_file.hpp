@@ -1,0 +1,36 @@
+#pragma once
+
+#include "run/history.hpp"
+#include "solve/solve.hpp"
+
+namespace cardumen::report {
+
+/// Where a document is to go, if anywhere. It is made before the work, so that a bad path costs no search.
+class OutputFile {
+ public:
+  /// Throws InputError if the file cannot be written, or is the problem's data. It changes none that exists.
+  explicit OutputFile(std::optional<std::string> path, const problem::Problem& problem = {});
+
+  /// Returns why it failed, if it did: an exception would cost a library's caller the result.
+  [[nodiscard]] std::vector<std::string> write(const std::function<std::string()>& text) const;
+
+ private:
+  std::optional<std::string> path_;
+};
+
+/// The files that the options of a search name.
+class ResultFiles {
+ public:
+  ResultFiles(const problem::Problem& problem, const run::Options& options)
+      : problem_(problem), page_(options.report), front_(options.front, problem) {}
+
+  [[nodiscard]] std::vector<std::string> write(const solve::Result& result, const run::History& history,
+                                               const std::string& command) const;
+
+ private:
+  const problem::Problem& problem_;
+  OutputFile page_;
+  OutputFile front_;
+};
+
+}  // namespace cardumen::report
