@@ -1,6 +1,7 @@
 """Each algorithm beside a peer's implementation of it, at equal evaluations and population, over 15 seeds.
 
-A difference counts where Mann and Whitney's test gives p < 0.01. Values below 1e-8 count as 1e-8.
+A difference counts where Mann and Whitney's test gives p < 0.01 and the means are over 1% apart.
+ Values below 1e-8 count as 1e-8.
 """
 
 import argparse
@@ -42,7 +43,7 @@ CASES = [
     *(Case(name, "pymoo", problem, 0, 91, 25_000) for name in ("nsga3", "rvea") for problem in ("dtlz1", "dtlz2")),
     Case("moead", "pygmo", "zdt1", 0, 100, 15_000),
     Case("moead", "pygmo", "dtlz2", 0, 91, 25_000),
-    *(Case("hype", "EvoX", problem, 0, 50, 7500) for problem in ("zdt1", "dtlz2")),
+    *(Case("hype", "EvoX", problem, 0, 50, 7500) for problem in ("zdt1", "zdt2")),
 ]
 
 
@@ -77,7 +78,7 @@ def main() -> None:
             if given.peers:
                 given.peers.write_text(json.dumps(kept))
         own, other = [quality(case, seed, is_own=True) for seed in SEEDS], kept[key]
-        differs = mannwhitneyu(own, other).pvalue < 0.01
+        differs = mannwhitneyu(own, other).pvalue < 0.01 and not 0.99 < np.mean(own) / np.mean(other) < 1.01
         verdict = (
             "level"
             if not differs

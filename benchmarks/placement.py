@@ -50,8 +50,14 @@ def totals() -> None:
 
 if __name__ == "__main__":
     devices = [each for each in cardumen("devices").output["devices"] if each["available"] and ":" in each["name"]]
-    beside_the_better(devices[0]["name"], GRID)
+    other = devices[0]["name"]
     if devices[0]["is_cpu"]:
-        print("With one thread and no compiler, so that the other device can win:\n")
-        beside_the_better(devices[0]["name"], SHORTER_GRID, "--threads", 1, CARDUMEN_CXX="absent")
+        print("With a core for each device:\n")
+        beside_the_better(other, "rastrigin", GRID, "--threads", 1, POCL_MAX_PTHREAD_COUNT="1")
+        print("The same with no compiler, so that the other device can win:\n")
+        beside_the_better(
+            other, "sphere", SHORTER_GRID, "--threads", 1, POCL_MAX_PTHREAD_COUNT="1", CARDUMEN_CXX="absent"
+        )
+    else:
+        beside_the_better(other, "rastrigin", GRID)
     totals()

@@ -32,10 +32,10 @@ Optimizer::Rows Optimizer::ask() {
 void Optimizer::tell(std::span<const double> values, const Rows& constraints) {
   Rows rows;
   for (const double value : values) rows.push_back({value});
-  tell(rows, constraints);
+  tell_several(rows, constraints);
 }
 
-void Optimizer::tell(const Rows& values, const Rows& constraints) {
+void Optimizer::tell_several(const Rows& values, const Rows& constraints) {
   if (!constraints.empty() && constraints.size() != values.size()) {
     throw InputError("there are {} values, and {} rows of constraints", values.size(), constraints.size());
   }

@@ -22,7 +22,7 @@ class CARDUMEN_API Optimizer {
   void tell(std::span<const double> values, const Rows& constraints = {});
 
   /// With several objectives, a row of values for each point.
-  void tell(const Rows& values, const Rows& constraints = {});
+  void tell_several(const Rows& values, const Rows& constraints = {});
 
   /// Whether the budget is spent, the target is reached or, with no budget, the search has converged.
   /// Only a spent budget forbids going on.

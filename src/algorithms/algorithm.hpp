@@ -61,6 +61,7 @@ struct Algorithm {
   std::vector<Option> options{};
   std::function<int(int dimension)> default_population{};
   int least_population = 0;
+  int most_population = 1'000'000'000;
   bool shrinks = false;  // to its least population, over the run
   population::Form form = population::Form::plain;
   int (*spare_rows)(const Settings& settings, int population) = nullptr;

@@ -31,6 +31,9 @@ int population_of(const algorithms::Algorithm& algorithm, const Options& options
   if (size < algorithm.least_population) {
     throw InputError("{} needs a population of at least {}, not {}", algorithm.name, algorithm.least_population, size);
   }
+  if (size > algorithm.most_population) {
+    throw InputError("{} takes a population of at most {}, not {}", algorithm.name, algorithm.most_population, size);
+  }
   if (algorithm.form != population::Form::sampled && std::int64_t{size} * dimension > kLargestPopulation) {
     // Before any table as long as the population is made. The device checks its own memory later.
     const double bytes = 2.0 * size * dimension * static_cast<double>(ir::size_of(options.precision));

@@ -10,7 +10,7 @@ namespace {
 
 // In operations. The other kinds of DE take turns with `jso` once a search is long enough to repay compiling them.
 constexpr double kFirstQuota = 8e6;
-constexpr double kLongSearch = 8e9;
+constexpr double kLongSearch = 3e10;
 
 /// The family that has found the answer most often for its work gets a whole quota, and the others less, down to this.
 constexpr double kLeastShare = 0.25;

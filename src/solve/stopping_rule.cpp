@@ -17,6 +17,11 @@ constexpr std::array kShortcuts{
     Sufficient{0.9, 20, 0, 5e7}, Sufficient{0.9, 6, 0, 1e9}, Sufficient{0.9, 2, 0, 4e9},
     Sufficient{0.3, 12, 1, 5e8}, Sufficient{0, 12, 2, 1e9},  Sufficient{0, 3, 1, 4e9},
 };
+
+/// Where few agree, so few starts can all have missed the best valley. Costly ones are not waited for past some work.
+constexpr int kFewestStarts = 40;
+constexpr double kWorkWithFewStarts = 1.2e10;
+
 constexpr double kMostWork = 1e11;
 
 }  // namespace
@@ -24,6 +29,7 @@ constexpr double kMostWork = 1e11;
 std::optional<run::Stop> reason_to_end(const Evidence& evidence) {
   auto is_met = [&](const Sufficient& least) {
     const auto [starts, agreed] = evidence.agreement;
+    if (least.share_agreed == 0 && starts < kFewestStarts && evidence.work < kWorkWithFewStarts) return false;
     return agreed >= least.share_agreed * starts && agreed >= least.agreed &&
            evidence.quiet_rounds >= least.quiet_rounds && evidence.work >= least.work;
   };

@@ -28,9 +28,15 @@ def pytest_generate_tests(metafunc):
     if "algorithm" not in metafunc.fixturenames:
         return
     turn = zlib.crc32(metafunc.function.__name__.encode())
-    one_in = 1 if "CARDUMEN_THOROUGH" in os.environ else 6
-    chosen = ALGORITHMS[:2] + ALGORITHMS[2:][turn % one_in :: one_in]
-    metafunc.parametrize("algorithm", os.environ.get("CARDUMEN_ALGORITHMS", "").split() or chosen)
+    mark = metafunc.definition.get_closest_marker("algorithms")
+    given = mark.kwargs if mark else {}
+    chosen = (
+        ALGORITHMS
+        if "CARDUMEN_THOROUGH" in os.environ
+        else given.get("quick", ALGORITHMS[:2] + ALGORITHMS[2:][turn % 6 :: 6])
+    )
+    chosen = os.environ.get("CARDUMEN_ALGORITHMS", "").split() or chosen
+    metafunc.parametrize("algorithm", [name for name in chosen if name not in given.get("without", ())])
 
 
 @pytest.fixture

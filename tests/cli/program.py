@@ -15,7 +15,7 @@ ENVIRONMENT = {**os.environ, "CARDUMEN_CACHE": str(ROOT / ".cache" / "kernels")}
 
 def call(*words, status=0, cwd=None, **variables):
     done = subprocess.run(
-        [PROGRAM, *map(str, words)], capture_output=True, text=True, cwd=cwd, env=ENVIRONMENT | variables, timeout=300
+        [PROGRAM, *map(str, words)], capture_output=True, text=True, cwd=cwd, env=ENVIRONMENT | variables, timeout=120
     )
     assert done.returncode == status, done.stderr
     return done

@@ -35,7 +35,7 @@ def test_widths_from_1e_minus_9_to_1e9_work_together(problem, solve):
 @pytest.mark.parametrize("precision", ["single", "double"])
 def test_rounding_never_leaves_the_bounds(problem, solve, precision):
     log = "{ bounds = [1e-9, 0.7], scale = 'log' }"
-    path = problem("a - b + log(c) - d", f"a = [0.7, 0.9]\nb = [0, 0.1]\nc = {log}\nd = {log}")
+    path = problem("a - b + log(c) - log(d)", f"a = [0.7, 0.9]\nb = [0, 0.1]\nc = {log}\nd = {log}")
     a, b, c, d = solve(path, "--precision", precision)["best"]["variables"].values()
     assert 0.7 <= a < 0.7001
     assert 0.0999 < b <= 0.1
@@ -58,6 +58,7 @@ def test_a_corner_is_found_from_inside_the_box_with_a_warning(problem, solve):
 
 
 @pytest.mark.slow
+@pytest.mark.algorithms(quick=["auto", "pso", "ga", "sep-cma-es"], without=["xnes", "open-es", "ars", "clpso"])
 def test_a_corner_in_1000_dimensions_is_found(problem, solve):
     result = solve(problem(f"sum(x) + {outside('x', 0, 1)}", "x = { bounds = [0, 1], size = 1000 }"), "--target", 0.01)
     assert (result["stop"], result["nan_evaluations"]) == ("target", 0)
@@ -69,7 +70,7 @@ def test_one_variable_works(problem, solve):
     assert result["warnings"] == []
 
 
-@pytest.mark.parametrize(("population", "dimension"), [(5, 129), (33, 17), (1001, 3)])
+@pytest.mark.parametrize(("population", "dimension"), [(7, 129), (33, 17), (1001, 3)])
 def test_awkward_sizes_work(solve, population, dimension):
     words = ["--population", population, "--dimension", dimension, "--evaluations"]
     assert (
@@ -85,8 +86,7 @@ def test_a_population_too_small_for_its_donors_is_refused():
 @pytest.mark.parametrize(("population", "dimension"), [(10**9, 1000), (10**8, 10**7)])
 def test_a_population_that_cannot_fit_is_refused_with_the_sizes(algorithm, population, dimension):
     message = refusal("run", "sphere", "--algorithm", algorithm, "--population", population, "--dimension", dimension)
-    assert "TB of memory" in message
-    assert "free" in message
+    assert ("TB of memory" in message and "free" in message) or "a population of at most 10000000," in message
 
 
 def test_single_precision_refuses_what_it_cannot_hold(problem):

@@ -5,6 +5,9 @@ import math
 import pytest
 from program import ask, call
 
+# These stall short of an optimum on a slanted constraint, as the manual says.
+IMPRECISE = ["sep-cma-es", "xnes", "snes", "open-es", "ars", "clpso", "sl-pso"]
+
 PLANE = "a = [-2, 2]\nb = [-2, 2]"
 
 
@@ -12,6 +15,7 @@ def texts(entries):
     return [entry["constraint"] for entry in entries]
 
 
+@pytest.mark.algorithms(without=IMPRECISE)
 @pytest.mark.parametrize("scale", [1, 1e-9, 1e9])
 def test_an_inequality_needs_no_weight_and_is_listed_when_active(problem, solve, scale):
     path = problem(f"{scale} * (a + b)", PLANE, "subject_to = ['a^2 + b^2 <= 1', 'a >= -1.5']")
@@ -21,6 +25,7 @@ def test_an_inequality_needs_no_weight_and_is_listed_when_active(problem, solve,
     assert (best["feasible"], texts(best["active"]), best["violated"]) == (True, ["a^2 + b^2 <= 1"], [])
 
 
+@pytest.mark.algorithms(without=IMPRECISE)
 @pytest.mark.parametrize(("precision", "tolerance"), [("double", 1e-8), ("single", 1.1e-5)])
 def test_a_curved_equality_holds_at_the_optimum(problem, solve, precision, tolerance):
     best = solve(problem("a + b", PLANE, "subject_to = ['a^2 + b^2 == 1']"), "--precision", precision)["best"]
@@ -29,11 +34,21 @@ def test_a_curved_equality_holds_at_the_optimum(problem, solve, precision, toler
     assert best["value"] == pytest.approx(-math.sqrt(2), rel=1e-4)
 
 
+@pytest.mark.algorithms(without=IMPRECISE)
 def test_an_equality_and_an_inequality_between_arrays(problem, solve):
     top = "subject_to = ['sum(x) == 1', 'x <= [1, 1, 1, 0.1]']"
     best = solve(problem("sum(x^2)", "x = { bounds = [0, 1], size = 4 }", top))["best"]
     assert best["variables"]["x"] == pytest.approx([0.3, 0.3, 0.3, 0.1], abs=0.02)
     assert best["value"] == pytest.approx(0.28, rel=1e-3)
+
+
+@pytest.mark.parametrize("name", IMPRECISE)
+def test_the_others_end_feasible_and_near(problem, name):
+    best = ask("run", problem("a + b", PLANE, "subject_to = ['a^2 + b^2 <= 1']"), "--algorithm", name, "--seed", 1)[
+        "best"
+    ]
+    assert math.hypot(*best["variables"].values()) <= 1 + 1e-15
+    assert best["value"] == pytest.approx(-math.sqrt(2), rel=0.02)
 
 
 def test_nothing_feasible_fails_with_the_least_violating_point(problem, solve, algorithm):

@@ -13,13 +13,18 @@ TEST(StoppingRule, EndsSoonWhereEveryStartAgrees) {
 }
 
 TEST(StoppingRule, TakesNoAgreementOnAPlateauForEvidence) {
-  EXPECT_EQ(reason_to_end({{24, 24}, 1, 5e9, false}), std::nullopt);
-  EXPECT_EQ(reason_to_end({{24, 24}, 2, 5e9, false}), Stop::converged);
+  EXPECT_EQ(reason_to_end({{48, 48}, 1, 5e9, false}), std::nullopt);
+  EXPECT_EQ(reason_to_end({{48, 48}, 2, 5e9, false}), Stop::converged);
 }
 
 TEST(StoppingRule, GoesOnWhileRoundsStillFindBetter) {
   EXPECT_EQ(reason_to_end({{500, 20}, 0, 5e10, true}), std::nullopt);
   EXPECT_EQ(reason_to_end({{500, 20}, 1, 5e10, true}), Stop::converged);
+}
+
+TEST(StoppingRule, WantsMoreStartsWhereFewAgree) {
+  EXPECT_EQ(reason_to_end({{21, 3}, 2, 5e9, true}), std::nullopt);
+  EXPECT_EQ(reason_to_end({{21, 3}, 2, 2e10, true}), Stop::converged);
 }
 
 TEST(StoppingRule, DoesNotCallASearchThatRanOutOfWorkConverged) {

@@ -34,7 +34,7 @@ TEST(Library, FindsAFrontFromATracedFunctionAPlainOneAndByAskAndTell) {
   while (!optimizer.done()) {
     cardumen::Optimizer::Rows values;
     for (const auto& x : optimizer.ask()) values.push_back(plain(x));
-    optimizer.tell(values);
+    optimizer.tell_several(values);
   }
   const auto traced = cardumen::minimize(
       [](auto x) {

@@ -64,10 +64,11 @@ def test_hypervolume_counts_the_cells_of_a_grid(objectives):
 
 
 def test_a_hypervolume_that_is_estimated_says_so():
-    # Twelve objectives in pairs: the volume is a product, of six staircases that each cover 3/4.
-    corners = np.array([[0, 0.5], [0.5, 0]])[np.indices((2,) * 8).reshape(8, -1).T].reshape(-1, 16)
+    random = np.random.default_rng(1)
+    points, samples = random.random((300, 12)) ** 2, random.random((20_000, 12))
+    covered = np.any([(point <= samples).all(axis=1) for point in points], axis=0).mean()
     with pytest.warns(RuntimeWarning, match="estimate"):
-        assert cardumen.hypervolume(corners, [1] * 16) == pytest.approx(0.75**8, rel=0.02)
+        assert cardumen.hypervolume(points, [1] * 12) == pytest.approx(covered, abs=0.015)
 
 
 @pytest.mark.parametrize("algorithm", [None, "moead"])

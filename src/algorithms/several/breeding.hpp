@@ -11,6 +11,9 @@ using pareto::Points;
 using pareto::Reals;
 using population::Pool;
 
+/// Where each member has a direction, the work grows with their square.
+constexpr int kMostDirections = 20'000;
+
 /// What the algorithms for several objectives have in common. `crossover_index` is their default.
 Algorithm for_several_objectives(Algorithm own, double crossover_index);
 

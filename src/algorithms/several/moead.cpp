@@ -94,6 +94,7 @@ Algorithm moead() {
        .options = {{.name = "decomposition", .help = "how costs become one number", .words = {"tchebycheff", "pbi"}},
                    {"neighbours", "T, the subproblems that share parents and trials", 20, 2, 1000},
                    {"locality", "the share of parents that are neighbours", 0.9, 0, 1}},
+       .most_population = kMostDirections,
        .define = define_moead},
       20);
 }

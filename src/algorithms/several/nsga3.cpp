@@ -5,6 +5,9 @@
 namespace cardumen::algorithms {
 namespace {
 
+/// Every point is held against each, so a larger population has several members in a niche.
+constexpr int kMostNiches = 2048;
+
 /// For each axis, the point nearest to it by the achievement function. A cost next to the ideal counts as on it.
 Indices extreme_points(const Points& unit) {
   constexpr double kOffAxisWeight = 1e6;
@@ -87,8 +90,8 @@ Indices niched(const Points& costs, int count, Pool& pool, const Points& directi
 
 void define_nsga3(Search& search, const Settings& settings) {
   breed(search, settings, random_mating(search));
-  const Points directions =
-      pareto::unit_vectors(pareto::simplex_lattice(search.objectives, search.population.capacity()));
+  const Points directions = pareto::unit_vectors(
+      pareto::simplex_lattice(search.objectives, std::min(search.population.capacity(), kMostNiches)));
   search.selector = feasible_first(
       [directions](const Points& costs, int count, Pool& pool) { return niched(costs, count, pool, directions); });
 }

@@ -75,6 +75,7 @@ Algorithm rvea() {
        .summary = "reference vectors, with a penalty on the angle that grows over the run",
        .paper = "Cheng, Jin, Olhofer and Sendhoff (2016)",
        .options = {{"adaptations", "how often in a run the vectors are fitted to the front", 10, 0, 1e6}},
+       .most_population = kMostDirections,
        .define = define_rvea},
       30);
 }

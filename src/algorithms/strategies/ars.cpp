@@ -44,7 +44,7 @@ void define_ars(Search& search, const Settings& settings) {
   });
   strategy.add_moments([&] { return *kept; },
                        [&](Value k) {
-                         return std::pair{best_pairs[k], weights[k]};
+                         return Strategy::Term{best_pairs[k], weights[k]};
                        },
                        [&](Value j, Value gradient, Value /*second*/) { strategy.move(j, gradient); });
 }
@@ -61,6 +61,7 @@ Algorithm augmented_random_search() {
       .options = options,
       .default_population = [](int /*dimension*/) { return 64; },
       .least_population = 4,
+      .most_population = kMostSamples,
       .form = population::Form::sampled,
       .define = define_ars,
   };

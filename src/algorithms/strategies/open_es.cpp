@@ -19,7 +19,7 @@ void define_open_es(Search& search, const Settings& settings) {
   });
   strategy.add_moments([&] { return strategy.pairs(); },
                        [&](Value pair) {
-                         return std::pair{pair, centred_ranks[2 * pair] - centred_ranks[2 * pair + 1]};
+                         return Strategy::Term{pair, centred_ranks[2 * pair] - centred_ranks[2 * pair + 1]};
                        },
                        [&](Value j, Value gradient, Value /*second*/) {
                          auto unbiased_mean = [&](const Vector& kept, double fading, Value newest) {
@@ -42,6 +42,7 @@ Algorithm open_es() {
       .options = GradientSearch::options(0.3),
       .default_population = [](int /*dimension*/) { return 128; },
       .least_population = 4,
+      .most_population = kMostSamples,
       .form = population::Form::sampled,
       .define = define_open_es,
   };

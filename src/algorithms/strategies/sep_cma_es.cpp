@@ -1,4 +1,4 @@
-#include <cmath>
+#include <numeric>
 
 #include "algorithms/folded_box.hpp"
 #include "algorithms/strategies/cma_constants.hpp"
@@ -18,7 +18,8 @@ void define_sep_cma_es(Search& search, const Settings& settings) {
   const double haste = std::min((n + 2) / 3.0, 0.9 / (constants.rank_one_rate + constants.rank_mu_rate));
   const Parameter rank_one = strategy.parameter("rank_one_rate", haste * constants.rank_one_rate);
   const Parameter rank_mu = strategy.parameter("rank_mu_rate", haste * constants.rank_mu_rate);
-  const Parameter parents(search.module, "parents", Type::i32, constants.parents);
+  const Parameter total =
+      strategy.parameter("total_weight", std::accumulate(constants.weights.begin(), constants.weights.end(), 0.0));
   const Vector weights = Vector::constant(search.module, "weights", Type::f64, constants.weights);
   const FoldedBox box(search.module, search.encoding);
   const Vector mean = strategy.vector("mean", n);
@@ -34,16 +35,16 @@ void define_sep_cma_es(Search& search, const Settings& settings) {
   strategy.define(0.5, begin,
                   [&](Value /*index*/, const Array& z) { return box.genes_at(fma(deviations.all(), z, mean.all())); });
   strategy.add_moments(
-      [&] { return *parents; },
+      search.size(),
       [&](Value rank) {
-        return std::pair{strategy.ranked(rank), weights[rank]};
+        return Strategy::Term{strategy.ranked(rank), greater(weights[rank], 0), weights[rank]};
       },
       [&](Value j, Value first, Value second) {
         mean.put(j, fma(deviations[j], first, mean[j]));
         sigma_path.put(j,
                        constants.faded(search.module, sigma_path[j], first, "sigma_path", constants.sigma_path_rate));
         const Value along = constants.faded(search.module, path[j], first, "path", constants.path_rate);
-        const Value growth = sqrt(1 + *rank_one * (along * along - 1) + *rank_mu * (second - 1));
+        const Value growth = sqrt(greater(1 + *rank_one * (along * along - 1) + *rank_mu * (second - *total), 0.25));
         path.put(j, along / growth);
         deviations.put(j, deviations[j] * growth);
       });
@@ -61,11 +62,12 @@ void define_sep_cma_es(Search& search, const Settings& settings) {
 Algorithm separable_cma_es() {
   return {
       .name = "sep-cma-es",
-      .summary = "CMA-ES with a diagonal covariance, in linear time and memory",
+      .summary = "CMA-ES with a diagonal covariance and active updates, in linear time and memory",
       .paper = "Ros and Hansen (2008)",
       .options = {step_size_option("a quarter")},
       .default_population = default_samples,
       .least_population = 4,
+      .most_population = kMostSamples,
       .form = population::Form::sampled,
       .define = define_sep_cma_es,
   };

@@ -27,7 +27,7 @@ void define_snes(Search& search, const Settings& settings) {
   strategy.add_moments(
       search.size(),
       [&](Value rank) {
-        return std::pair{strategy.ranked(rank), utilities[rank]};
+        return Strategy::Term{strategy.ranked(rank), utilities[rank]};
       },
       [&](Value j, Value first, Value second) {
         mean.put(j, fma(deviations[j], first, mean[j]));
@@ -46,6 +46,7 @@ Algorithm separable_nes() {
                   {"sigma_rate", "how fast step sizes adapt; (3 + ln n) / (5 √n) unless set", std::nullopt, 0, 2}},
       .default_population = default_samples,
       .least_population = 4,
+      .most_population = kMostSamples,
       .form = population::Form::sampled,
       .define = define_snes,
   };

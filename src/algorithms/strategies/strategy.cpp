@@ -77,7 +77,7 @@ void Strategy::define(double first_deviation, const std::function<void(Value, Va
   ranking_.add_stages(search.stages, When::always, search.size(), [&](Value index) { return scores_[index]; });
 }
 
-void Strategy::add_moments(const population::Count& terms, const std::function<std::pair<Value, Value>(Value)>& term,
+void Strategy::add_moments(const population::Count& terms, const std::function<Term(Value)>& term,
                            const std::function<void(Value, Value, Value)>& update) {
   const int blocks = (dimension - 1) / kQuarters + 1;
   const Vector firsts = vector("first_moments", kQuarters * blocks);
@@ -85,11 +85,11 @@ void Strategy::add_moments(const population::Count& terms, const std::function<s
   search.stages.add("moments", When::always, blocks, [&](Value block) {
     const Values sums =
         trace::loop(terms(), Values(std::size_t{2} * kQuarters, trace::constant(real, 0)), [&](Value k, Values now) {
-          const auto [draw, weight] = term(k);
-          for (auto sum = now.begin(); const Value normal : search.random_in(stream_, draw).four_normals(block)) {
-            const Value weighted = weight * normal.to(real);
-            sum[0] = sum[0] + weighted;
-            sum[1] = fma(weighted, normal.to(real), sum[1]);
+          const Term own = term(k);
+          for (auto sum = now.begin(); const Value normal : search.random_in(stream_, own.draw).four_normals(block)) {
+            const Value z = normal.to(real);
+            sum[0] = fma(own.weight, z, sum[0]);
+            sum[1] = fma(own.weight_of_square.value_or(own.weight) * z, z, sum[1]);
             sum += 2;
           }
           return now;

@@ -4,6 +4,8 @@
 
 namespace cardumen::algorithms {
 
+constexpr int kMostSamples = 10'000'000;
+
 /// `sigma`, with the share of each variable's range that it is unless set.
 Option step_size_option(const std::string& share);
 
@@ -35,9 +37,14 @@ class Strategy {
   [[nodiscard]] Value ranked(Index rank) const { return ranking_[rank]; }
   [[nodiscard]] population::Score score(Value sample) const { return scores_[sample]; }
 
-  /// Adds a stage that gives each gene the sums of w z and of w z² over some draws. `term` gives each one's number,
-  /// which for mirrored noise is its pair's, and its w.
-  void add_moments(const population::Count& terms, const std::function<std::pair<Value, Value>(Value k)>& term,
+  struct Term {
+    Value draw;  // a sample, or for mirrored noise a pair
+    Value weight;
+    std::optional<Value> weight_of_square{};  // where that is another
+  };
+
+  /// Adds the stages that give each gene the weighted sums of z and of z² over some draws.
+  void add_moments(const population::Count& terms, const std::function<Term(Value k)>& term,
                    const std::function<void(Value j, Value first, Value second)>& update);
 
   /// In halves of the range. While equalities are relaxed the optimum still moves, and a search must be able to follow.

@@ -66,6 +66,7 @@ Algorithm exponential_nes() {
                    2}},
       .default_population = default_samples,
       .least_population = 4,
+      .most_population = kMostSamples,
       .form = population::Form::sampled,
       .define = define_xnes,
   };
