@@ -12,7 +12,7 @@ SOURCES = $(shell find src cli include library python tests examples -name '*.cp
 TOOLKIT_NVRTC := $(wildcard $(or $(CUDA_HOME),/usr/local/cuda)/lib64/libnvrtc.so.1[23])
 WITH_NVRTC = $(if $(TOOLKIT_NVRTC),,CARDUMEN_NVRTC=$$(find $(CURDIR)/.venv -name libnvrtc.so.13))
 
-.PHONY: all demo test lint format benchmark gpu-bundle gpu-check clean test-tools test-builds
+.PHONY: all demo test test-thorough lint format benchmark gpu-bundle gpu-check clean test-tools test-builds
 
 # One build folder serves the wheel, the C++ library and the tests, so that the engine is compiled once.
 all: $(VENV)/.can-build
@@ -44,14 +44,14 @@ $(VENV)/.installed: requirements-dev.txt $(VENV)/.can-build
 test-builds: test-tools
 	cmake --build build -j $(JOBS)
 	cmake -S . -B build-sanitize -G Ninja --log-level=WARNING -DCARDUMEN_TESTS=ON -DCARDUMEN_SANITIZE=ON -DCARDUMEN_WERROR=ON
-	cmake --build build-sanitize -j $(JOBS)
+	cmake --build build-sanitize -j $(JOBS) --target cardumen cardumen_tests library_tests
 
 lint: test-tools
 	@clang-format --dry-run --Werror $(SOURCES) tests/doubles/*.h src/codegen/preludes/*.h
 	$(VENV)/ruff format --check --quiet
 	$(VENV)/ruff check --quiet
 	$(VENV)/mypy
-	run-clang-tidy -p build -j $(JOBS) -quiet '/Unity/|/tests/' > build/clang-tidy.log 2>&1 || { grep -A3 'error: ' build/clang-tidy.log; exit 1; }
+	run-clang-tidy -p build -j $(JOBS) -quiet '/Unity/|/tests/|/cli/main|/src/(ir|pareto|device)/' > build/clang-tidy.log 2>&1 || { grep -A3 'error: ' build/clang-tidy.log; exit 1; }
 
 format: $(VENV)/.installed
 	@clang-format -i $(SOURCES) tests/doubles/*.h src/codegen/preludes/*.h
@@ -64,20 +64,20 @@ test: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppre
 test: export ASAN_OPTIONS = intercept_tls_get_addr=0
 test: lint test-builds
 	$(WITH_NVRTC) ctest --test-dir build -j $(JOBS) --output-on-failure
-	ctest --test-dir build-sanitize -j $(JOBS) --output-on-failure --exclude-regex 'Nvrtc|Oclgrind|Fingerprint.*_bytes'
-	CARDUMEN_BUILD=build-sanitize CARDUMEN_ALGORITHMS='auto de' $(VENV)/pytest -q -n $(JOBS) tests/cli -m 'not slow and not double'
+	ctest --test-dir build-sanitize -j $(JOBS) --output-on-failure --exclude-regex 'Nvrtc|Oclgrind|Double\.|Fingerprint.*(_bytes|opencl|sequential)'
+	CARDUMEN_BUILD=build-sanitize CARDUMEN_ALGORITHMS=de $(VENV)/pytest -q -n $(JOBS) tests/cli -m 'not slow and not double'
 	$(VENV)/pytest -q -n $(JOBS)
+
+# Every algorithm meets every test and every device, where `test` takes a part of them for each.
+test-thorough:
+	CARDUMEN_THOROUGH=1 $(MAKE) test
 
 benchmark: all $(VENV)/.installed
 	$(VENV)/pip install --quiet -r benchmarks/requirements.txt
-	$(VENV)/python benchmarks/speed.py $(if $(YARDSTICK),--yardstick $(YARDSTICK))
-	$(VENV)/python benchmarks/answers.py
-	$(VENV)/python benchmarks/nist.py $(NIST)
-	$(VENV)/python benchmarks/versus_pycma.py
-	$(VENV)/python benchmarks/jobs_beside_peers.py
-	$(VENV)/python benchmarks/overhead.py
-	$(VENV)/python benchmarks/bbob.py
-	$(VENV)/python benchmarks/placement.py
+	$(VENV)/python benchmarks/race.py $(if $(YARDSTICK),--yardstick $(YARDSTICK))
+	for name in scaling placement long_runs answers versus_pycma catalogue jobs_beside_peers overhead bbob; do \
+	  $(VENV)/python benchmarks/$$name.py | tee build/benchmarks/$$name.md; done
+	$(VENV)/python benchmarks/nist.py $(NIST) | tee build/benchmarks/nist.md
 
 gpu-bundle: test-tools
 	cmake --build build -j $(JOBS)

@@ -5,8 +5,8 @@ from statistics import median
 from program import EXAMPLES, cardumen
 
 REPEATS = 3
-GRID = [(64, 10, 200), (1024, 10, 2000), (1024, 32, 10_000), (16_384, 32, 1000), (65_536, 128, 100)]
-SHORTER_GRID = [(64, 10, 200), (1024, 10, 1500), (16_384, 32, 100)]
+GRID = [(64, 10, 200), (1024, 10, 2000), (1024, 32, 6000), (16_384, 32, 400), (65_536, 128, 40)]
+SHORTER_GRID = [(64, 10, 200), (16_384, 32, 200), (4096, 128, 200)]
 
 
 def search(population: int, dimension: int, generations: int) -> list[object]:
@@ -18,7 +18,8 @@ def beside_the_better(other: str, grid: list[tuple[int, int, int]], *words: obje
     """Whole processes, with the kernels cached."""
     print(f"| Population, variables, generations | cpu | {other} | auto | Ends on | Allowed |\n|" + " --- |" * 6)
     for sizes in grid:
-        cardumen("compare", *search(*sizes[:2], 1)[:-6], "--dimension", sizes[1], "--population", 16, **variables)
+        for device in ("cpu", other):
+            cardumen("run", *search(*sizes)[:-2], "--seconds", 1.5, "--device", device, **variables)
         runs = {device: [] for device in ("cpu", other, "auto")}
         for _ in range(REPEATS):
             for device, own in runs.items():
@@ -53,11 +54,9 @@ if __name__ == "__main__":
     other = devices[0]["name"]
     if devices[0]["is_cpu"]:
         print("With a core for each device:\n")
-        beside_the_better(other, "rastrigin", GRID, "--threads", 1, POCL_MAX_PTHREAD_COUNT="1")
-        print("The same with no compiler, so that the other device can win:\n")
-        beside_the_better(
-            other, "sphere", SHORTER_GRID, "--threads", 1, POCL_MAX_PTHREAD_COUNT="1", CARDUMEN_CXX="absent"
-        )
+        beside_the_better(other, GRID, "--threads", 1, POCL_MAX_PTHREAD_COUNT="1")
+        print("With no compiler, and most of the cores for the other device, so that it can win:\n")
+        beside_the_better(other, SHORTER_GRID, "--threads", 1, POCL_MAX_PTHREAD_COUNT="8", CARDUMEN_CXX="absent")
     else:
-        beside_the_better(other, "rastrigin", GRID)
+        beside_the_better(other, GRID)
     totals()

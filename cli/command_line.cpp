@@ -2,9 +2,11 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <thread>
 
 #include "commands.hpp"
 #include "support/error.hpp"
+#include "support/ranks.hpp"
 #include "support/words.hpp"
 
 namespace cardumen::cli {
@@ -44,7 +46,9 @@ class CommandLine {
     CLI::App& comparing =
         add_command("compare", "Time one search on every device, and say where it should run", compare);
     add_problem(comparing);
-    add_options(comparing, [](const std::string& name) { return name != "device" && name != "front"; });
+    add_options(comparing, [](const std::string& name) {
+      return name != "device" && name != "front" && !name.starts_with("checkpoint") && !name.starts_with("log");
+    });
     comparing.add_flag("--sweep", request_.sweep,
                        "Vary population, dimension and precision, for 30 s or --seconds, and find the break-even");
     add_question(comparing, "budget", "SECONDS",
@@ -80,7 +84,8 @@ class CommandLine {
     request_.command = "cardumen";
     for (const char* word : std::span(words + 1, words + count))
       request_.command += fmt::format(" {}", shell_word(word));
-    return actions_.at(app_.get_subcommands()[0])(request_);
+    const Action action = actions_.at(app_.get_subcommands()[0]);
+    return action == run_search || Ranks::Place::of_this_process().rank == 0 ? action(request_) : kDone;
   }
 
  private:
@@ -153,7 +158,10 @@ class CommandLine {
 };
 
 int fail(const char* message, ExitStatus status) {
-  std::fprintf(stderr, "error: %s\n", message);
+  // Most errors are those of every rank. The first tells it, and the launcher then ends the others.
+  const int rank = Ranks::Place::of_this_process().rank;
+  if (rank > 0) std::this_thread::sleep_for(std::chrono::seconds(3));
+  std::fprintf(stderr, "error: %s%s\n", rank > 0 ? fmt::format("rank {}: ", rank).c_str() : "", message);
   return status;
 }
 

@@ -42,7 +42,10 @@ problem::Evaluation evaluate_at(const Task& task, const std::string& text) {
       StatusLine().warn(error.what());
     }
   }
-  return problem::evaluate(task.problem, point, task.options.precision);
+  problem::Evaluation evaluation = problem::evaluate(task.problem, point, task.options.precision);
+  if (const auto complaint = task.problem.outside ? task.problem.outside->complaint() : std::nullopt)
+    StatusLine().warn(*complaint);
+  return evaluation;
 }
 
 advice::Questions questions_of(const Request& request, const Task& task) {
@@ -88,23 +91,29 @@ ExitStatus check(const Request& request) {
 }
 
 ExitStatus run_search(const Request& request) {
-  const Task task = prepare(request);
-  const report::ResultFiles files(task.problem, task.options);
-  catch_interrupts();
+  Task task = prepare(request);
+  std::optional<Ranks> ranks;
+  if (Ranks::Place::of_this_process().count > 1) ranks.emplace();
+  const bool speaks = !ranks || ranks->place.rank == 0;
   StatusLine status;
   run::History history;
-  run::Watch watch{.is_interrupted = is_interrupted, .show_progress = [&](const run::Progress& progress) {
-                     status.show(report::progress_text(task.problem, progress));
-                   }};
-  if (task.options.report)
-    watch.observe = [&](const run::Sighting& seen) { history.note(seen, watch.clock.seconds()); };
-  const solve::Result result =
-      solve::solve(task.problem, task.options, watch, [&](const std::string& text) { status.warn(text); });
+  run::Watch watch{.is_interrupted = is_interrupted, .ranks = ranks ? &*ranks : nullptr};
+  watch.show_progress = [&](const run::Progress& progress) {
+    if (speaks) status.show(report::progress_text(task.problem, progress));
+  };
+  if (task.options.report) watch.observe = [&](const run::Sighting& seen) { history.note(seen); };
+  report::ResultFiles files(task.problem, task.options, watch);
+  catch_interrupts();
+  const solve::Result result = solve::solve(task.problem, task.options, watch, [&](const std::string& text) {
+    if (speaks) status.warn(text);
+  });
+  if (ranks) ranks->finish();
+  if (!speaks) return kDone;
   status.clear();
   print(request.json ? report::result_json(task.problem, result) : report::result_text(task.problem, result));
   for (const std::string& warning : solve::warnings_about(task.problem, result)) status.warn(warning);
   fail_for(files.write(result, history, request.command));
-  if (result.stop() == run::Stop::interrupted) return kInterrupted;
+  if (result.stop() == run::Stop::interrupted && !result.breakdown) return kInterrupted;
   if (const auto failure = solve::failure_of(result)) throw std::runtime_error(*failure);
   return kDone;
 }
@@ -120,9 +129,13 @@ ExitStatus compare(const Request& request) {
   StatusLine status;
   const advice::Study study = advice::study(task.problem, task.options, questions, watch_on(status));
   status.clear();
+  if (const auto complaint = task.problem.outside ? task.problem.outside->complaint() : std::nullopt) {
+    if (task.problem.outside->is_hopeless()) throw std::runtime_error(*complaint);
+    status.warn(*complaint);
+  }
   const report::Origin origin = origin_of(request);
   print(request.json ? report::comparison_json(task.problem, study, origin)
-                     : report::batching_text() + report::comparison_text(task.problem, study, origin));
+                     : report::batching_text(task.problem) + report::comparison_text(task.problem, study, origin));
   if (!study.comparison.has_one_fingerprint()) {
     status.warn("the rows ended with different fingerprints, so they did not all do the same search");
   }

@@ -87,7 +87,8 @@ Task prepare(const Request& request) {
     const run::OptionRow row = blaming(position, [&] { return run::find_option(setting.name.text); });
     blaming(fmt::format("{}: {}", position, row.name), [&] { row.read(options, setting.value); });
   }
-  for (std::optional<std::string>* path : {&options.report, &options.front}) {
+  for (std::optional<std::string>* path :
+       {&options.report, &options.front, &options.checkpoint, &options.log, &options.log_evaluations}) {
     if (*path) *path = std::filesystem::path(request.problem).parent_path() / **path;
   }
   options = with_flags(request, options);

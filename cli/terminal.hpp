@@ -6,7 +6,8 @@
 
 namespace cardumen::cli {
 
-/// From now on, the first Ctrl-C only sets a flag. A second one, over a second later, ends the program at once.
+/// From now on, the first Ctrl-C or SIGTERM only sets a flag. A second one, over a second later, ends the program at
+/// once.
 void catch_interrupts();
 bool is_interrupted();
 

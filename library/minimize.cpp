@@ -34,14 +34,13 @@ class Call {
   }
 
   Result search(const problem::Problem& problem) {
-    const report::ResultFiles files(problem, own_);
     run::History history;
     std::vector<double> best;
     std::vector<std::string> warnings;
     run::Watch watch{.is_interrupted = [&] { return is_stopping_.load(); },
                      .sees_every_generation = bool{options_.callback != nullptr}};
     watch.observe = [&](const run::Sighting& seen) {
-      if (history.note(seen, watch.clock.seconds()) && options_.callback) best = problem::flattened(seen.point());
+      if (history.note(seen) && options_.callback) best = problem::flattened(seen.point());
       if (!options_.callback || (seen.generations == 0 && own_.algorithm != "auto")) return;
       const run::Merit merit = history.entries().back().best;
       const double value = run::evaluation_of(problem, merit, own_.precision).value;
@@ -49,6 +48,7 @@ class Call {
         if (options_.callback({best, value, merit.violation, seen.generations, seen.evaluations})) is_stopping_ = true;
       });
     };
+    report::ResultFiles files(problem, own_, watch);
     const solve::Result found =
         solve::solve(problem, own_, watch, [&](const std::string& text) { warnings.push_back(text); });
     for (const std::string& failure : files.write(found, history, "cardumen::minimize")) warnings.push_back(failure);

@@ -35,11 +35,18 @@ run::Options engine_options(const Options& options) {
   read_if_given("runs", options.runs);
   read("precision", options.precision);
   read_if_given("threads", options.threads);
-  if (!options.report.empty()) read("report", options.report);
   read("device", options.device);
   if (!options.x0.empty()) read("x0", fmt::format("{}", fmt::join(options.x0, ",")));
   if (!options.reference.empty()) read("reference", fmt::format("{}", fmt::join(options.reference, ",")));
-  if (!options.front.empty()) read("front", options.front);
+  for (const auto& [name, path] : {std::pair{"report", options.report},
+                                   {"front", options.front},
+                                   {"checkpoint", options.checkpoint},
+                                   {"log", options.log},
+                                   {"log_evaluations", options.log_evaluations}}) {
+    if (!path.empty()) read(name, path);
+  }
+  read_if_given("checkpoint_every", options.checkpoint_every);
+  read_if_given("memory_limit", options.memory_limit);
   return own;
 }
 

@@ -72,9 +72,14 @@ struct Options {
   std::optional<int> threads{};
   std::string report{};  // an HTML file to write
   std::string device = "auto";
+  std::string checkpoint{};
+  std::optional<double> checkpoint_every{};
   std::vector<double> x0{};
   std::vector<double> reference{};
   std::string front{};  // a CSV file to write
+  std::string log{};
+  std::string log_evaluations{};
+  std::optional<double> memory_limit{};  // in bytes
   bool maximize = false;
 
   /// How many values an Optimizer is told for each point. `minimize` sees that from the function.

@@ -76,9 +76,8 @@ problem::Problem traced_problem(const Task& task, std::shared_ptr<const problem:
 
 /// Compiled code marks a point at which the function would raise with a cost of -inf. That ends the search, and
 /// "before" is then the last best point that was sound.
-nb::dict search(Caller& caller, const problem::Problem& problem, const run::Options& options,
-                const nb::object& callback, bool may_raise) {
-  const report::ResultFiles files(problem, options);
+nb::dict search(Caller& caller, const problem::Problem& problem, run::Options options, const nb::object& callback,
+                bool may_raise) {
   run::History history;
   std::optional<std::vector<double>> before;
   std::vector<std::string> warnings;
@@ -86,9 +85,8 @@ nb::dict search(Caller& caller, const problem::Problem& problem, const run::Opti
                    .sees_every_generation = !callback.is_none()};
   watch.observe = [&](const run::Sighting& seen) {
     if (may_raise && seen.best.cost == -std::numeric_limits<double>::infinity()) return caller.stop();
-    if (history.note(seen, watch.clock.seconds()) && (may_raise || watch.sees_every_generation))
-      before = problem::flattened(seen.point());
-    if (!watch.sees_every_generation ||
+    if (history.note(seen) && (may_raise || !callback.is_none())) before = problem::flattened(seen.point());
+    if (callback.is_none() ||
         (seen.generations == 0 && (options.algorithm.value_or("auto") != "auto" || problem.has_several_objectives())) ||
         caller.wants_to_stop())
       return;
@@ -98,6 +96,7 @@ nb::dict search(Caller& caller, const problem::Problem& problem, const run::Opti
       if (nb::cast<bool>(callback(*before, value, best.violation, seen.generations, seen.evaluations))) caller.stop();
     });
   };
+  report::ResultFiles files(problem, options, watch);
   const solve::Result result = [&] {
     std::optional<nb::gil_scoped_release> released;
     if (!problem.opaque) released.emplace();

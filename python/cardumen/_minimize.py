@@ -2,6 +2,9 @@ from __future__ import annotations
 
 import contextlib
 import inspect
+import signal
+import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -86,6 +89,19 @@ def _raise_with(error: BaseException, result: Result) -> None:
     raise error
 
 
+@contextlib.contextmanager
+def _sigterm_as_exit(is_wanted: bool) -> Iterator[None]:
+    """An exception lets the search save itself, and the signal's default would not."""
+    if not is_wanted or threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM):
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
 class _Search:
     def __init__(self, statement: Statement, callback: Function | None) -> None:
         self._began = time.perf_counter()
@@ -149,7 +165,8 @@ class _Search:
 
     def called(self, vectorized: Given, workers: Given) -> Result:
         statement = self._statement
-        if statement.options.needs_several_objectives and not vectorized:
+        # A search that began for one objective and then met several would leave its checkpoint in the way.
+        if (statement.options.needs_several_objectives or "checkpoint" in statement.options.engine) and not vectorized:
             statement.count_objectives()
         with self._evaluator(vectorized, workers) as (evaluate, gaps, gaps_at):
             # Single precision would only round what a function of doubles returns, and Python's loop has one thread.
@@ -211,8 +228,13 @@ def minimize(
     threads: int | None = None,
     report: str | Path | None = None,
     device: str | None = None,
+    checkpoint: str | Path | None = None,
+    checkpoint_every: float | None = None,
     reference: Given = None,
     front: str | Path | None = None,
+    log: str | Path | None = None,
+    log_evaluations: str | Path | None = None,
+    memory_limit: float | str | None = None,
     **algorithm_options: Given,
 ) -> Result:
     """Finds the least value of `fun(x, *args)` within the bounds. If it returns several values, finds their front.
@@ -234,6 +256,8 @@ def minimize(
     options = {"x0": x0, "algorithm": algorithm, "population": population, "generations": generations}
     options |= {"evaluations": evaluations, "seconds": seconds, "target": target, "seed": seed, "runs": runs}
     options |= {"precision": precision, "threads": threads, "report": report, "device": device}
+    options |= {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every, "memory_limit": memory_limit}
+    options |= {"log": log, "log_evaluations": log_evaluations}
     options |= {"reference": reference, "front": front, **algorithm_options}
     count = worker_count(workers)
     if vectorized:
@@ -244,17 +268,18 @@ def minimize(
             name: value for name, value in default_options(library_for(vectorized)).items() if options[name] is None
         }
     search = _Search(stated(fun, bounds, args, constraints, integrality, maximize, options), callback)
-    if compile or (compile is None and not vectorized and count is not None):
-        try:
-            return search.compiled()
-        except CompileError as error:
-            if compile:
-                raise error.with_traceback(None) from None
-            warn(
-                f"the function is not compiled, and so is called for each candidate.\n{error}",
-                CompileWarning,
-            )
-    return search.called(vectorized, workers)
+    with _sigterm_as_exit(checkpoint is not None):
+        if compile or (compile is None and not vectorized and count is not None):
+            try:
+                return search.compiled()
+            except CompileError as error:
+                if compile:
+                    raise error.with_traceback(None) from None
+                warn(
+                    f"the function is not compiled, and so is called for each candidate.\n{error}",
+                    CompileWarning,
+                )
+        return search.called(vectorized, workers)
 
 
 def maximize(fun: Function, bounds: Given = None, **options: Given) -> Result:

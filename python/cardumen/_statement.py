@@ -17,6 +17,7 @@ from cardumen._types import Function, Given, Reals
 OPTIONS = (
     *("algorithm", "population", "generations", "evaluations", "seconds", "target"),
     *("seed", "runs", "precision", "threads", "report", "device", "x0", "reference", "front"),
+    *("checkpoint", "checkpoint_every", "log", "log_evaluations", "memory_limit"),
 )
 _ARGUMENTS = (
     "args",

@@ -52,11 +52,10 @@ Attempt attempt(const problem::Problem& problem, run::Options options, double se
   *options.seconds -= seconds_finding;
   run::History history;
   run::Watch watch{.is_interrupted = outer.is_interrupted};
-  watch.observe = [&](const run::Sighting& seen) {
-    const double now = seconds_finding + watch.clock.seconds();
-    if (now > deadline) return;
-    history.note(seen, now);
-    made.end = {seen.generations, seen.evaluations, now, history.entries().back().best};
+  watch.observe = [&](run::Sighting seen) {
+    if ((seen.seconds += seconds_finding) > deadline) return;
+    history.note(seen);
+    made.end = {seen.generations, seen.evaluations, seen.seconds, history.entries().back().best};
   };
   const solve::Result result = solve::solve(problem, options, watch, outer.warn);
   if (result.stop() == run::Stop::interrupted) throw measure::Interrupted();

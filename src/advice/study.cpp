@@ -93,7 +93,7 @@ void illustrate(Study& study, const problem::Problem& problem, const measure::Co
   options.seconds = kSecondsOfConvergence;
   run::History history;
   const solve::Result result =
-      solve::solve(problem, options, {.observe = [&](const run::Sighting& seen) { history.note(seen, 0); }});
+      solve::solve(problem, options, {.observe = [&](const run::Sighting& seen) { history.note(seen); }});
   history.close({result.generations(), result.evaluations(), 0, result.best_run().best.merit});
   study.convergence = history.entries();
 }
@@ -109,6 +109,8 @@ void Questions::read(const std::string& name, const std::string& text) {
 Study study(const problem::Problem& problem, run::Options options, const Questions& questions,
             const measure::ComparisonWatch& watch, const problem::Problem* called) {
   if (!options.seed) options.seed = run::draw_seed();
+  options.checkpoint.reset();
+  options.checkpoint_every.reset();
   const run::Options asked = options;
   if (questions.budget && options.algorithm == "auto") options.algorithm.reset();
   Study found{.comparison = {measure::with_comparison_defaults(problem, options)},

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <limits>
 
+#include "device/split/pieces.hpp"
 #include "device/whole_generations.hpp"
 #include "support/error.hpp"
 #include "support/words.hpp"
@@ -49,11 +50,11 @@ void Executable::copy_within_device(ir::BufferId /*buffer*/, std::uint64_t /*add
   throw DeviceError("this device shares no memory with other libraries");
 }
 
-void Executable::keep(const Snapshot& snapshot) {
+void Executable::keep(const Snapshot& snapshot, bool with_transient) {
   std::map<std::string, int> namesakes;
   for (ir::BufferId id = 0; id < module().buffers.size(); ++id) {
     const ir::Buffer& buffer = module().buffers[id];
-    if (buffer.space != ir::Space::state || buffer.size == 0) continue;
+    if (buffer.space != ir::Space::state || buffer.size == 0 || (buffer.is_transient && !with_transient)) continue;
     std::vector<std::byte> bytes(buffer.bytes());
     if (!snapshot.restores()) read(id, 0, bytes);
     snapshot.keep_exactly(fmt::format("{}.{}", buffer.name, namesakes[buffer.name]++), std::span(bytes));
@@ -62,7 +63,7 @@ void Executable::keep(const Snapshot& snapshot) {
 }
 
 void Executable::clear() {
-  retired_.assign(retired_.size(), false);
+  reinstate();
   for (ir::BufferId id = 0; id < module().buffers.size(); ++id) {
     const ir::Buffer& buffer = module().buffers[id];
     if (buffer.space == ir::Space::state && buffer.size > 0) zero(id);
@@ -78,15 +79,27 @@ void Executable::fill_buffers() {
 }
 
 std::unique_ptr<Executable> Hardware::load(std::shared_ptr<const ir::Module> module, const Launches& fused) {
-  double needed = 0;  // a double, since absurd sizes overflow 64 bits
-  for (const ir::Buffer& buffer : module->buffers) {
-    needed += static_cast<double>(buffer.size) * static_cast<double>(ir::size_of(buffer.type));
+  const auto free = static_cast<double>(free_bytes());
+  const bool is_limited = memory_limit_ > 0 && memory_limit_ < free;
+  const double available = is_limited ? memory_limit_ : free;
+  if (module->bytes() <= available) return load_whole(std::move(module), fused);
+  // Scratch memory and the driver need some of what is free.
+  const double room = is_limited ? available : 0.8 * available;
+  if (is_limited || info().has_own_memory) {
+    if (auto waves = in_waves(module, room, [&](auto wave) { return load_whole(std::move(wave), fused); }))
+      return waves;
+    if (auto chunks = in_chunks(module, room, [&](auto part) { return load_whole(std::move(part), {}); }))
+      return chunks;
   }
-  const auto available = static_cast<double>(free_bytes());
-  if (needed > available) {
-    throw InputError("this run needs {} of memory, and {} has {} free; use a smaller population or problem",
-                     byte_size(needed), info().name, byte_size(available));
-  }
+  throw InputError(
+      "this run needs {} of memory, {} of it for data, and {}; it cannot be split to fit, so use a smaller population "
+      "or problem",
+      byte_size(module->bytes()), byte_size(module->bytes_in(ir::Space::constant)),
+      is_limited ? "the limit is " + byte_size(available)
+                 : fmt::format("{} has {} free", info().name, byte_size(available)));
+}
+
+std::unique_ptr<Executable> Hardware::load_whole(std::shared_ptr<const ir::Module> module, const Launches& fused) {
   constexpr std::uint64_t kMostElements = std::numeric_limits<std::int32_t>::max();
   for (const ir::Buffer& buffer : module->buffers) {
     if (buffer.size > kMostElements) {

@@ -57,6 +57,11 @@ class Executable {
   virtual void write(ir::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) = 0;
   virtual void read(ir::BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) = 0;
 
+  /// The same, but beside the launches in hand where the device can. None of those may touch these bytes.
+  virtual void write_meanwhile(ir::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) {
+    write(buffer, offset, bytes);
+  }
+
   /// Elements of any type, as doubles.
   std::vector<double> read_numbers(ir::BufferId buffer, std::uint64_t first, std::uint64_t count);
 
@@ -77,7 +82,7 @@ class Executable {
   virtual std::span<std::byte> allocate_pinned(std::uint64_t /*bytes*/) { return {}; }
 
   /// Saves or restores every buffer of state.
-  void keep(const Snapshot& snapshot);
+  void keep(const Snapshot& snapshot, bool with_transient = false);
 
   /// Sets all state back to zero.
   void clear();
@@ -85,11 +90,16 @@ class Executable {
   /// Says that launches no longer change a run, so that a device may skip it until the state is cleared.
   void retire(int run) { retired_[static_cast<std::size_t>(run)] = true; }
 
+  void reinstate() { retired_.assign(retired_.size(), false); }
+
   /// True while the interpreter stands in for code that is not compiled.
   [[nodiscard]] virtual bool is_interpreted() const { return false; }
 
   /// Whether that is expected to end.
   [[nodiscard]] virtual bool awaits_compiler() const { return false; }
+
+  /// Whether stretches should be long.
+  [[nodiscard]] virtual bool copies_for_each_stretch() const { return false; }
 
   /// Waits for a compiler that is at work in the background, or starts one.
   virtual void finish_compiling() {}
@@ -142,7 +152,8 @@ struct DeviceOptions {
   int threads = 0;  // 0 for every core
   codegen::Schedule schedule = codegen::Schedule::automatic;
   bool wait_for_compiler = false;
-  int vector_bytes = 0;  // 0 for the CPU's widest
+  int vector_bytes = 0;     // 0 for the CPU's widest
+  double memory_limit = 0;  // in bytes; 0 for none
   std::function<void(const std::string&)> warn = [](const std::string& /*warning*/) {};
 };
 
@@ -153,7 +164,8 @@ class Device {
   Device& operator=(const Device&) = delete;
   virtual ~Device() = default;
 
-  /// Takes a simplified module. Throws InputError, before it allocates anything, if the buffers cannot fit.
+  /// Takes a simplified module. Throws InputError, before it allocates anything, if the buffers cannot fit,
+  /// whole or in pieces.
   /// On a device with its own memory, each run gets a block of threads that makes the `fused` launches of many
   /// generations.
   virtual std::unique_ptr<Executable> load(std::shared_ptr<const ir::Module> module, const Launches& fused) = 0;
@@ -167,13 +179,18 @@ class Device {
 /// A device with one memory.
 class Hardware : public Device {
  public:
-  using Device::Device;
+  Hardware(DeviceInfo info, const DeviceOptions& options)
+      : Device(std::move(info)), memory_limit_(options.memory_limit) {}
 
   std::unique_ptr<Executable> load(std::shared_ptr<const ir::Module> module, const Launches& fused) final;
 
  private:
   virtual std::unique_ptr<Executable> build(std::shared_ptr<const ir::Module> module) = 0;
   virtual std::uint64_t free_bytes() = 0;
+
+  std::unique_ptr<Executable> load_whole(std::shared_ptr<const ir::Module> module, const Launches& fused);
+
+  double memory_limit_;
 };
 
 }  // namespace cardumen::device

@@ -7,10 +7,13 @@
 #include "device/cuda/cuda_device.hpp"
 #include "device/opencl/opencl_device.hpp"
 #include "support/error.hpp"
+#include "support/ranks.hpp"
 #include "support/words.hpp"
 
 namespace cardumen::device {
 namespace {
+
+constexpr int kAnyNumber = -1;
 
 struct Kind {
   std::string name;
@@ -35,7 +38,7 @@ std::pair<const Kind&, int> parse(const std::string& name) {
   for (const Kind& kind : kinds()) {
     known.push_back(kind.name);
     if (kind.name != name.substr(0, colon)) continue;
-    if (colon == name.size()) return {kind, 0};
+    if (colon == name.size()) return {kind, kAnyNumber};
     if (kind.list == nullptr) throw InputError("the device '{}' takes no number", kind.name);
     int number = -1;
     const char* end = name.data() + name.size();
@@ -52,10 +55,15 @@ void check_device_name(const std::string& name) {
 }
 
 std::unique_ptr<Device> open_device(const std::string& name, const DeviceOptions& options) {
-  const auto [kind, number] = parse(name);
+  auto [kind, number] = parse(name);
   try {
     if (kind.list != nullptr) {
-      const std::size_t count = kind.list().size();
+      const std::vector<DeviceInfo> all = kind.list();
+      const std::size_t count = all.size();
+      // Each rank on a machine takes another of the devices that are like the first.
+      const auto alike =
+          std::count_if(all.begin(), all.end(), [&](const DeviceInfo& each) { return each.is_cpu == all[0].is_cpu; });
+      if (number == kAnyNumber) number = static_cast<int>(Ranks::Place::of_this_process().on_machine % alike);
       if (static_cast<std::size_t>(number) >= count) throw DeviceError("this machine has {}, numbered from 0", count);
     }
     return kind.open(number, options);

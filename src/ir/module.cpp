@@ -28,10 +28,19 @@ BufferId Module::add(Buffer buffer) {
   return static_cast<BufferId>(buffers.size() - 1);
 }
 
-Module Module::without_stages() const {
-  Module copy{.buffers = {}, .functions = functions, .stages = {}, .runs = runs};
+double Module::bytes_in(Space space) const {
+  double total = 0;
   for (const Buffer& buffer : buffers) {
-    copy.add({buffer.name, buffer.type, buffer.space, buffer.size, buffer.columns});
+    if (buffer.space == space) total += static_cast<double>(buffer.size) * static_cast<double>(size_of(buffer.type));
+  }
+  return total;
+}
+
+Module Module::without_stages() const {
+  Module copy{.buffers = {}, .functions = functions, .stages = {}, .runs = runs, .first_run = first_run};
+  for (const Buffer& buffer : buffers) {
+    copy.add(
+        {buffer.name, buffer.type, buffer.space, buffer.size, buffer.columns, {}, buffer.is_data, buffer.is_transient});
     if (buffer.space == Space::table) copy.buffers.back().contents = buffer.contents;
   }
   return copy;

@@ -84,6 +84,8 @@ struct Buffer {
   std::uint64_t size;
   int columns = 0;                    // the distance between rows; 0 in a flat buffer
   std::vector<std::byte> contents{};  // of a constant or a table
+  bool is_data = false;               // a constant of the user's
+  bool is_transient = false;          // state that no later launch needs, and so is not saved
 
   [[nodiscard]] std::uint64_t bytes() const { return size * size_of(type); }
 };
@@ -94,7 +96,20 @@ struct Module {
   std::deque<Program> stages;
   int runs = 1;  // every launch is made for each of them
 
+  std::optional<BufferId> first_run{};  // of one that is replicated: a constant that is added to a run's number
+
   BufferId add(Buffer buffer);
+
+  /// Where a run's part of a buffer of state begins, in elements.
+  [[nodiscard]] std::uint64_t start_of(BufferId buffer, int run) const {
+    return buffers[buffer].size / static_cast<std::uint64_t>(runs) * static_cast<std::uint64_t>(run);
+  }
+
+  /// Doubles, since absurd sizes overflow 64 bits.
+  [[nodiscard]] double bytes_in(Space space) const;
+  [[nodiscard]] double bytes() const {
+    return bytes_in(Space::state) + bytes_in(Space::constant) + bytes_in(Space::local);
+  }
 
   /// A copy to rewrite stages into. It leaves out the contents of constants, which can be large.
   [[nodiscard]] Module without_stages() const;

@@ -19,6 +19,10 @@ Module simplify(Module module);
 /// Gives each of several independent runs its own part of every state buffer, one part after another.
 Module replicate(Module module, int runs);
 
+/// Some of the runs of a replicated module.
+Module some_runs(Module module, int first, int count);
+int first_run(const Module& module);
+
 /// How many operations one item takes, roughly: a loop of unknown length is taken to be short, and what is rare is left
 /// out.
 double count_operations(const Module& module, const Program& program);

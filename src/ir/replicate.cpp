@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 
 #include "ir/passes.hpp"
 #include "ir/rewriter.hpp"
@@ -16,6 +17,10 @@ class Replicator : public Rewriter {
  private:
   void rewrite(Id id) override {
     const Node& node = from[id];
+    if (node.op == Op::input && node.literal == static_cast<std::uint64_t>(Input::run)) {
+      return bind(id,
+                  to.apply(Op::add, {to.input(Input::run), to.load(*to.module().first_run, to.index(0), to.index(0))}));
+    }
     if (!names_buffer(node.op) || to.module().buffers[node.literal].space != Space::state) return copy(id);
     Node access = head_of(id);
     const Id stride = to.load(strides_, to.index(0), to.index(static_cast<std::int64_t>(node.literal)));
@@ -40,9 +45,27 @@ Module replicate(Module module, int runs) {
   const auto bytes = std::as_bytes(std::span(strides));
   const BufferId table =
       module.add({"strides", Type::i32, Space::constant, strides.size(), 0, {bytes.begin(), bytes.end()}});
+  module.first_run =
+      module.add({"first_run", Type::i32, Space::constant, 1, 0, std::vector<std::byte>(sizeof(std::int32_t))});
   for (Program& stage : module.stages) stage = rewritten<Replicator>(module, stage, table);
   module.runs = runs;
   return module;
+}
+
+Module some_runs(Module module, int first, int count) {
+  for (BufferId id = 0; id < module.buffers.size(); ++id) {
+    if (module.buffers[id].space == Space::state) module.buffers[id].size = module.start_of(id, count);
+  }
+  first += first_run(module);
+  std::memcpy(module.buffers[*module.first_run].contents.data(), &first, sizeof first);
+  module.runs = count;
+  return module;
+}
+
+int first_run(const Module& module) {
+  int first = 0;
+  std::memcpy(&first, module.buffers[module.first_run.value()].contents.data(), sizeof first);
+  return first;
 }
 
 }  // namespace cardumen::ir

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/cpu/team.hpp"
 #include "device/devices.hpp"
 #include "measure/direct_calls.hpp"
 #include "measure/protocol.hpp"
@@ -36,7 +37,8 @@ class Comparer {
 
  private:
   [[nodiscard]] device::DeviceOptions device_options() const {
-    return {.threads = blueprint_.options.threads, .warn = watch_.warn};
+    return {
+        .threads = blueprint_.options.threads, .memory_limit = blueprint_.options.memory_limit, .warn = watch_.warn};
   }
 
   /// A pilot run on one core. It is on the interpreter, so that it leaves the kernel cache as it was.
@@ -104,6 +106,32 @@ void add_direct_calls(Comparison& comparison, const problem::Problem& called) {
   }
 }
 
+/// The search of outside code with one worker, and with all.
+void add_workers(Comparison& comparison, const problem::Problem& problem, const ComparisonWatch& watch) {
+  const run::Options& options = comparison.options;
+  const int most = options.workers.value_or(options.threads > 0 ? options.threads : device::available_cores());
+  try {
+    for (const auto& [mode, workers] : {std::pair{"sequential", 1}, {"cpu", most}}) {
+      watch.announce(mode);
+      problem.outside->workers = workers;
+      DirectCalls calls(problem, options,
+                        comparison.rows.empty() ? std::nullopt : std::optional(comparison.generations),
+                        watch.is_interrupted);
+      calls.row.mode = mode;
+      calls.row.device = {mode, fmt::format("{}, {} at a time", problem.outside->kind(), workers)};
+      comparison.rows.push_back(calls.row);
+      comparison.generations = calls.generations;
+      comparison.evaluations = calls.evaluations;
+    }
+    comparison.verdict = {
+        "cpu",
+        fmt::format("{} cannot go to a GPU, and {} at a time are {:.2f} times as fast as one", problem.outside->kind(),
+                    most, *comparison.rows[1].evaluations_per_second / *comparison.rows[0].evaluations_per_second)};
+  } catch (const Interrupted&) {
+    comparison.verdict.reset();
+  }
+}
+
 void add_speedups(std::vector<Row>& rows) {
   const auto base = std::find_if(rows.begin(), rows.end(), [](const Row& row) { return row.mode == "sequential"; });
   if (base == rows.end() || !base->seconds_per_generation) return;
@@ -133,6 +161,7 @@ Comparison compare(const problem::Problem& problem, run::Options options, const 
                    const problem::Problem* called) {
   options = with_comparison_defaults(problem, std::move(options));
   Comparison comparison = problem.opaque ? Comparison{options} : Comparer(problem, options, watch).run();
+  if (problem.outside) add_workers(comparison, problem, watch);
   if (called != nullptr && (problem.opaque || comparison.verdict)) {
     watch.announce("python");
     add_direct_calls(comparison, *called);

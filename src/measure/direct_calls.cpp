@@ -5,8 +5,10 @@
 
 namespace cardumen::measure {
 
-DirectCalls::DirectCalls(const problem::Problem& problem, run::Options options, std::optional<int> given) {
+DirectCalls::DirectCalls(const problem::Problem& problem, run::Options options, std::optional<int> given,
+                         const std::function<bool()>& is_interrupted) {
   constexpr double kSeconds = 1;
+  constexpr double kSecondsForAGeneration = 5;
   const Stopwatch setting_up;
   const int runs = options.runs.value_or(1);
   options.runs.reset();
@@ -22,14 +24,27 @@ DirectCalls::DirectCalls(const problem::Problem& problem, run::Options options, 
   const bool finds_its_end = !given && (options.seconds || options.target);
   const double longest = finds_its_end ? options.seconds.value_or(std::numeric_limits<double>::infinity()) : kSeconds;
   generations = given.value_or(timetable.last_generation());
+  const double patience = std::max(longest, kSecondsForAGeneration);
   std::vector<double> seconds_per_call;
   double calls = 0;
+  if (problem.outside) {
+    // Its workers start, and show whether they stay up.
+    problem::Exchange some = run.ask();
+    some.count = std::min(some.count, 2 * problem.outside->workers);
+    some.must_stop = [&] { return is_interrupted() || setting_up.seconds() > patience; };
+    problem.opaque->evaluate(some);
+    row.seconds_setup = setting_up.seconds();
+  }
   const Stopwatch clock;
   do {
     const Stopwatch lap;
-    const problem::Exchange exchange = run.ask();
+    problem::Exchange exchange = run.ask();
+    exchange.must_stop = [&] { return is_interrupted() || clock.seconds() > patience; };
     const int done = problem.opaque->evaluate(exchange);
-    if (done == 0) throw Interrupted();
+    if (done == 0 && problem.outside && !is_interrupted() && !problem.outside->is_hopeless()) {
+      throw std::runtime_error(fmt::format("no evaluation ended within {} s; give more seconds", patience));
+    }
+    if (done == 0 || is_interrupted()) throw Interrupted();
     run.tell();
     seconds_per_call.push_back(lap.seconds() / done);
     calls += done;

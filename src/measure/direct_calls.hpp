@@ -4,10 +4,12 @@
 
 namespace cardumen::measure {
 
-/// Times so many generations of a search of an opaque problem, on one core; or their start, if they take long.
+/// Times so many generations of a search of an opaque problem, or their start, if they take long.
 /// `generations` may instead be left to the options' time limit or target. Throws Interrupted.
 struct DirectCalls {
-  DirectCalls(const problem::Problem& problem, run::Options options, std::optional<int> generations);
+  DirectCalls(
+      const problem::Problem& problem, run::Options options, std::optional<int> generations,
+      const std::function<bool()>& is_interrupted = [] { return false; });
 
   Row row;
   int generations = 0;

@@ -14,13 +14,6 @@ constexpr int kEndlessGenerations = 100'000'000;
 constexpr int kLargestStreamShift = 28;
 constexpr int kSmallestStreamShift = 16;
 
-double resident_bytes(const ir::Module& module, ir::Space space) {
-  double bytes = 0;
-  for (const ir::Buffer& buffer : module.buffers)
-    bytes += buffer.space == space ? static_cast<double>(buffer.bytes()) : 0;
-  return bytes;
-}
-
 /// What a generation must move at least: the rows of state that each trial reads or writes, and the constants once.
 double traffic_of(const run::Blueprint& blueprint) {
   const ir::Module& module = *blueprint.module;
@@ -36,7 +29,7 @@ double traffic_of(const run::Blueprint& blueprint) {
       bytes += std::max(buffer.columns, 1) * static_cast<double>(ir::size_of(buffer.type));
     }
   });
-  return bytes * blueprint.step.count * module.runs + resident_bytes(module, ir::Space::constant);
+  return bytes * blueprint.step.count * module.runs + module.bytes_in(ir::Space::constant);
 }
 
 /// Makes every later launch return at once.
@@ -105,8 +98,7 @@ Sample Stand::sample(const problem::Problem& problem, const run::Options& option
   };
   const double launches = std::min(time_briefly(launch, 0.001).seconds, timing.seconds);
   const ir::Module& module = *blueprint.module;
-  const double bandwidth =
-      bytes_per_second(resident_bytes(module, ir::Space::state) + resident_bytes(module, ir::Space::constant));
+  const double bandwidth = bytes_per_second(module.bytes_in(ir::Space::state) + module.bytes_in(ir::Space::constant));
   const double memory = std::min(traffic_of(blueprint) / bandwidth, timing.seconds - launches);
   const double copies = sample.row.seconds_transfer / (generations + 1);
   sample.shares = {launches, copies, memory, timing.seconds - launches - memory};

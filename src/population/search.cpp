@@ -48,6 +48,7 @@ Search::Search(ir::Module& module, const problem::Problem& problem, const proble
       seed_(Parameter::of_bits(module, "seed", Type::u64, plan.seed)) {
   if (plan.start) start_ = trace::Vector::constant(module, "start", real, *plan.start);
   if (plan.form == Form::pooled) outcomes.emplace(module, "pool", real, population.capacity(), 1 + objectives);
+  if (plan.is_transcribed) transcript.emplace(module, problem, real, population.capacity());
   if (problem.opaque) {
     port.emplace(module, problem, real, population.capacity());
   } else {
@@ -101,15 +102,20 @@ void Search::add_step(const std::function<Array(const Candidate&)>& genes_of, co
   auto trials = [&] {
     return select(generation() == *last_generation, *last_count, population.size()).named("trials");
   };
+  auto variables_of = [&](const Candidate& self) {
+    std::vector<Array> variables = decode_(genes_of(self));
+    if (transcript) transcript->note_point(self.index, variables);
+    return variables;
+  };
   if (port) {
     step_.push_back(stages.add("propose", When::on_request, population.capacity(), [&](Value item) {
-      trace::when(item < trials(), [&] { port->send(item, decode_(genes_of(population.parent(item)))); });
+      trace::when(item < trials(), [&] { port->send(item, variables_of(population.parent(item))); });
     }));
   }
   step_.push_back(stages.add("step", When::on_request, population.capacity(), [&](Value item) {
     trace::when(item < trials(), [&] {
       const Candidate self = population.parent(item);
-      judge_trial(self, port ? port->receive(item) : model_(decode_(genes_of(self))), accept);
+      judge_trial(self, port ? port->receive(item) : model_(variables_of(self)), accept);
     });
     trace::unless_rarely((item >= trials()) & (item < population.size()), {}, [&] {
       const Candidate self = population.parent(item);
@@ -147,6 +153,7 @@ void Search::judge_trial(const Candidate& self, const problem::Outcome& outcome,
   const Score exact = Score::of(problem_, outcome);
   const Candidate trial = population.candidate(self.index, row, exact);
   survey.note(self, trial);
+  if (transcript) transcript->note_outcome(self.index, outcome, exact.violation);
   if (outcomes) {
     outcomes->put(self.index, 0, select(exact.is_undefined(), exact.cost, exact.violation));
     for (int k = 0; const problem::Goal& goal : problem_.goals) {

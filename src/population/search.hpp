@@ -4,6 +4,7 @@
 #include "population/survey.hpp"
 #include "problem/encoding.hpp"
 #include "problem/exchange.hpp"
+#include "problem/transcript.hpp"
 #include "trace/random.hpp"
 
 namespace cardumen::population {
@@ -16,6 +17,7 @@ struct Plan {
   std::uint64_t seed;
   Goals goals;
   Form form = Form::plain;
+  bool is_transcribed = false;
   int spare_rows = 0;
   std::optional<std::vector<double>> start{};  // the genes of member 0
   std::optional<double> spread{};              // of the other members around it, where they do not fill the box
@@ -105,6 +107,7 @@ class Search {
   const Box box;
   const Survey survey;
   std::optional<problem::Port> port;
+  std::optional<problem::Transcript> transcript;
   Stages stages;
 
   /// Of a pooled population. Each trial has a row of outcomes: its violation, and then its costs.

@@ -31,6 +31,8 @@ class Timetable {
   /// How many members of the last generation make a trial.
   [[nodiscard]] int last_count() const { return last_count_; }
 
+  [[nodiscard]] bool ends_in_part() const { return last_count_ < size_at(last_generation_); }
+
   [[nodiscard]] int trials_at(int generation) const {
     return generation == last_generation_ ? last_count_ : size_at(generation);
   }

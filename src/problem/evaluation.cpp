@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "problem/exchange.hpp"
 #include "problem/host_evaluation.hpp"
+#include "problem/parts.hpp"
 #include "trace/array_functions.hpp"
 
 namespace cardumen::problem {
@@ -26,13 +28,18 @@ bool Evaluation::is_feasible() const {
 }
 
 Evaluation evaluate(const Problem& problem, const Point& point, ir::Type real) {
+  std::vector<double> outputs(static_cast<std::size_t>(problem.outputs), std::nan(""));
+  if (problem.outside) problem.outside->evaluate(flattened(point), outputs, [] { return false; });
   std::vector<trace::Shape> shapes;
   const std::vector<double> numbers = compute([&](ir::Module& module) {
     std::vector<Array> variables;
     for (std::size_t k = 0; k < point.size(); ++k) {
       variables.push_back(reshape(constant_array("variable", real, point[k]), problem.variables[k].shape));
     }
-    const Outcome outcome = problem.attach(module, real)(variables);
+    const Model model = problem.attach(module, real);
+    const Outcome outcome = problem.outside
+                                ? outcome_of_outputs(model, variables, constant_array("outputs", real, outputs))
+                                : model(variables);
     std::vector<Array> pieces{outcome.objective};
     pieces.insert(pieces.end(), outcome.other_objectives.begin(), outcome.other_objectives.end());
     for (std::size_t k = 0; k < outcome.constraints.size(); ++k) {

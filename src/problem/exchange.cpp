@@ -1,6 +1,7 @@
 #include "problem/exchange.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "trace/array_functions.hpp"
 
@@ -8,8 +9,9 @@ namespace cardumen::problem {
 
 Port::Port(ir::Module& module, const Problem& problem, ir::Type real, int capacity)
     : points(module, "points", real, capacity, problem.dimension()),
-      outcomes(module, "outcomes", real, capacity, 1 + problem.gaps.size()),
-      gaps_(problem.gaps) {}
+      outcomes(module, "outcomes", real, capacity, problem.outside ? problem.outputs : 1 + problem.gaps.size()),
+      problem_(&problem),
+      model_(problem.outside ? problem.attach(module, real) : nullptr) {}
 
 void Port::send(trace::Value item, const std::vector<trace::Array>& variables) const {
   int first = 0;
@@ -20,7 +22,47 @@ void Port::send(trace::Value item, const std::vector<trace::Array>& variables) c
 }
 
 Outcome Port::receive(trace::Value item) const {
-  return gaps_.outcome(outcomes.at(item, 0), subscript(outcomes.row(item), {trace::Slice{.start = 1}}));
+  if (!model_)
+    return problem_->gaps.outcome(outcomes.at(item, 0), subscript(outcomes.row(item), {trace::Slice{.start = 1}}));
+  std::vector<trace::Array> variables;
+  for (int first = 0; const Variable& variable : problem_->variables) {
+    variables.push_back(
+        reshape(subscript(points.row(item), {trace::Slice{first, first + variable.size()}}), variable.shape));
+    first += variable.size();
+  }
+  return outcome_of_outputs(model_, variables, outcomes.row(item));
+}
+
+Outcome outcome_of_outputs(const Model& model, std::vector<trace::Array> variables, const trace::Array& outputs) {
+  for (int k = 0; k < outputs.size(); ++k) variables.emplace_back(outputs[k]);
+  Outcome outcome = model(variables);
+  for (int k = 0; k < outputs.size(); ++k)
+    outcome.objective = select(is_nan(outputs[k]), outputs[k], outcome.objective);
+  return outcome;
+}
+
+int Exchange::answer_with(Outside& outside) const {
+  const auto first = static_cast<std::size_t>(ranks == nullptr ? 0 : ranks->first_of(count, ranks->place.rank));
+  const auto own =
+      static_cast<std::size_t>(ranks == nullptr ? count : ranks->first_of(count, ranks->place.rank + 1)) - first;
+  const auto dimension = static_cast<std::size_t>(port.points.columns());
+  const std::vector<double> points = read_points();
+  std::vector<double> numbers(own * static_cast<std::size_t>(port.outcomes.columns()), std::nan(""));
+  double done = outside.evaluate(std::span(points).subspan(first * dimension, own * dimension), numbers, must_stop);
+  if (ranks != nullptr) {
+    numbers.push_back(std::exchange(done, 0));
+    const std::vector<std::string> shares =
+        ranks->gathered({reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double)});
+    numbers.clear();
+    for (const std::string& share : shares) {
+      numbers.resize(numbers.size() + share.size() / sizeof(double));
+      share.copy(reinterpret_cast<char*>(numbers.data() + numbers.size()) - share.size(), share.size());
+      done += numbers.back();
+      numbers.pop_back();
+    }
+  }
+  write_outcomes(numbers);
+  return static_cast<int>(done);
 }
 
 std::vector<double> Exchange::read_points() const {

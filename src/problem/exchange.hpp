@@ -2,12 +2,13 @@
 
 #include "device/device.hpp"
 #include "problem/problem.hpp"
+#include "support/ranks.hpp"
 #include "trace/buffer.hpp"
 
 namespace cardumen::problem {
 
 /// The buffers through which an opaque problem's points leave a device, and their outcomes come back.
-/// Each has a row for each candidate. An outcome is the objective and then the gaps.
+/// Each has a row for each candidate. An outcome is the objective and then the gaps, or the outputs of outside code.
 class Port {
  public:
   Port(ir::Module& module, const Problem& problem, ir::Type real, int capacity);
@@ -19,14 +20,23 @@ class Port {
   trace::Matrix outcomes;
 
  private:
-  Gaps gaps_;
+  const Problem* problem_;
+  Model model_;
 };
+
+/// What the formulas make of the outputs of outside code. If any of those is NaN, so is the objective.
+Outcome outcome_of_outputs(const Model& model, std::vector<trace::Array> variables, const trace::Array& outputs);
 
 /// Points on a device that wait for their outcomes.
 struct Exchange {
   device::Executable* executable;
   Port port;
   int count;
+  Outside::Test must_stop = [] { return false; };
+  const Ranks* ranks = nullptr;
+
+  /// Returns how many points it got through. Each rank takes its share of them.
+  [[nodiscard]] int answer_with(Outside& outside) const;
 
   [[nodiscard]] std::vector<double> read_points() const;
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "pareto/points.hpp"
+#include "problem/outside/outside.hpp"
 #include "problem/variable.hpp"
 
 namespace cardumen::problem {
@@ -72,7 +73,8 @@ struct Problem {
   bool maximize = false;
   std::vector<Constraint> constraints{};
 
-  /// Adds the model's constants to a module. Empty in an opaque problem.
+  /// Adds the model's constants to a module. Empty in an opaque problem, except that of outside code: its model takes
+  /// each output after the variables.
   std::function<Model(ir::Module& module, ir::Type real)> attach{};
 
   std::string data_file{};  // as messages show it
@@ -80,6 +82,8 @@ struct Problem {
   std::size_t data_rows = 0;
 
   std::optional<Opaque> opaque{};
+  std::shared_ptr<Outside> outside{};
+  int outputs = 0;               // of that
   Gaps gaps{};                   // of an opaque problem
   double unseen_operations = 0;  // of an evaluation, in loops whose length the trace does not show
 

@@ -52,7 +52,10 @@ class Importer : public ir::Rewriter {
     const auto shared = std::find_if(all.begin(), all.end(), [&](const ir::Buffer& other) {
       return own.space == ir::Space::table && other.name == own.name;
     });
-    return entry->second = shared == all.end() ? to.module().add(own) : static_cast<ir::BufferId>(shared - all.begin());
+    if (shared != all.end()) return entry->second = static_cast<ir::BufferId>(shared - all.begin());
+    entry->second = to.module().add(own);
+    to.module().buffers.back().is_data = own.space == ir::Space::constant;
+    return entry->second;
   }
 
   std::uint64_t function(std::uint64_t number) {

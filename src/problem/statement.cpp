@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "problem/exchange.hpp"
 #include "problem/formula/binder.hpp"
 #include "problem/table/table.hpp"
 #include "support/error.hpp"
@@ -30,6 +31,7 @@ class Formulator {
       take_name(definition.name, "a definition");
       if (definition.formula) parse(*definition.formula);
     }
+    for (const SourceText& name : outputs_named()) take_name(name, "an output");
     if (statement_.ode) parse_ode(*statement_.ode);
     if (statement_.data) read_columns(*statement_.data);
 
@@ -58,10 +60,22 @@ class Formulator {
         return outcome;
       };
     };
+    if (statement_.outside) call_outside(*statement_.outside);
     return std::move(problem_);
   }
 
  private:
+  [[nodiscard]] std::span<const SourceText> outputs_named() const {
+    return statement_.outside ? statement_.outside->outputs : std::span<const SourceText>();
+  }
+
+  void call_outside(const OutsideStatement& statement) {
+    problem_.outside = (statement.source ? compile_c_function : make_program_pool)(statement, problem_.dimension());
+    problem_.outputs = static_cast<int>(statement.outputs.size());
+    problem_.opaque = {
+        [outside = problem_.outside](const Exchange& exchange) { return exchange.answer_with(*outside); }};
+  }
+
   const Formula& parse(const SourceText& text) {
     const auto [entry, is_new] = formulas_.try_emplace(&text, text);
     if (is_new) entry->second.syntax.collect_names(names_used_);
@@ -101,6 +115,8 @@ class Formulator {
     for (const Variable& variable : problem_.variables) {
       binder.declare(variable.name, variables.emplace_back(graph.input(variables.size(), variable.shape)));
     }
+    for (std::size_t number = variables.size(); const SourceText& name : outputs_named())
+      binder.declare(name.text, graph.input(number++, {}));
     for (const Definition& definition : statement_.definitions) {
       if (definition.formula) {
         binder.define(definition.name.text, parse(*definition.formula));

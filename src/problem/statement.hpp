@@ -28,6 +28,7 @@ struct Statement {
   std::optional<std::filesystem::path> data{};
   std::optional<char> decimal_mark{};
   std::optional<OdeStatement> ode{};
+  std::optional<OutsideStatement> outside{};
   pareto::Reals reference{};
   std::function<pareto::Points()> true_front{};
 };

@@ -34,6 +34,7 @@ std::string csv_text(const std::string& text) {
 }  // namespace
 
 std::string objective_name(const problem::Problem& problem, int objective) {
+  if (!problem.has_several_objectives()) return "value";
   const std::string& text = problem.goals[static_cast<std::size_t>(objective)].text;
   auto is_of_a_name = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter >= 0x80; };
   auto has_this_name = [&](const problem::Variable& variable) { return variable.name == text; };
@@ -67,10 +68,15 @@ Table front_table(const problem::Problem& problem, const run::Front& front, int 
   return table;
 }
 
-std::string front_csv(const problem::Problem& problem, const run::Front& front) {
+std::string csv_header(const problem::Problem& problem, const Cells& others) {
   Cells names = column_names(problem);
+  names.insert(names.begin() + problem.objectives(), others.begin(), others.end());
   for (std::string& name : names) name = csv_text(name);
-  std::string text = fmt::format("{}\n", fmt::join(names, ","));
+  return fmt::format("{}\n", fmt::join(names, ","));
+}
+
+std::string front_csv(const problem::Problem& problem, const run::Front& front) {
+  std::string text = csv_header(problem);
   for (int point = 0; point < front.costs.size(); ++point)
     text += fmt::format("{}\n", fmt::join(numbers_of(problem, front, point), ","));
   return text;

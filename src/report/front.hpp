@@ -14,6 +14,9 @@ std::string front_headline(const solve::Assessment& assessment);
 /// At most so many of its points, evenly spread, with the first few variables.
 Table front_table(const problem::Problem& problem, const run::Front& front, int most_rows);
 
+/// The names of the objectives, then any others, and then those of the variables.
+std::string csv_header(const problem::Problem& problem, const Cells& others = {});
+
 /// A row for each point: the objectives, and then the variables.
 std::string front_csv(const problem::Problem& problem, const run::Front& front);
 

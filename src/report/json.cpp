@@ -131,7 +131,7 @@ std::string result_json(const problem::Problem& problem, const solve::Result& re
 }
 
 std::string check_json(const problem::Problem& problem, const std::optional<problem::Evaluation>& evaluation) {
-  Json object{{"batchable", true},
+  Json object{{"batchable", !problem.opaque},
               {"dimension", problem.dimension()},
               {"objectives", problem.objectives()},
               {"constraints", problem.constraints.size()},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "report/log_file.hpp"
 #include "run/history.hpp"
 #include "solve/solve.hpp"
 
@@ -21,16 +22,21 @@ class OutputFile {
 /// The files that the options of a search name.
 class ResultFiles {
  public:
-  ResultFiles(const problem::Problem& problem, const run::Options& options)
-      : problem_(problem), page_(options.report), front_(options.front, problem) {}
+  /// Makes the options and the watch feed the logs. Of several ranks, the first alone writes.
+  ResultFiles(const problem::Problem& problem, run::Options& options, run::Watch& watch);
+  ResultFiles(const ResultFiles&) = delete;
+  ResultFiles& operator=(const ResultFiles&) = delete;
+  ~ResultFiles() = default;
 
   [[nodiscard]] std::vector<std::string> write(const solve::Result& result, const run::History& history,
-                                               const std::string& command) const;
+                                               const std::string& command);
 
  private:
   const problem::Problem& problem_;
   OutputFile page_;
   OutputFile front_;
+  std::optional<LogFile> generations_;
+  std::optional<LogFile> evaluations_;
 };
 
 }  // namespace cardumen::report

@@ -153,7 +153,14 @@ std::string progress_text(const problem::Problem& problem, const run::Progress& 
           : (problem.has_several_objectives() ? "hypervolume " : "best ") + number(problem.cost_of(best.cost)));
 }
 
-std::string batching_text() {
+std::string batching_text(const problem::Problem& problem) {
+  if (problem.outside) {
+    return fmt::format(
+        "Batchable: no. The objective is {}, so it cannot go to vector units or a GPU. Each core evaluates one "
+        "candidate at a "
+        "time, and compare measures how that scales.\n",
+        problem.outside->kind());
+  }
   return "Batchable: yes. The objective is a formula, so it compiles for vector units and GPUs.\n";
 }
 
@@ -174,7 +181,7 @@ std::string check_text(const problem::Problem& problem, const std::optional<prob
                                                : counted(static_cast<std::int64_t>(problem.data_rows), "row"),
                         problem.data_file);
   }
-  text += batching_text();
+  text += batching_text(problem);
   if (!evaluation) return text;
   Cells values;
   for (const double value : evaluation->values) values.push_back(std::isnan(value) ? "NaN" : fmt::to_string(value));

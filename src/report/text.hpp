@@ -23,7 +23,7 @@ std::string progress_text(const problem::Problem& problem, const run::Progress& 
 std::string check_text(const problem::Problem& problem, const std::optional<problem::Evaluation>& evaluation);
 
 /// Whether a whole population can be evaluated at once, and why.
-std::string batching_text();
+std::string batching_text(const problem::Problem& problem);
 
 std::string comparison_text(const problem::Problem& problem, const advice::Study& study, const Origin& origin);
 std::string probe_text(const measure::Probe& probe);

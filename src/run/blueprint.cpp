@@ -50,14 +50,18 @@ population::Plan plan_of(const Blueprint& blueprint, const Steering& steering) {
   const int dimension = blueprint.encoding.dimension();
   const int size = population_of(algorithm, options, dimension);
   const population::Budget given{options.generations, options.evaluations};
-  const population::Budget pace = given.generations || given.evaluations
-                                      ? given
-                                      : population::Budget{.evaluations = default_evaluations(dimension, size)};
-  population::Plan plan{.timetable = {size, algorithm.shrinks ? algorithm.least_population : size,
-                                      options.has_budget() ? given : pace, pace},
-                        .seed = options.seed.value(),
-                        .goals = steering.goals,
-                        .form = algorithm.form};
+  auto or_default = [&](const population::Budget& budget) {
+    return budget.generations || budget.evaluations
+               ? budget
+               : population::Budget{.evaluations = default_evaluations(dimension, size)};
+  };
+  population::Plan plan{
+      .timetable = {size, algorithm.shrinks ? algorithm.least_population : size,
+                    options.has_budget() ? given : or_default(given), or_default(options.pace.value_or(given))},
+      .seed = options.seed.value(),
+      .goals = steering.goals,
+      .form = algorithm.form,
+      .is_transcribed = options.witness != nullptr};
   if (options.target) plan.goals.target_cost = blueprint.problem.cost_of(*options.target);
   if (!options.has_budget()) plan.goals.patience = default_patience(dimension);
   if (algorithm.spare_rows != nullptr) plan.spare_rows = algorithm.spare_rows(blueprint.settings, size);
@@ -103,6 +107,9 @@ void check_options(const problem::Problem& problem, const Options& options) {
   settings_of(algorithm, options);
   population_of(algorithm, options, problem::Encoding(problem.variables, options.precision).dimension());
   starting_point(problem, options);
+  if (options.workers && !problem.outside)
+    throw InputError("workers are for a source or a command; for a formula, give threads");
+  if (options.checkpoint_every && !options.checkpoint) throw InputError("checkpoint-every needs a checkpoint");
 }
 
 std::optional<problem::Point> starting_point(const problem::Problem& problem, const Options& options) {
@@ -119,7 +126,8 @@ std::unique_ptr<device::Executable> Blueprint::load_on(device::Device& device) c
   constexpr int kMostMembers = 256;
   constexpr int kMostGenes = 64;
   const bool is_small = plan.timetable.capacity() <= kMostMembers && encoding.dimension() <= kMostGenes;
-  return device.load(module, is_small && !selector && module->runs >= kFewestRuns ? later : device::Launches{});
+  return device.load(module,
+                     is_small && !selector && !transcript && module->runs >= kFewestRuns ? later : device::Launches{});
 }
 
 Blueprint::Blueprint(const problem::Problem& problem, const Options& options, const Steering& steering)
@@ -140,6 +148,7 @@ Blueprint::Blueprint(const problem::Problem& problem, const Options& options, co
   late_survey = search.late_survey();
   step = search.step_launch();
   port = search.port;
+  transcript = search.transcript;
   buffers = {.genes = search.population.genes.id(),
              .rows = search.population.rows.id(),
              .costs = search.population.scores.costs(),

@@ -39,11 +39,6 @@ struct Blueprint {
   /// On a device with its own memory, many small runs each get a block of threads for many generations at a time.
   [[nodiscard]] std::unique_ptr<device::Executable> load_on(device::Device& device) const;
 
-  /// Where a run's part of a buffer begins, in elements.
-  [[nodiscard]] std::uint64_t start_of(ir::BufferId buffer, int run) const {
-    return module->buffers[buffer].size / static_cast<std::uint64_t>(module->runs) * static_cast<std::uint64_t>(run);
-  }
-
   const problem::Problem& problem;
   Options options;
   const algorithms::Algorithm& algorithm;
@@ -58,6 +53,7 @@ struct Blueprint {
   device::Launch step{};
   Buffers buffers{};
   std::optional<problem::Port> port;
+  std::optional<problem::Transcript> transcript;
   population::Selector selector;
 };
 

@@ -2,11 +2,11 @@
 
 namespace cardumen::run {
 
-bool History::note(const Sighting& sighting, double seconds) {
+bool History::note(const Sighting& sighting) {
   constexpr std::size_t kMostEntries = 2000;
   if (earlier_searches_.evaluations + sighting.evaluations < latest_.evaluations) earlier_searches_ = latest_;
   latest_ = {earlier_searches_.generations + sighting.generations, earlier_searches_.evaluations + sighting.evaluations,
-             seconds, sighting.best};
+             sighting.seconds, sighting.best};
   if (!entries_.empty() && !(sighting.best < entries_.back().best)) return false;
   if (entries_.size() == kMostEntries) {
     std::erase_if(entries_, [first = entries_.data()](const Entry& entry) { return (&entry - first) % 2 == 1; });

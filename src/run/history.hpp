@@ -15,7 +15,7 @@ class History {
   };
 
   /// Keeps a sighting that is better than all before, and says so. Searches that follow one another add up.
-  bool note(const Sighting& sighting, double seconds);
+  bool note(const Sighting& sighting);
 
   /// Ends it with the totals of a result.
   void close(const Entry& last);

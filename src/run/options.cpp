@@ -57,6 +57,18 @@ void read_reference(Options& options, const std::string& text) {
   }
 }
 
+void read_memory_limit(Options& options, const std::string& text) {
+  const std::size_t end = text.find_last_of("0123456789.") + 1;
+  std::string unit(problem::trimmed(text.substr(end)));
+  for (char& letter : unit) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  if (unit.ends_with('B')) unit.pop_back();
+  const std::size_t power = unit.empty() ? 0 : std::string_view("KMGT").find(unit[0]) + 1;
+  if (end == 0 || (!unit.empty() && (power == 0 || (unit.size() > 1 && unit.substr(1) != "I")))) {
+    throw InputError("must be a size such as 500MB or 2GiB, not '{}'", printable(text));
+  }
+  options.memory_limit = parse_real(text.substr(0, end), true) * std::pow(unit.size() == 2 ? 1024 : 1000, power);
+}
+
 void read_device(Options& options, const std::string& text) {
   device::check_device_name(text);
   options.device = text;
@@ -117,6 +129,18 @@ const std::vector<OptionRow>& option_rows() {
       {"report", "FILE.html", "Also write a page with charts, which opens offline",
        [](Options& o, Text t) { o.report = with_ending(t, t.ends_with(".htm") ? ".htm" : ".html"); }},
       {"device", "NAME", "auto, sequential, cpu, interpreter, cuda[:N] or opencl[:N]", read_device},
+      {"checkpoint", "FILE", "Save the search there; the same command again resumes it",
+       [](Options& o, Text t) { o.checkpoint = t; }},
+      {"checkpoint-every", "SECONDS", "Between two saves (default: 60, or more if saving is slow)",
+       [](Options& o, Text t) { o.checkpoint_every = parse_real(t, true); }},
+      {"log", "FILE.csv", "Write each generation's figures as the search goes",
+       [](Options& o, Text t) { o.log = with_ending(t, ".csv"); }},
+      {"log-evaluations", "FILE.csv", "Write every point and its values",
+       [](Options& o, Text t) { o.log_evaluations = with_ending(t, ".csv"); }},
+      {"workers", "N", "Evaluations of a source or a command at a time (default: the threads)",
+       [](Options& o, Text t) { o.workers = parse_count(t, 1, kMostThreads); }},
+      {"memory-limit", "SIZE", "Use no more of the device's memory, such as 500MB; more work goes in pieces",
+       read_memory_limit},
       {"x0", "a=1,b=2", "A starting point, which joins the first population", [](Options& o, Text t) { o.x0 = t; }},
       {"reference", "A,B", "The worst values of several objectives that the hypervolume counts", read_reference},
       {"front", "FILE.csv", "Also write the front of several objectives as a table",
@@ -126,9 +150,10 @@ const std::vector<OptionRow>& option_rows() {
 }
 
 const OptionRow& find_option(const std::string& name) {
+  auto is_alike = [](char given, char own) { return given == own || (given == '_' && own == '-'); };
   std::vector<std::string> names;
   for (const OptionRow& row : option_rows()) {
-    if (row.name == name) return row;
+    if (std::equal(name.begin(), name.end(), row.name.begin(), row.name.end(), is_alike)) return row;
     names.push_back(row.name);
   }
   throw InputError("{}", unknown_word("key", name, names));

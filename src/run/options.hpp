@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "ir/type.hpp"
+#include "population/timetable.hpp"
+#include "problem/transcript.hpp"
 
 namespace cardumen::run {
 
@@ -27,9 +28,19 @@ struct Options {
   int threads = 0;  // 0 for every core
   std::optional<std::string> report{};
   std::string device = "auto";
+  std::optional<std::string> checkpoint{};
+  std::optional<double> checkpoint_every{};
   std::optional<std::string> x0{};
   std::vector<double> reference{};
   std::optional<std::string> front{};
+  std::optional<std::string> log{};
+  std::optional<std::string> log_evaluations{};
+  std::optional<int> workers{};
+  double memory_limit = 0;
+
+  /// The budget that a resumed search began with. Its schedules stay those of that budget.
+  std::optional<population::Budget> pace{};
+  problem::Witness witness{};
 
   [[nodiscard]] bool has_budget() const { return generations || evaluations || seconds; }
 };

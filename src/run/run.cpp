@@ -15,28 +15,16 @@ using population::Survey;
 
 /// Short enough for Ctrl-C and time limits, and long enough that waiting for the device costs nothing.
 constexpr double kSecondsPerBatch = 0.02;
+constexpr double kSecondsPerCopiedBatch = 0.5;
 constexpr int kBatchGrowth = 4;
 constexpr int kLongestBatch = 1 << 20;
 
 /// The gap between two sightings grows by one generation for so many.
 constexpr int kGenerationsPerGap = 16;
 
-constexpr double kSecondsPerProgress = 0.2;
 constexpr std::uint64_t kBytesPerRead = 1U << 20U;
 
 }  // namespace
-
-std::optional<Stop> Watch::reason_to_stop() const {
-  if (is_interrupted()) return Stop::interrupted;
-  if (seconds && clock.seconds() >= *seconds) return Stop::seconds;
-  return std::nullopt;
-}
-
-void Watch::report(const std::function<Progress()>& progress) const {
-  if (!show_progress || clock.seconds() < last_report + kSecondsPerProgress) return;
-  show_progress(progress());
-  last_report = clock.seconds();
-}
 
 Run::Run(const Blueprint& blueprint, device::Executable& executable)
     : blueprint_(blueprint), executable_(executable), latches_(static_cast<std::size_t>(runs())) {
@@ -48,7 +36,7 @@ void Run::advance(int generations) {
   const int last =
       generation_ + (generation_ < 0 ? 1 : std::min(generations, plan.timetable.last_generation() - generation_));
   while (generation_ < last) {
-    const int stretch = survivors_.empty() ? last - generation_ : 1;
+    const int stretch = survivors_.empty() && !blueprint_.transcript ? last - generation_ : 1;
     executable_.advance({generation_ < 0 ? blueprint_.first : blueprint_.later, generation_ + 1, stretch,
                          plan.timetable.last_generation() - generation_,
                          plan.goals.target_cost || plan.goals.patience});
@@ -59,13 +47,15 @@ void Run::advance(int generations) {
 
 void Run::count_generation() {
   ++generation_;
-  for (std::size_t run = 0; run < survivors_.size(); ++run) {
-    if (latches_[run].halt != Halt::none || !survivors_[run].renew(executable_, generation_)) continue;
-    latches_[run] = {Halt::converged, generation_};
-    const std::array latch{static_cast<int>(Halt::converged), generation_};
-    const ir::BufferId buffer = blueprint_.buffers.latch;
-    executable_.write(buffer, blueprint_.start_of(buffer, static_cast<int>(run)) * sizeof(int),
-                      std::as_bytes(std::span(latch)));
+  for (int run = 0; run < std::ssize(survivors_); ++run) {
+    const auto at = static_cast<std::size_t>(run);
+    if (latches_[at].halt == Halt::none && survivors_[at].renew(executable_, generation_))
+      set_latch(run, {Halt::converged, generation_});
+  }
+  for (int run = 0; blueprint_.transcript && run < runs(); ++run) {
+    if (last_generation(run) < generation_) continue;
+    blueprint_.options.witness(
+        blueprint_.transcript->read(executable_, run, blueprint_.plan.timetable.trials_at(generation_)));
   }
 }
 
@@ -95,26 +85,58 @@ void Run::keep(const Snapshot& snapshot) {
   snapshot.keep("generation", generation_);
   executable_.keep(snapshot.part("buffers"));
   for (int run = 0; Survivors & own : survivors_) own.keep(snapshot.part(fmt::format("survivors/{}", run++)));
-  if (snapshot.restores() && !survivors_.empty()) catch_up();
+  if (!snapshot.restores() || generation_ < 0) return;
+  const population::Plan& plan = blueprint_.plan;
+  if (generation_ > plan.timetable.last_generation()) {
+    throw InputError("the checkpoint is at generation {}, which is past this budget; give a larger one", generation_);
+  }
+  catch_up();
+  const Halt halt = latches_[0].halt;
+  const bool is_lifted = halt == Halt::converged ? !plan.goals.patience && plan.goals.resolution == 0
+                                                 : halt == Halt::target && !(merit(0).cost <= plan.goals.target_cost);
+  if (runs() > 1 || !is_lifted) return;
+  generation_ = caught_up_ = latches_[0].generation;
+  set_latch(0, {});
+  executable_.reinstate();
+}
+
+bool Run::is_before_a_partial_generation() const {
+  const population::Timetable& timetable = blueprint_.plan.timetable;
+  return timetable.ends_in_part() && generation_ + 1 == timetable.last_generation();
+}
+
+void Run::set_latch(int run, Latch latch) {
+  latches_[static_cast<std::size_t>(run)] = latch;
+  const std::array words{static_cast<int>(latch.halt), latch.generation};
+  const ir::BufferId buffer = blueprint_.buffers.latch;
+  executable_.write(buffer, blueprint_.module->start_of(buffer, run) * sizeof(int), std::as_bytes(std::span(words)));
 }
 
 void Run::complete(const Watch& watch) {
-  int next_sighting = 0;
-  for (int batch = 1;;) {
-    const Stopwatch timer;
+  Bookmark bookmark = watch.bookmark;
+  auto save = [&](Snapshot::Fields& fields) { keep({fields, false}); };
+  int next_sighting = generation_ + 1;
+  int batch = 1;
+  while (generation_ < 0 || !(is_over() || (cut_short_ = watch.reason_to_stop()))) {
+    if (generation_ >= 0) watch.report([&] { return progress(watch); });
+    is_before_a_partial_generation() ? bookmark.close(save) : bookmark.pause(save, watch.ranks);
+    if (bookmark) batch = std::clamp(blueprint_.plan.timetable.last_generation() - 1 - generation_, 1, batch);
     if (watch.observe) batch = std::min(batch, next_sighting - generation_);
+    const Stopwatch timer;
     advance(batch);
     executable_.wait();
-    const double fitting = batch * kSecondsPerBatch / timer.seconds();
+    const double wanted = executable_.copies_for_each_stretch() ? kSecondsPerCopiedBatch : kSecondsPerBatch;
+    const double fitting = batch / watch.greatest(timer.seconds() / wanted);
     batch = static_cast<int>(std::clamp<double>(fitting, 1, std::min(batch * kBatchGrowth, kLongestBatch)));
     if (watch.observe && generation_ == next_sighting) {
-      watch.observe(sighting());
+      Sighting seen = sighting();
+      seen.seconds = watch.clock.seconds();
+      watch.observe(seen);
       const int gap = watch.sees_every_generation ? 1 : 1 + generation_ / kGenerationsPerGap;
       next_sighting += std::min(gap, population::kMostGenerations - generation_);
     }
-    if (is_over() || (cut_short_ = watch.reason_to_stop())) return;
-    watch.report([&] { return progress(watch); });
   }
+  bookmark.close(save);
 }
 
 bool Run::is_over() {
@@ -131,7 +153,7 @@ void Run::catch_up() {
   const ir::BufferId buffer = blueprint_.buffers.latch;
   const std::vector<double> all = executable_.read_numbers(buffer, 0, blueprint_.module->buffers[buffer].size);
   for (int run = 0; run < runs(); ++run) {
-    const double* own = &all[blueprint_.start_of(buffer, run)];
+    const double* own = &all[blueprint_.module->start_of(buffer, run)];
     Latch& latch = latches_[static_cast<std::size_t>(run)];
     latch = {static_cast<Halt>(static_cast<int>(own[Stages::kHalt])), static_cast<int>(own[Stages::kLastGeneration])};
     if (latch.halt != Halt::none) executable_.retire(run);
@@ -165,7 +187,7 @@ Sighting Run::sighting() {
 
 std::vector<double> Run::read(ir::BufferId buffer, int run, std::int64_t first, std::int64_t count) {
   catch_up();
-  return executable_.read_numbers(buffer, blueprint_.start_of(buffer, run) + static_cast<std::uint64_t>(first),
+  return executable_.read_numbers(buffer, blueprint_.module->start_of(buffer, run) + static_cast<std::uint64_t>(first),
                                   static_cast<std::uint64_t>(count));
 }
 
@@ -246,7 +268,8 @@ std::string Run::fingerprint(int run) {
     if ((row - block_start) * row_bytes >= block.size()) {
       block_start = row;
       block.resize(std::min(kBytesPerRead / row_bytes + 1, end - row) * row_bytes);
-      executable_.read(buffers.genes, blueprint_.start_of(buffers.genes, run) * number_bytes + row * row_bytes, block);
+      executable_.read(buffers.genes, blueprint_.module->start_of(buffers.genes, run) * number_bytes + row * row_bytes,
+                       block);
     }
     hash.add(std::span(block).subspan((row - block_start) * row_bytes, row_bytes));
   }

@@ -1,44 +1,9 @@
 #pragma once
 
 #include "run/survivors.hpp"
-#include "support/stopwatch.hpp"
+#include "run/watch.hpp"
 
 namespace cardumen::run {
-
-struct Progress {
-  double seconds;
-  std::int64_t evaluations;
-  Merit best;
-  std::optional<double> share_done;
-};
-
-/// The best so far.
-struct Sighting {
-  std::int64_t generations;
-  std::int64_t evaluations;
-  Merit best;
-  std::function<problem::Point()> point;  // to be called at once, if at all
-};
-
-/// The outside world, as a search sees it between batches of generations.
-struct Watch {
-  Stopwatch clock{};
-  std::optional<double> seconds{};
-  std::function<bool()> is_interrupted = [] { return false; };
-  std::function<void(const Progress&)> show_progress{};
-
-  /// Called before `is_interrupted`, at points that no clock decides: after every generation if so asked, and otherwise
-  /// ever less often.
-  std::function<void(const Sighting&)> observe{};
-  bool sees_every_generation = false;
-
-  mutable double last_report = 0;
-
-  [[nodiscard]] std::optional<Stop> reason_to_stop() const;
-
-  /// Shows the progress, a few times a second at most.
-  void report(const std::function<Progress()>& progress) const;
-};
 
 /// The runs of a blueprint on a device. Both must outlive it, and the state must be zero.
 class Run {
@@ -55,7 +20,12 @@ class Run {
   /// The exchange that `ask` gave, until `tell`.
   [[nodiscard]] problem::Exchange pending() const;
 
+  /// Throws InputError for a state that is past the budget. A single run that had stopped itself goes on if its goals
+  /// have changed.
   void keep(const Snapshot& snapshot);
+
+  /// A search is saved before such a one and not after, so that a larger budget can make it whole.
+  [[nodiscard]] bool is_before_a_partial_generation() const;
 
   /// Counts a generation whose launches the caller has made itself.
   void count_generation();
@@ -93,6 +63,7 @@ class Run {
   Front front(int run);
   [[nodiscard]] std::pair<const device::Launches&, device::Launches::const_iterator> next_launches() const;
   void catch_up();
+  void set_latch(int run, Latch latch);
   Progress progress(const Watch& watch);
 
   const Blueprint& blueprint_;

@@ -67,7 +67,7 @@ void Survivors::take_in(device::Executable& executable, int generation) {
   const int trials = blueprint_.plan.timetable.trials_at(generation);
   const ir::BufferId buffer = blueprint_.buffers.pool->outcomes;
   const Points outcomes{1 + costs_.objectives,
-                        executable.read_numbers(buffer, blueprint_.start_of(buffer, run_),
+                        executable.read_numbers(buffer, blueprint_.module->start_of(buffer, run_),
                                                 std::uint64_t{1} * trials * (1 + costs_.objectives))};
   for (int trial = 0; trial < trials; ++trial) {
     violations_.push_back(outcomes[trial][0]);
@@ -97,7 +97,8 @@ void Survivors::send(device::Executable& executable, int generation) {
     seat += is_taken[row] == 0 ? 1 : 0;
   }
   auto write = [&](ir::BufferId buffer, std::uint64_t first, const Indices& rows) {
-    executable.write(buffer, (blueprint_.start_of(buffer, run_) + first) * sizeof(int), std::as_bytes(std::span(rows)));
+    executable.write(buffer, (blueprint_.module->start_of(buffer, run_) + first) * sizeof(int),
+                     std::as_bytes(std::span(rows)));
   };
   write(blueprint_.buffers.rows, generation % 2 == 0 ? 0 : seated.size(), seated);
   write(blueprint_.buffers.pool->trial_rows, 0, trial_rows_);

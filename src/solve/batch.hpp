@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solve/ledger.hpp"
+#include "solve/logbook.hpp"
 
 namespace cardumen::solve {
 
@@ -17,6 +17,6 @@ struct Batch {
 /// Runs a batch, cut down to what the ledger has left, and returns each run's best. `options` gives the seed, the
 /// precision, the target and any starting point.
 std::vector<Find> run_batch(const problem::Problem& problem, run::Options options, Batch batch, device::Device& device,
-                            Ledger& ledger);
+                            Ledger& ledger, Logbook& logbook);
 
 }  // namespace cardumen::solve

@@ -23,11 +23,12 @@ void Ledger::offer(const Find& find) {
 }
 
 bool Ledger::must_stop(std::int64_t pending_evaluations, std::int64_t pending_generations) {
-  if (stop_ || best_.genes.empty()) return stop_.has_value();
+  if (stop_ || best_.genes.empty() || is_replaying) return stop_.has_value();
   const run::Merit& merit = best_.merit;
   if (const std::int64_t spent = evaluations_ + pending_evaluations;
       watch_.observe && std::exchange(observed_, spent) < spent) {
-    watch_.observe({generations_ + pending_generations, spent, merit, [&] { return encoding_.decode(best_.genes); }});
+    watch_.observe({generations_ + pending_generations, spent, merit, [&] { return encoding_.decode(best_.genes); },
+                    watch_.clock.seconds()});
   }
   const bool is_defined = merit.cost < std::numeric_limits<double>::infinity();
   if (options_.target && merit.violation == 0 && is_defined && merit.cost <= problem_.cost_of(*options_.target)) {
@@ -89,6 +90,11 @@ void Ledger::keep(const Snapshot& snapshot) {
   snapshot.keep("generations", generations_);
   snapshot.keep("undefined", undefined_);
   snapshot.keep("ordinary_cost", ordinary_cost_);
+  if (evaluations_left() < 0 || generations_left() < 0) {
+    throw InputError(
+        "the checkpoint is at {} evaluations and {} generations, which is past this budget; give a larger one",
+        evaluations_, generations_);
+  }
 }
 
 }  // namespace cardumen::solve

@@ -54,7 +54,11 @@ class Ledger {
   [[nodiscard]] const Find& best() const { return best_; }
   [[nodiscard]] run::RunResult result(run::Stop otherwise) const;
 
+  /// Throws InputError for a state that is past the budget.
   void keep(const Snapshot& snapshot);
+  void keep_trail(const Snapshot& snapshot) { snapshot.keep("trail", trail_); }
+
+  bool is_replaying = false;  // a search that is finding its place again must not stop on the way
 
  private:
   const problem::Problem& problem_;

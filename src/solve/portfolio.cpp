@@ -36,7 +36,8 @@ class Portfolio {
         device_(device),
         encoding_(problem.variables, options.precision, problem::Ordering::direct),
         ledger_(problem, encoding_, options_, watch),
-        evaluator_(problem, encoding_, device),
+        logbook_(ledger_, watch),
+        evaluator_(problem, encoding_, device, options.witness),
         starts_(encoding_, *options.seed),
         n_(encoding_.dimension()) {
     const bool has_order = problem.has_permutation();
@@ -61,6 +62,7 @@ class Portfolio {
       }
     }
     ledger_.must_stop();
+    logbook_.close();
     run::RunResult result = ledger_.result(verdict.value_or(run::Stop::evaluations));
     result.agreement = agreement();
     return result;
@@ -112,14 +114,15 @@ class Portfolio {
   template <class Action>
   std::vector<Find> charged(double work_per_evaluation, const Action& action) {
     const std::int64_t before = ledger_.evaluations_left();
-    std::vector<Find> finds = action();
+    std::vector<Find> finds = logbook_.member(action);
     work_ += work_per_evaluation * static_cast<double>(before - ledger_.evaluations_left());
     return finds;
   }
 
   std::vector<Find> refined(std::vector<Find> finds, const Descent::Limits& limits) {
     if (!can_polish_) return finds;
-    return charged(work_of_a_probe(), [&] { return Polish(evaluator_, ledger_, std::move(finds), limits).complete(); });
+    return charged(work_of_a_probe(),
+                   [&] { return Polish(evaluator_, ledger_, std::move(finds), limits).complete(logbook_); });
   }
 
   [[nodiscard]] Descent::Limits exploring() const {
@@ -140,7 +143,8 @@ class Portfolio {
     for (int k = 0; k < count * kCandidatesPerStart; ++k) {
       candidates.push_back({.genes = starts_.anywhere(k / kCandidatesPerStart % 2 == 1)});
     }
-    std::vector<Find> drawn = Polish(evaluator_, ledger_, std::move(candidates), {}).complete();
+    std::vector<Find> drawn =
+        logbook_.member([&] { return Polish(evaluator_, ledger_, std::move(candidates), {}).complete(logbook_); });
     if (ledger_.must_stop()) return {};
 
     std::vector<Find> chosen;
@@ -214,8 +218,8 @@ class Portfolio {
     options.seed = starts_.seed();
     if (round_ > 0) options.x0.reset();
     batch.population = options_.population.value_or(batch.population);
-    std::vector<Find> finds =
-        charged(batch.work_per_evaluation, [&] { return run_batch(problem_, options, batch, device_, ledger_); });
+    std::vector<Find> finds = charged(batch.work_per_evaluation,
+                                      [&] { return run_batch(problem_, options, batch, device_, ledger_, logbook_); });
     return refined(std::move(finds), exploring());
   }
 
@@ -224,6 +228,7 @@ class Portfolio {
   device::Device& device_;
   problem::Encoding encoding_;
   Ledger ledger_;
+  Logbook logbook_;
   Evaluator evaluator_;
   Starts starts_;
   double n_;

@@ -4,78 +4,19 @@
 
 #include "device/cpu/team.hpp"
 #include "device/devices.hpp"
-#include "solve/opaque/dialogue.hpp"
-#include "solve/portfolio.hpp"
+#include "device/split/among_ranks.hpp"
+#include "solve/resumption.hpp"
+#include "solve/seeds.hpp"
 #include "support/files.hpp"
 
 namespace cardumen::solve {
 namespace {
 
-std::vector<run::RunResult> run_named(const problem::Problem& problem, run::Options& options, device::Device& device,
-                                      const run::Watch& watch) {
-  const run::Blueprint blueprint(problem, options);
-  options.population = blueprint.plan.timetable.capacity();
-  const auto executable = blueprint.load_on(device);
-  run::Run run(blueprint, *executable);
-  run.complete(watch);
-  std::vector<run::RunResult> results;
-  for (int number = 0; number < run.runs(); ++number) results.push_back(run.result(number));
-  return results;
-}
-
-run::RunResult run_opaque(const problem::Problem& problem, const run::Options& options, device::Device& device,
-                          const run::Watch& watch) {
-  Dialogue dialogue(problem, options, device, watch);
-  const bool may_converge = options.algorithm == "auto" && !options.has_budget();
-  std::optional<run::Stop> stop;
-  while (!stop) {
-    const problem::Exchange exchange = dialogue.ask().value();
-    const int skipped = exchange.count - problem.opaque->evaluate(exchange);
-    dialogue.tell(skipped);
-    stop =
-        skipped > 0 ? watch.reason_to_stop().value_or(run::Stop::interrupted) : dialogue.reason_to_stop(may_converge);
-  }
-  return dialogue.result(*stop);
-}
-
-/// For `auto` with a traced problem on the CPU, each thread takes whole seeds, and they share the compiled code.
-int seeds_at_once(const problem::Problem& problem, const run::Options& options) {
-  const bool is_threaded =
-      options.algorithm == "auto" && !problem.opaque && (options.device == "cpu" || options.device == "interpreter");
-  const int cores = options.threads > 0 ? options.threads : device::available_cores();
-  return is_threaded && options.runs.value_or(1) >= cores ? cores : 1;
-}
-
-/// A time limit is shared out among the turns.
-std::vector<run::RunResult> run_seed_by_seed(const problem::Problem& problem, const run::Options& options,
-                                             device::Device& device, const run::Watch& watch) {
-  const int runs = options.runs.value_or(1);
-  const int members = seeds_at_once(problem, options);
-  std::vector<std::optional<run::RunResult>> finished(static_cast<std::size_t>(runs));
-  std::atomic<int> next = 0;
-  device::Team(members).share(runs, members, [&](int member, int /*chunk*/) {
-    const int number = next++;
-    if (number > 0 && watch.is_interrupted()) return;
-    run::Options own = options;
-    own.runs.reset();
-    own.seed = *options.seed + static_cast<std::uint64_t>(number);
-    run::Watch own_watch = watch;
-    const int turn = number / members;
-    const int last_turn = (runs - 1) / members;
-    if (watch.seconds) own_watch.seconds = *watch.seconds * (turn + 1) / (last_turn + 1);
-    if (member > 0) {
-      own_watch.show_progress = nullptr;
-      own_watch.observe = nullptr;
-    }
-    finished[static_cast<std::size_t>(number)] =
-        (problem.opaque ? run_opaque : run_portfolio)(problem, own, device, own_watch);
-  });
-  std::vector<run::RunResult> results;
-  for (std::optional<run::RunResult>& result : finished) {
-    if (result) results.push_back(std::move(*result));
-  }
-  if (results.size() < finished.size()) results.back().stop = run::Stop::interrupted;
-  return results;
+/// A launcher may have bound the rank to fewer cores than its share of the machine, or not at all.
+void take_a_share(run::Options& options, const Ranks& ranks) {
+  ranks.broadcast(std::as_writable_bytes(std::span(&*options.seed, 1)), 0);
+  const int share = static_cast<int>(std::thread::hardware_concurrency()) / std::max(ranks.place.count_on_machine, 1);
+  if (options.threads == 0) options.threads = std::clamp(share, 1, device::available_cores());
 }
 
 device::AutomaticDevice::Rules rules_for(const run::Options& options) {
@@ -159,15 +100,31 @@ run::Options with_defaults(const problem::Problem& problem, run::Options options
 
 Result solve(const problem::Problem& problem, run::Options options, run::Watch watch, const Warn& warn) {
   const bool may_move = options.device == "auto" && !problem.opaque;
+  const bool has_own_seed = options.seed.has_value();
   Result result{with_defaults(problem, std::move(options)), {}, 0};
   run::Options& own = result.options;
   run::check_options(problem, own);
+  if (watch.ranks != nullptr) take_a_share(own, *watch.ranks);
+  if (problem.outside) {
+    problem.outside->workers = own.workers.value_or(own.threads > 0 ? own.threads : device::available_cores());
+    problem.outside->first_worker = watch.ranks == nullptr ? 0 : watch.ranks->place.rank * problem.outside->workers;
+  }
   watch.seconds = own.seconds;
+  std::optional<run::Checkpoint> checkpoint;
+  if (own.checkpoint) {
+    enter(checkpoint.emplace(*own.checkpoint, own.checkpoint_every, watch.ranks, warn), problem, own, has_own_seed);
+    watch.clock = checkpoint->clock;
+  }
   auto search_on = [&](device::Device& device) {
-    result.runs = own.algorithm == "auto" || problem.opaque ? run_seed_by_seed(problem, own, device, watch)
-                                                            : run_named(problem, own, device, watch);
+    std::optional<device::AmongRanks> shared;
+    if (watch.ranks != nullptr && !problem.opaque) shared.emplace(device, *watch.ranks);
+    result.runs =
+        run_seeds(problem, own, device, shared ? *shared : device, watch, checkpoint ? &*checkpoint : nullptr);
+    if (checkpoint) checkpoint->write();
   };
-  const device::DeviceOptions settings{.threads = seeds_at_once(problem, own) > 1 ? 1 : own.threads, .warn = warn};
+  // Between two steps, the cores are those of the workers.
+  const int threads = seeds_at_once(problem, own, watch) > 1 || problem.outside ? 1 : own.threads;
+  const device::DeviceOptions settings{.threads = threads, .memory_limit = own.memory_limit, .warn = warn};
   if (may_move) {
     device::AutomaticDevice device(settings, rules_for(own));
     search_on(device);
@@ -180,6 +137,13 @@ Result solve(const problem::Problem& problem, run::Options options, run::Watch w
     const auto device = device::open_device(own.device, settings);
     search_on(*device);
     if (device->info().has_own_memory) result.hardware = device->info().description;
+  }
+  if (problem.outside) {
+    const std::string own_breakdown = problem.outside->is_hopeless() ? *problem.outside->complaint() : "";
+    for (const std::string& text :
+         watch.ranks == nullptr ? std::vector{own_breakdown} : watch.ranks->gathered(own_breakdown)) {
+      if (!text.empty()) result.breakdown = text;
+    }
   }
   result.assess(problem);
   result.seconds = watch.clock.seconds();

@@ -19,6 +19,7 @@ struct Result {
   double seconds;
   std::string hardware{};  // where that is not the CPU
   std::vector<device::Move> moves{};
+  std::optional<std::string> breakdown{};  // of outside code, which ended the search
   std::optional<Assessment> assessment{};  // of several objectives
 
   /// Once the runs are in.

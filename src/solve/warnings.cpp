@@ -33,8 +33,10 @@ std::vector<std::string> on_bounds(const problem::Variable& variable, const std:
 std::vector<std::string> warnings_about(const problem::Problem& problem, const Result& result) {
   std::vector<std::string> warnings;
   const run::Solution& best = result.best_run().best;
+  const std::optional<std::string> complaint = problem.outside ? problem.outside->complaint() : std::nullopt;
+  if (complaint && !problem.outside->is_hopeless()) warnings.push_back(*complaint);
   if (!best.is_success()) return warnings;
-  if (result.undefined() > 0) {
+  if (result.undefined() > 0 && !complaint) {
     warnings.push_back(
         fmt::format("{} of {} evaluations gave NaN, and ranked worst", result.undefined(), result.evaluations()));
   }
@@ -66,6 +68,7 @@ std::vector<std::string> warnings_about(const problem::Problem& problem, const R
 
 std::optional<std::string> failure_of(const Result& result) {
   const run::Solution& best = result.best_run().best;
+  if (result.breakdown) return result.breakdown;
   if (best.is_success()) return std::nullopt;
   if (result.undefined() == result.evaluations()) {
     return fmt::format("all {} evaluations gave NaN; look for a logarithm, root or division outside its range",

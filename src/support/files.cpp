@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -38,14 +39,15 @@ void check_replaceable(const std::filesystem::path& path) {
   }
 }
 
-void replace_file(const std::filesystem::path& path, std::string_view bytes) {
+void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces) {
   std::error_code ignored;
   const std::string target = std::filesystem::weakly_canonical(path, ignored);
   const std::string draft = target + ".part";
   std::filesystem::remove(draft, ignored);
   std::FILE* file = std::fopen(draft.c_str(), "wbxe");
-  bool is_whole = file != nullptr && std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() &&
-                  std::fflush(file) == 0 && fsync(fileno(file)) == 0;
+  auto put = [&](std::string_view bytes) { return std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size(); };
+  bool is_whole = file != nullptr && std::all_of(pieces.begin(), pieces.end(), put) && std::fflush(file) == 0 &&
+                  fsync(fileno(file)) == 0;
   is_whole = (file == nullptr || std::fclose(file) == 0) && is_whole;
   if (is_whole && std::rename(draft.c_str(), target.c_str()) == 0) return;
   const std::string reason = std::strerror(errno);

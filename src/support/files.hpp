@@ -17,7 +17,7 @@ bool write_bytes(const std::filesystem::path& path, std::string_view bytes);
 void check_replaceable(const std::filesystem::path& path);
 
 /// Whatever happens, a crash or a full disk too, the file is whole, old or new. Throws FileError.
-void replace_file(const std::filesystem::path& path, std::string_view bytes);
+void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces);
 
 /// An environment variable, or nothing if it is unset or empty.
 std::optional<std::string> environment(const char* name);

@@ -32,6 +32,11 @@ class Snapshot {
     keep_exactly(name, std::span(numbers));
   }
 
+  void keep(const std::string& name, std::string& text) const {
+    if (restores_) text.resize(field(name).size());
+    keep_exactly(name, std::span(text));
+  }
+
   /// For a field whose length is known beforehand.
   template <class T>
   void keep_exactly(const std::string& name, std::span<T> numbers) const {
@@ -50,6 +55,7 @@ class Snapshot {
   void keep_each(const std::string& name, List& list, const Blank& blank) const {
     std::uint64_t count = list.size();
     keep(name, count);
+    if (count > fields_.size() && restores_) throw InputError("the saved state's '{}{}' is too long", prefix_, name);
     if (restores_) list.clear();
     while (list.size() < count) list.push_back(blank());
     for (int number = 0; auto& element : list) element.keep(part(name + "/" + std::to_string(number++)));

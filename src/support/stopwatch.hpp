@@ -6,10 +6,16 @@ namespace cardumen {
 
 class Stopwatch {
  public:
-  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  Stopwatch() = default;
+  explicit Stopwatch(double seconds_before) : before_(seconds_before) {}
+
+  [[nodiscard]] double seconds() const {
+    return before_ + std::chrono::duration<double>(Clock::now() - start_).count();
+  }
 
  private:
   using Clock = std::chrono::steady_clock;
+  double before_ = 0;
   Clock::time_point start_ = Clock::now();
 };
 

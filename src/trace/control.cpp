@@ -7,9 +7,6 @@
 namespace cardumen::trace {
 namespace {
 
-/// Long sums go block by block, which keeps their rounding error small.
-constexpr int kBlock = 4096;
-
 ir::Ids ids_of(const Values& values) {
   ir::Ids ids;
   for (const Value value : values) ids.push_back(value.id());
@@ -51,13 +48,13 @@ Value reduce(Op combiner, Index count, const Term& term) {
 }
 
 Values reduce(const std::vector<Op>& combiners, Index count, const std::function<Values(Value)>& terms) {
-  if (count.known().value_or(0) <= kBlock) return reduce_once(combiners, count, terms, 0);
+  if (count.known().value_or(0) <= kTermsPerBlock) return reduce_once(combiners, count, terms, 0);
   auto block_totals = [&](Value block) {
-    const Value start = block * kBlock;
+    const Value start = block * kTermsPerBlock;
     auto terms_in_block = [&](Value index) { return terms(start + index); };
-    return reduce_once(combiners, lesser(count - start, kBlock), terms_in_block, 0);
+    return reduce_once(combiners, lesser(count - start, kTermsPerBlock), terms_in_block, 0);
   };
-  return reduce_once(combiners, (count + (kBlock - 1)) / kBlock, block_totals, ir::kOuterLoop);
+  return reduce_once(combiners, (count + (kTermsPerBlock - 1)) / kTermsPerBlock, block_totals, ir::kOuterLoop);
 }
 
 Values loop(Index count, const Values& state, const std::function<Values(Value, const Values&)>& step) {

@@ -4,6 +4,9 @@
 
 namespace cardumen::trace {
 
+/// Long sums go block by block, which keeps their rounding error small.
+constexpr int kTermsPerBlock = 4096;
+
 using Term = std::function<Value(Value index)>;
 
 /// Iterations must be independent: they may run in any order, or at once.

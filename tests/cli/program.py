@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -46,3 +47,20 @@ def at(variables):
 CATALOGUE = ask("list")
 ALGORITHMS = [each["name"] for each in CATALOGUE["algorithms"] if not each["several_objectives"]]
 FOR_SEVERAL = [each["name"] for each in CATALOGUE["algorithms"] if each["several_objectives"]]
+
+
+def start(*words, launcher=()):
+    command = [*map(str, launcher), PROGRAM, *map(str, words)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=ENVIRONMENT)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
+
+
+def outcome(result):
+    """What no device, clock or interruption may change."""
+    return {name: value for name, value in result.items() if name not in ("seconds", "device", "moves")}

@@ -148,3 +148,20 @@ def test_short_runs_fill_the_kernel_cache_between_them(tmp_path, monkeypatch):
             break
         time.sleep(0.01)
     assert any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("options", [{"compile": False}, {"compile": False, "algorithm": "pso"}, {}])
+def test_a_search_that_an_exception_ended_resumes_from_its_checkpoint(tmp_path, options):
+    def ridges(x):
+        return np.sum(x * x - np.cos(9 * x))
+
+    def failing(progress):
+        if progress.nfev > 300:
+            raise MemoryError
+
+    options = options | {"bounds": [(-5, 5)] * 3, "seed": 1, "evaluations": 2001}
+    with pytest.raises(MemoryError):
+        cardumen.minimize(ridges, callback=failing, checkpoint=tmp_path / "saved", **options)
+    resumed = cardumen.minimize(ridges, checkpoint=tmp_path / "saved", log=tmp_path / "log.csv", **options)
+    assert resumed.fingerprint == cardumen.minimize(ridges, **options).fingerprint
+    assert int((tmp_path / "log.csv").read_text().splitlines()[1].split(",")[1]) > 300

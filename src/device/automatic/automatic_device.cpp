@@ -10,7 +10,7 @@ AutomaticDevice::AutomaticDevice(const DeviceOptions& options, Rules rules)
       cpu_(open_cpu(options)),
       rules_(std::move(rules)),
       warn_(options.warn),
-      standby_(std::make_shared<Standby>(rules_.gpu)) {}
+      standby_(std::make_shared<Standby>(rules_.gpu, options.memory_limit)) {}
 
 std::unique_ptr<Executable> AutomaticDevice::load(std::shared_ptr<const ir::Module> module, const Launches& fused) {
   if (standby_->is_ruled_out()) return cpu_->load(std::move(module), fused);

@@ -170,8 +170,8 @@ void MovingExecutable::start_audition(Stretch& stretch) {
 /// All of it is read before any is written, so that a failure leaves the CPU's state whole.
 void MovingExecutable::fetch_state() {
   Snapshot::Fields fields;
-  gpu_->executable->keep({fields, false});
-  cpu_->keep({fields, true});
+  gpu_->executable->keep({fields, false}, true);
+  cpu_->keep({fields, true}, true);
   journal_.clear();
   journal_bytes_ = 0;
   since_fetch_ = {};

@@ -14,6 +14,9 @@ class MovingExecutable : public Executable {
   void advance(const Stretch& stretch) override;
   void run(const Launches& launches, int first_generation, int generations) override;
   void wait() override;
+  [[nodiscard]] bool copies_for_each_stretch() const override {
+    return (phase_ == Phase::moved ? gpu_->executable : cpu_)->copies_for_each_stretch();
+  }
   void write(ir::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
   void read(ir::BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override;
 

@@ -23,7 +23,7 @@ std::optional<std::string> first_gpu() {
     if (kind == "opencl" && !has_gpu_files()) break;
     try {
       const DeviceInfo first = devices_of_kind(kind).at(0);
-      if (!first.is_cpu) return first.name;
+      if (!first.is_cpu) return kind;
     } catch (const DeviceError&) {
       // `cardumen devices` tells what is missing.
     }
@@ -41,7 +41,8 @@ std::unique_ptr<Executable> Standby::load(std::shared_ptr<const ir::Module> modu
     const std::optional<std::string> name = kFirstProcess != getpid() ? std::nullopt : wanted_ ? wanted_ : first_gpu();
     if (!name) return nullptr;
     // A device warns only that its bits may differ.
-    device_ = open_device(*name, {.warn = [](const std::string& warning) { throw DeviceError("{}", warning); }});
+    device_ = open_device(*name, {.memory_limit = memory_limit_,
+                                  .warn = [](const std::string& warning) { throw DeviceError("{}", warning); }});
   }
   return device_->load(std::move(module), fused);
 }

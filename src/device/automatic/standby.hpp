@@ -11,7 +11,8 @@ namespace cardumen::device {
 /// `load`, which any thread may call.
 class Standby {
  public:
-  explicit Standby(std::optional<std::string> name) : wanted_(std::move(name)), is_ruled_out_(wanted_ == "none") {}
+  Standby(std::optional<std::string> name, double memory_limit)
+      : wanted_(std::move(name)), memory_limit_(memory_limit), is_ruled_out_(wanted_ == "none") {}
 
   /// Null if the machine has no GPU. Throws DeviceError or InputError if it has one that cannot take the module.
   std::unique_ptr<Executable> load(std::shared_ptr<const ir::Module> module, const Launches& fused);
@@ -26,6 +27,7 @@ class Standby {
 
  private:
   std::optional<std::string> wanted_;
+  double memory_limit_;
   std::atomic<bool> is_ruled_out_;
   std::mutex mutex_;
   std::unique_ptr<Device> device_;

@@ -11,7 +11,8 @@ namespace {
 class HostDevice : public Hardware {
  public:
   HostDevice(DeviceInfo info, std::optional<codegen::Target> target, DeviceOptions options)
-      : Hardware(std::move(info)), workshop_(std::make_shared<Workshop>(std::move(target), std::move(options))) {}
+      : Hardware(std::move(info), options),
+        workshop_(std::make_shared<Workshop>(std::move(target), std::move(options))) {}
 
  private:
   std::unique_ptr<Executable> build(std::shared_ptr<const ir::Module> module) override {

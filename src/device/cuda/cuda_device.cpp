@@ -47,10 +47,10 @@ struct Gpu {
 
 class CudaDevice : public Hardware {
  public:
-  CudaDevice(const Gpu& gpu, codegen::Schedule schedule)
-      : Hardware(gpu.info),
+  CudaDevice(const Gpu& gpu, const DeviceOptions& options)
+      : Hardware(gpu.info, options),
         architecture_(gpu.architecture),
-        schedule_(schedule),
+        schedule_(options.schedule),
         compiler_(gpu.compiler()),
         context_(std::make_shared<cuda::PrimaryContext>(gpu.handle)) {}
 
@@ -102,7 +102,7 @@ std::vector<DeviceInfo> list_cuda() {
 
 std::unique_ptr<Device> open_cuda(int number, const DeviceOptions& options) {
   driver().init(0U);
-  return std::make_unique<CudaDevice>(Gpu(number), options.schedule);
+  return std::make_unique<CudaDevice>(Gpu(number), options);
 }
 
 }  // namespace cardumen::device

@@ -132,6 +132,16 @@ void CudaExecutable::write(ir::BufferId buffer, std::uint64_t offset, std::span<
   driver().synchronize(stream_);
 }
 
+void CudaExecutable::write_meanwhile(ir::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) {
+  const PrimaryContext::Use use(*context_);
+  if (side_stream_ == nullptr) {
+    driver().create_stream(&side_stream_, kStreamNonBlocking);
+    own(driver().destroy_stream, side_stream_);
+  }
+  driver().upload(buffers_[buffer] + offset, bytes.data(), bytes.size(), side_stream_);
+  driver().synchronize(side_stream_);
+}
+
 void CudaExecutable::read(ir::BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) {
   const PrimaryContext::Use use(*context_);
   driver().download(bytes.data(), buffers_[buffer] + offset, bytes.size(), stream_);

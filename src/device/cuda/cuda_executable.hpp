@@ -40,6 +40,7 @@ class CudaExecutable : public Executable {
   void run(const Launches& launches, int first_generation, int generations) override;
   void wait() override;
   void write(ir::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
+  void write_meanwhile(ir::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) override;
   void read(ir::BufferId buffer, std::uint64_t offset, std::span<std::byte> bytes) override;
   [[nodiscard]] std::optional<SharedPlace> shared_place(ir::BufferId buffer) const override {
     return SharedPlace{buffers_[buffer], reinterpret_cast<std::uintptr_t>(stream_)};
@@ -61,6 +62,7 @@ class CudaExecutable : public Executable {
   bool cached_;
   Cleanups cleanups_;
   Stream stream_ = nullptr;
+  Stream side_stream_ = nullptr;
   std::vector<Function> functions_;
   std::vector<Address> buffers_;
   Address scratch_ = 0;

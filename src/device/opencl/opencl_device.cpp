@@ -75,7 +75,7 @@ bool uses(const ir::Module& module, ir::Type type) {
 class OpenClDevice : public Hardware {
  public:
   OpenClDevice(cl_device_id device, int number, DeviceOptions options)
-      : Hardware(describe(device, number)), device_(device), options_(std::move(options)) {}
+      : Hardware(describe(device, number), options), device_(device), options_(std::move(options)) {}
 
  private:
   std::unique_ptr<Executable> build(std::shared_ptr<const ir::Module> module) override {

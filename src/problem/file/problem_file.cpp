@@ -9,8 +9,9 @@ namespace cardumen::problem {
 namespace {
 
 const std::vector<std::string>& top_keys() {
-  static const std::vector<std::string> kKeys{"minimize",  "maximize", "subject_to", "data", "decimal",
-                                              "variables", "define",   "ode",        "run",  "version"};
+  static const std::vector<std::string> kKeys{"minimize",  "maximize", "subject_to", "data",   "decimal",
+                                              "variables", "define",   "ode",        "run",    "version",
+                                              "source",    "command",  "outputs",    "timeout"};
   return kKeys;
 }
 
@@ -20,7 +21,9 @@ void refuse_misplaced_keys(const Document& document) {
     if (!table.is_table()) continue;
     for (const auto& [key, value] : document.entries(table, "")) {
       const bool names_a_file = key.text == "data" && value.is_string() && value.as_string()->get().ends_with(".csv");
-      if (key.text == "minimize" || key.text == "maximize" || key.text == "subject_to" || names_a_file) {
+      if (key.text == "minimize" || key.text == "maximize" || key.text == "subject_to" || names_a_file ||
+          key.text == "command" ||
+          (key.text == "source" && value.is_string() && value.as_string()->get().ends_with(".c"))) {
         throw InputError("{}: '{}' stands under [{}]; move it above the first [table]", key.position(), key.text,
                          printable(table_name.str()));
       }
@@ -28,9 +31,48 @@ void refuse_misplaced_keys(const Document& document) {
   }
 }
 
+std::optional<OutsideStatement> read_outside(const Document& document, const std::filesystem::path& folder) {
+  const toml::table& root = document.root();
+  const toml::node* source = root.get("source");
+  const toml::node* command = root.get("command");
+  const toml::node* outputs = root.get("outputs");
+  const toml::node* timeout = root.get("timeout");
+  if (timeout != nullptr && command == nullptr) throw document.fault(*timeout, "a timeout is for a command");
+  if (source == nullptr && command == nullptr) {
+    if (outputs != nullptr)
+      throw document.fault(*outputs, "outputs are those of a source or a command, and there is neither");
+    return std::nullopt;
+  }
+  const toml::node& code = source != nullptr ? *source : *command;
+  if ((source != nullptr && command != nullptr) || root.contains("ode"))
+    throw document.fault(code, "give one of source, command and [ode]");
+
+  OutsideStatement outside{
+      .folder = folder, .outputs = {document.at(code.source(), "value")}, .names_outputs = outputs != nullptr};
+  if (outputs != nullptr) outside.outputs = document.texts(*outputs, "an output");
+  if (outside.outputs.empty()) throw document.fault(*outputs, "there must be at least one output");
+  if (timeout != nullptr && !(*(outside.timeout = document.number(*timeout, "the timeout")) > 0)) {
+    throw document.fault(*timeout, "the timeout must be above 0 seconds");
+  }
+  if (source != nullptr) {
+    if (document.text(code, "the source").text.empty()) throw document.fault(code, "the source has no name");
+    outside.source = folder / code.as_string()->get();
+    return outside;
+  }
+  if (!code.is_array() || document.texts(code, "a word of the command").empty()) {
+    throw document.fault(
+        code, R"(no shell reads a command, so write it as a list of words, such as ["python3", "model.py"])");
+  }
+  for (const toml::node& word : *code.as_array()) outside.command.push_back(word.as_string()->get());
+  return outside;
+}
+
 void read_objective(const Document& document, Statement& statement) {
   const toml::node* minimize = document.root().get("minimize");
   const toml::node* maximize = document.root().get("maximize");
+  if (minimize == nullptr && maximize == nullptr && statement.outside && statement.outside->outputs.size() == 1) {
+    return statement.objectives.push_back({statement.outside->outputs[0]});
+  }
   if (minimize == nullptr && maximize == nullptr) {
     throw InputError(R"({}: has no objective; write minimize = "..." or maximize = "..." at the top)", document.file());
   }
@@ -154,6 +196,7 @@ ProblemFile read_problem_file(const std::filesystem::path& path) {
 
   ProblemFile file{{.name = document.file()}, {}};
   Statement& statement = file.statement;
+  statement.outside = read_outside(document, path.parent_path());
   read_objective(document, statement);
   if (!root.contains("variables")) {
     throw InputError("{}: has no [variables]; add that table, with lines such as a = [0, 1]", document.file());

@@ -107,6 +107,7 @@ Graph::Tracer Graph::attach(ir::Module& module, Type real, const TermIds& output
     const Term& term = terms_[id];
     if (term.numbers && !is_literal(term)) {
       buffers.emplace(id, trace::Vector::constant(module, "data", real, *term.numbers));
+      module.buffers.back().is_data = true;
     }
     use.is_computed =
         !term.operands.empty() && (term.reading != Reading::elsewhere || uses[term.operands[0]].is_computed);

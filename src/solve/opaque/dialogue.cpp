@@ -12,7 +12,7 @@ Dialogue::Dialogue(const problem::Problem& problem, const run::Options& options,
                                             : algorithms::find_algorithm(*options.algorithm).ordering),
       ledger_(problem, encoding_, options, watch) {
   if (options.algorithm == "auto") {
-    evaluator_.emplace(problem, encoding_, device);
+    evaluator_.emplace(problem, encoding_, device, options.witness);
     agenda_.emplace(problem, options, encoding_, *evaluator_, ledger_);
   } else {
     // The ledger looks out for the target, so that a user who asks and tells may go on past it.
@@ -31,7 +31,8 @@ void Dialogue::begin_turn() {
                          .population = turn_.population,
                          .evaluations = turn_.evaluations,
                          .seed = turn_.seed,
-                         .precision = options_.precision};
+                         .precision = options_.precision,
+                         .witness = options_.witness};
   const run::Steering steering{.goals = {.patience = turn_.patience, .resolution = 1e-12},
                                .start = turn_.starts.empty() ? std::vector<double>{} : turn_.starts[0].genes};
   evolution_.emplace(problem_, own, steering, device_, ledger_);

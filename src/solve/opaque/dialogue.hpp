@@ -23,6 +23,9 @@ class Dialogue {
   std::optional<run::Stop> reason_to_stop(bool may_converge);
 
   [[nodiscard]] bool is_waiting() const { return is_waiting_; }
+  [[nodiscard]] bool is_before_a_partial_generation() {
+    return !agenda_ && evolution_->run().is_before_a_partial_generation();
+  }
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
 
   /// The best so far. At least one batch must have been told.

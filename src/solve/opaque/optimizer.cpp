@@ -15,6 +15,9 @@ Optimizer::Optimizer(std::vector<problem::Variable> variables, bool maximize, st
   const int guess = std::max(static_cast<int>(options.reference.size()), 2);
   problem_.take_gaps({.other_objectives = objectives.value_or(knows_objectives_ ? 1 : guess) - 1});
   endless_ = options_ = with_defaults(problem_, std::move(options));
+  if (options_.checkpoint || options_.log || options_.log_evaluations || options_.report || options_.front) {
+    throw InputError("an optimizer writes no files; minimize takes checkpoint, log, report and front");
+  }
   if (options_.runs) throw InputError("an optimizer makes one run; make one for each seed");
   run::check_options(problem_, options_);
   endless_.seconds = std::numeric_limits<double>::infinity();
@@ -65,7 +68,7 @@ void Optimizer::tell(std::span<const double> outcomes, problem::Gaps gaps) {
   dialogue_->ask()->write_outcomes(outcomes);
   dialogue_->tell();
   const Ledger& ledger = dialogue_->ledger();
-  history_.note({ledger.generations(), ledger.evaluations(), ledger.best().merit, {}}, watch_.clock.seconds());
+  history_.note({ledger.generations(), ledger.evaluations(), ledger.best().merit, {}, watch_.clock.seconds()});
 }
 
 std::optional<run::Stop> Optimizer::reason_to_stop() { return dialogue_->reason_to_stop(!options_.has_budget()); }

@@ -20,7 +20,7 @@ constexpr int kFewestProbes = 64;
 
 /// For each element of each constraint.
 std::vector<bool> equalities_of(const problem::Problem& problem, const problem::Encoding& encoding) {
-  if (problem.opaque) {
+  if (!problem.attach) {
     std::vector<bool> equalities(static_cast<std::size_t>(problem.gaps.size()), true);
     std::fill_n(equalities.begin(), problem.gaps.inequalities, false);
     return equalities;
@@ -28,7 +28,9 @@ std::vector<bool> equalities_of(const problem::Problem& problem, const problem::
   ir::Module module;
   const trace::Recording recording(module, "shapes");
   const Vector genes(module, "genes", encoding.real(), encoding.dimension());
-  const problem::Outcome outcome = problem.attach(module, encoding.real())(encoding.attach(module)(genes.all()));
+  std::vector<Array> inputs = encoding.attach(module)(genes.all());
+  inputs.insert(inputs.end(), static_cast<std::size_t>(problem.outputs), genes[0]);
+  const problem::Outcome outcome = problem.attach(module, encoding.real())(inputs);
   std::vector<bool> equalities;
   for (std::size_t k = 0; k < outcome.constraints.size(); ++k) {
     const Array gaps = outcome.constraints[k].left - outcome.constraints[k].right;
@@ -39,8 +41,9 @@ std::vector<bool> equalities_of(const problem::Problem& problem, const problem::
 
 }  // namespace
 
-Evaluator::Evaluator(const problem::Problem& problem, const problem::Encoding& encoding, device::Device& device)
-    : problem_(problem), encoding_(encoding), device_(device) {
+Evaluator::Evaluator(const problem::Problem& problem, const problem::Encoding& encoding, device::Device& device,
+                     problem::Witness witness)
+    : problem_(problem), encoding_(encoding), device_(device), witness_(std::move(witness)) {
   if (!problem.constraints.empty()) equalities_ = equalities_of(problem, encoding);
   const Reals grain = encoding.grain();
   for (std::size_t k = 0; k < grain.size(); ++k) {
@@ -52,6 +55,12 @@ Evaluator::Evaluator(const problem::Problem& problem, const problem::Encoding& e
   trace_stages(module);
   module_ = std::make_shared<ir::Module>(ir::simplify(std::move(module)));
   operations_ = ir::count_operations(*module_, module_->stages[0]) + problem.unseen_operations;
+  if (!witness_) return;
+  // Traced again, since the count of operations steers the search and must not depend on a log.
+  module = {};
+  transcript_.emplace(module, problem, encoding.real(), capacity_);
+  trace_stages(module);
+  module_ = std::make_shared<ir::Module>(ir::simplify(std::move(module)));
 }
 
 Reals Evaluator::continuity() const {
@@ -79,7 +88,9 @@ void Evaluator::trace_stages(ir::Module& module) {
   auto variables_of = [&](Value item) {
     const Array x = fma(lengths[item], vectors.row(directions[item]), vectors.row(bases[item]));
     genes.put_row(item, box.confine(select(*is_continuous != 0, folded.genes_at(x), x.to(real))));
-    return decode(genes.row(item));
+    std::vector<Array> variables = decode(genes.row(item));
+    if (transcript_) transcript_->note_point(item, variables);
+    return variables;
   };
   if (problem_.opaque) {
     port_.emplace(module, problem_, real, capacity_);
@@ -88,7 +99,9 @@ void Evaluator::trace_stages(ir::Module& module) {
   const problem::Model model = port_ ? nullptr : problem_.attach(module, real);
   trace::add_stage(module, "probe", [&](Value item) {
     const problem::Outcome outcome = port_ ? port_->receive(item) : model(variables_of(item));
-    scores.put(item, population::Score::of(problem_, outcome));
+    const population::Score score = population::Score::of(problem_, outcome);
+    scores.put(item, score);
+    if (transcript_) transcript_->note_outcome(item, outcome, score.violation);
     int first = 0;
     for (const problem::Sides& sides : outcome.constraints) {
       const Array gap = sides.left - sides.right;
@@ -114,6 +127,7 @@ std::span<const Reading> Evaluator::read() {
   const Reals costs = executable_->read_numbers(buffers_.costs, 0, count);
   const Reals violations = executable_->read_numbers(buffers_.violations, 0, count);
   gaps_ = executable_->read_numbers(buffers_.gaps, 0, count * equalities_.size());
+  if (transcript_) witness_(transcript_->read(*executable_, 0, count_));
   readings_.clear();
   for (std::size_t k = 0; k < count; ++k) {
     readings_.push_back(

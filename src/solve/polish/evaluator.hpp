@@ -3,6 +3,7 @@
 #include "device/device.hpp"
 #include "problem/encoding.hpp"
 #include "problem/exchange.hpp"
+#include "problem/transcript.hpp"
 #include "run/result.hpp"
 #include "solve/polish/vectors.hpp"
 
@@ -40,7 +41,8 @@ struct Reading {
 class Evaluator {
  public:
   /// Traces the problem. It is loaded on the device by the first launch.
-  Evaluator(const problem::Problem& problem, const problem::Encoding& encoding, device::Device& device);
+  Evaluator(const problem::Problem& problem, const problem::Encoding& encoding, device::Device& device,
+            problem::Witness witness);
 
   /// There may be at most `capacity()` probes, and as many vectors.
   void launch(const Probes& probes);
@@ -82,6 +84,8 @@ class Evaluator {
   const problem::Problem& problem_;
   const problem::Encoding& encoding_;
   device::Device& device_;
+  problem::Witness witness_;
+  std::optional<problem::Transcript> transcript_;
   std::vector<int> continuous_;
   std::vector<bool> equalities_;
   int capacity_;

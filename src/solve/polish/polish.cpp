@@ -53,8 +53,10 @@ void Polish::receive() {
   runners_.remove_if([](const Runner& runner) { return runner.descent.is_over(); });
 }
 
-std::vector<Find> Polish::complete() {
-  while (ledger_.generations_left() > 0 && !ledger_.must_stop() && launch()) receive();
+std::vector<Find> Polish::complete(Logbook& logbook) {
+  if (const std::optional<Snapshot> unfinished = logbook.unfinished()) keep(*unfinished);
+  auto keep_own = [&](const Snapshot& snapshot) { keep(snapshot); };
+  while (!logbook.pause(ledger_.generations_left() == 0 || ledger_.must_stop(), keep_own) && launch()) receive();
   return std::move(finds_);
 }
 

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "solve/ledger.hpp"
+#include "solve/logbook.hpp"
 #include "solve/polish/descent.hpp"
 
 namespace cardumen::solve {
@@ -18,7 +18,7 @@ class Polish {
   void receive();
 
   /// Both, to the end or until the ledger says stop, for a traced problem.
-  std::vector<Find> complete();
+  std::vector<Find> complete(Logbook& logbook);
 
   [[nodiscard]] bool is_over() const { return started_ == finds_.size() && runners_.empty(); }
   [[nodiscard]] const std::vector<Find>& finds() const { return finds_; }

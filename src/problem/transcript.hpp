@@ -1,0 +1,46 @@
+#pragma once
+
+#include "device/device.hpp"
+#include "problem/problem.hpp"
+#include "trace/buffer.hpp"
+
+namespace cardumen::problem {
+
+/// Gets evaluations as rows: the objectives, the violation, and then the variables. Several threads may call it.
+using Witness = std::function<void(const pareto::Points& rows)>;
+
+/// A copy of each evaluation of one launch, for a witness.
+class Transcript {
+ public:
+  Transcript(ir::Module& module, const Problem& problem, ir::Type real, int capacity)
+      : objectives_(problem.objectives()),
+        rows_(module, "transcript", real, capacity, objectives_ + 1 + problem.dimension()) {
+    module.buffers[rows_.id()].is_transient = true;
+  }
+
+  void note_point(trace::Value item, const std::vector<trace::Array>& variables) const {
+    int first = objectives_ + 1;
+    for (const trace::Array& variable : variables) {
+      trace::for_each(variable.size(), [&](trace::Value j) { rows_.put(item, j + first, variable[j]); });
+      first += variable.size();
+    }
+  }
+
+  void note_outcome(trace::Value item, const Outcome& outcome, trace::Value violation) const {
+    rows_.put(item, 0, outcome.objective);
+    for (int column = 1; const trace::Value value : outcome.other_objectives) rows_.put(item, column++, value);
+    rows_.put(item, objectives_, violation);
+  }
+
+  [[nodiscard]] pareto::Points read(device::Executable& executable, int run, int count) const {
+    const ir::Module& module = executable.module();
+    return {rows_.columns(), executable.read_numbers(rows_.id(), module.start_of(rows_.id(), run),
+                                                     static_cast<std::uint64_t>(count) * rows_.columns())};
+  }
+
+ private:
+  int objectives_;
+  trace::Matrix rows_;
+};
+
+}  // namespace cardumen::problem

@@ -1,0 +1,24 @@
+#include "run/watch.hpp"
+
+namespace cardumen::run {
+
+std::optional<Stop> Watch::own_reason_to_stop() const {
+  if (is_interrupted()) return Stop::interrupted;
+  if (seconds && clock.seconds() >= *seconds) return Stop::seconds;
+  return std::nullopt;
+}
+
+std::optional<Stop> Watch::reason_to_stop() const {
+  const std::optional<Stop> own = own_reason_to_stop();
+  const double agreed = greatest(own ? static_cast<double>(*own) : -1);
+  return agreed < 0 ? std::nullopt : std::optional(static_cast<Stop>(static_cast<int>(agreed)));
+}
+
+void Watch::report(const std::function<Progress()>& progress) const {
+  constexpr double kSecondsPerProgress = 0.2;
+  if (!show_progress || greatest(clock.seconds() - last_report) < kSecondsPerProgress) return;
+  show_progress(progress());
+  last_report = clock.seconds();
+}
+
+}  // namespace cardumen::run

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "problem/problem.hpp"
+#include "run/checkpoint.hpp"
+#include "run/options.hpp"
+
+namespace cardumen::solve {
+
+/// Enters a search in a new checkpoint, or makes sure that an old one is of this search and throws InputError if it is
+/// not. `options` have their defaults. They get the checkpoint's seed, unless one was asked for, and its pace.
+void enter(run::Checkpoint& checkpoint, const problem::Problem& problem, run::Options& options, bool has_own_seed);
+
+}  // namespace cardumen::solve

@@ -1,0 +1,186 @@
+"""Searches that are stopped, killed and resumed, and their logs."""
+
+import csv
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+from program import (
+    ENVIRONMENT,
+    EXAMPLES,
+    PROGRAM,
+    ROOT,
+    SOLAR_CELL,
+    ask,
+    call,
+    outcome,
+    parse,
+    refusal,
+    start,
+    wait_for,
+)
+
+SEARCHES = {
+    "de": ["rastrigin", "--algorithm", "de", "--population", 33],
+    "l-shade": ["rastrigin", "--algorithm", "l-shade", "--runs", 3],
+    "nsga3": ["dtlz2", "--algorithm", "nsga3", "--population", 20],
+    "auto": [EXAMPLES / "welded_beam.toml"],
+    "auto runs": [SOLAR_CELL, "--runs", 3],
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return tmp_path / "search.ckpt"
+
+
+def written_at(path):
+    return path.stat().st_mtime_ns if path.exists() else 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SEARCHES)
+def test_a_search_that_is_killed_at_twenty_random_moments_ends_with_the_same_bits(name, saved):
+    evaluations = {"de": 1_500_003, "nsga3": 80_003, "auto": 800_003}.get(name, 300_003)
+    words = ["run", *SEARCHES[name], "--seed", 1, "--evaluations", evaluations, "--device", "interpreter"]
+    expected = ask(*words)
+    moments, kills = random.Random(1), 0
+    while kills < 20:
+        before = written_at(saved)
+        with start(*words, "--checkpoint", saved, "--checkpoint-every", 0.002, "--json") as process:
+            wait_for(lambda: process.poll() is not None or written_at(saved) != before)  # noqa: B023
+            time.sleep(moments.random() * expected["seconds"] / 40)
+            process.kill()
+            printed = process.stdout.read()
+        kills += process.returncode == -signal.SIGKILL
+        if process.returncode != -signal.SIGKILL:  # it ended first, so another begins
+            assert outcome(parse(printed)) == outcome(expected)
+            saved.unlink()
+    assert outcome(ask(*words, "--checkpoint", saved, "--device", "cpu")) == outcome(expected)
+
+
+def test_every_algorithm_resumes_on_another_device(algorithm, saved):
+    words = ["run", "rastrigin", "--algorithm", algorithm, "--dimension", 3, "--seed", 1, "--evaluations", 5003]
+    first = ask(*words, "--checkpoint", saved, "--device", "interpreter", "--target", 3)
+    found = ask(*words, "--checkpoint", saved, "--device", "opencl" if algorithm == "de" else "cpu")
+    assert first["evaluations"] <= found["evaluations"] == 5003
+    assert outcome(found) == outcome(ask(*words))
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_a_finished_search_repeats_its_result_and_a_larger_budget_extends_it(name, saved):
+    words = ["run", *SEARCHES[name], "--checkpoint", saved, "--evaluations"]
+    first = ask(*words, 1001)
+    assert outcome(ask(*words, 1001)) == outcome(first)
+    longer = ask(*words, 3001)
+    assert (longer["seed"], longer["evaluations"]) == (first["seed"], 3001 * len(first.get("runs", [0])))
+    assert name == "nsga3" or longer["best"]["value"] <= first["best"]["value"]
+    if name in ("de", "nsga3"):  # they have no schedule
+        assert outcome(longer) == outcome(ask("run", *SEARCHES[name], "--evaluations", 3001, "--seed", first["seed"]))
+    assert "past this budget" in refusal(*words, 500)
+
+
+def test_a_search_that_converged_goes_on_with_a_budget_and_seconds_add_up(saved):
+    words = ["run", "sphere", "--algorithm", "de", "--dimension", 2, "--checkpoint", saved]
+    first = ask(*words, "--target", 1e-3)
+    assert ask(*words, "--generations", first["generations"] + 9)["generations"] == first["generations"] + 9
+    spent = ask(*words, "--seconds", 0.2)
+    assert ask(*words, "--seconds", 0.2)["generations"] == spent["generations"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_and_prints_the_best_so_far(number, saved, tmp_path):
+    words = ["run", *SEARCHES["de"], "--seed", 1, "--checkpoint", saved]
+    with start(*words, "--seconds", 100, "--log", tmp_path / "log.csv", "--json") as process:
+        wait_for((tmp_path / "log.csv").exists)
+        process.send_signal(number)
+        stopped = parse(process.stdout.read())
+    assert (process.returncode, stopped["stop"]) == (130, "interrupted")
+    assert ask(*words, "--generations", stopped["generations"])["fingerprint"] == stopped["fingerprint"]
+    assert "past this budget" in refusal(*words, "--generations", 0) or stopped["generations"] == 0
+
+
+def test_what_is_not_this_searchs_whole_checkpoint_is_refused_and_left_alone(saved, problem):
+    path = problem("(a - 1)^2", "a = [0, 2]")
+    words = ["--algorithm", "de", "--generations", 3, "--checkpoint", saved]
+    ask("run", path, *words, "--seed", 1)
+    sound = saved.read_bytes()
+    for damaged, cause in [
+        (sound[: len(sound) // 2], "cut short or damaged"),
+        (sound[:25], "cut short or damaged"),
+        (sound[:-9] + b"?" + sound[-8:], "cut short or damaged"),
+        (sound.replace(b"checkpoint 1", b"checkpoint 2"), "a later release"),
+        (b"my notes", "not a checkpoint"),
+    ]:
+        saved.write_bytes(damaged)
+        assert f"{saved}: " in (message := refusal("run", path, *words))
+        assert (cause in message, saved.read_bytes()) == (True, damaged)
+    saved.write_bytes(sound)
+    assert "seed is 1 and not 2" in refusal("run", path, *words, "--seed", 2)
+    assert "algorithm is de and not pso" in refusal("run", path, *words, "--algorithm", "pso")
+    assert "give other values" in refusal("run", problem("(a - 1.001)^2", "a = [0, 2]"), *words)
+    assert "differs in its variables" in refusal("run", problem("(a - 1)^2", "a = [0, 3]"), *words)
+    assert saved.read_bytes() == sound
+
+
+def test_a_full_disk_leaves_the_last_good_checkpoint(saved):
+    words = ["run", *SEARCHES["de"], "--checkpoint", saved, "--generations"]
+    ask(*words, 5)
+    sound = saved.read_bytes()
+    done = subprocess.run(
+        [PROGRAM, *map(str, words), "50"],
+        capture_output=True,
+        text=True,
+        env=ENVIRONMENT,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+    )
+    assert "the last good checkpoint, if any, stays" in done.stderr
+    assert (done.returncode, saved.read_bytes(), list(saved.parent.iterdir())) == (0, sound, [saved])
+
+
+@pytest.mark.parametrize("name", ["l-shade", "nsga3", "auto"])
+def test_a_checkpoint_of_format_1_resumes(name, saved):
+    shutil.copy(ROOT / "tests" / "formats" / f"checkpoint-1-{name}.ckpt", saved)
+    words = [
+        "run",
+        "dtlz2" if name == "nsga3" else "rastrigin",
+        "--dimension",
+        3,
+        "--algorithm",
+        name,
+        "--population",
+        8,
+    ]
+    found = ask(*words, "--evaluations", 3000, "--checkpoint", saved)
+    assert outcome(found) == outcome(ask(*words, "--evaluations", 3000, "--seed", 77))
+
+
+def rows_of(path):
+    return [{name: float(cell) for name, cell in row.items()} for row in csv.DictReader(path.read_text().splitlines())]
+
+
+@pytest.mark.parametrize("name", ["auto", "de", "snes"])
+def test_the_logs_have_each_generation_and_each_evaluation_and_change_nothing(name, problem, tmp_path):
+    path = problem(
+        "(a - 1)^2 + n", "a = [0, 2]\nn = { bounds = [1, 5], type = 'integer' }", "subject_to = ['a <= 0.5']"
+    )
+    words = ["run", path, "--algorithm", name, "--seed", 1, "--evaluations", 9001]
+    found = ask(*words, "--log", tmp_path / "log.csv", "--log-evaluations", tmp_path / "all.csv")
+    assert outcome(found) == outcome(ask(*words))
+    generations, evaluations = rows_of(tmp_path / "log.csv"), rows_of(tmp_path / "all.csv")
+    assert (generations[-1]["evaluations"], generations[-1]["best"]) == (9001, found["best"]["value"])
+    assert name == "auto" or [row["generation"] for row in generations] == list(range(found["generations"] + 1))
+    assert len(evaluations) == 9001
+    assert all(row["value"] == (row["a"] - 1) * (row["a"] - 1) + row["n"] for row in evaluations)
+    assert all(row["violation"] == max(row["a"] - 0.5, 0) for row in evaluations)
+
+
+def test_two_outputs_cannot_share_a_file(tmp_path):
+    assert "two different files" in refusal(
+        "run", "sphere", "--log", tmp_path / "a.csv", "--log-evaluations", tmp_path / "a.csv"
+    )
+    assert "needs a checkpoint" in call("run", "sphere", "--checkpoint-every", 5, status=2).stderr
