@@ -8,6 +8,7 @@ import argparse
 import json
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 from catalogue_peers import Case, front_by_peer, true_front, value_by_peer
@@ -57,12 +58,16 @@ def quality(case: Case, seed: int, *, is_own: bool) -> float:
         return cardumen.igd([point["values"] for point in front], true_front(case.problem))
     if not is_own:
         return max(value_by_peer(case, seed), FLOOR)
-    options = {"algorithm": case.algorithm, "population": case.population, "evaluations": case.evaluations}
+    options: dict[str, Any] = {
+        "algorithm": case.algorithm,
+        "population": case.population,
+        "evaluations": case.evaluations,
+    }
     function = FUNCTIONS[case.problem]
     result = cardumen.minimize(
         lambda x: function(x, np), [(-5, 5)] * case.dimension, seed=seed, compile=True, **options
     )
-    return max(result.fun, FLOOR)
+    return max(float(result.fun), FLOOR)
 
 
 def main() -> None:

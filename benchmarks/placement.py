@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from program import EXAMPLES, cardumen
+from program import EXAMPLES, Outcome, cardumen
 
 REPEATS = 3
 GRID = [(64, 10, 200), (1024, 10, 2000), (1024, 32, 6000), (16_384, 32, 400), (65_536, 128, 40)]
@@ -19,13 +19,20 @@ def beside_the_better(other: str, grid: list[tuple[int, int, int]], *words: obje
     print(f"| Population, variables, generations | cpu | {other} | auto | Ends on | Allowed |\n|" + " --- |" * 6)
     for sizes in grid:
         for device in ("cpu", other):
-            cardumen("run", *search(*sizes)[:-2], "--seconds", 1.5, "--device", device, **variables)
-        runs = {device: [] for device in ("cpu", other, "auto")}
+            cardumen("run", *search(*sizes)[:-2], "--seconds", 1.5, "--device", device, variables=variables)
+        runs: dict[str, list[Outcome]] = {device: [] for device in ("cpu", other, "auto")}
         for _ in range(REPEATS):
             for device, own in runs.items():
                 if not own or device == "auto" or own[0].seconds < 3 * min(each[0].seconds for each in runs.values()):
                     own.append(
-                        cardumen("run", *search(*sizes), *words, "--device", device, CARDUMEN_GPU=other, **variables)
+                        cardumen(
+                            "run",
+                            *search(*sizes),
+                            *words,
+                            "--device",
+                            device,
+                            variables=variables | {"CARDUMEN_GPU": other},
+                        )
                     )
         assert len({run.output["fingerprint"] for own in runs.values() for run in own}) == 1
         seconds = [median(run.seconds for run in own) for own in runs.values()]

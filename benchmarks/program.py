@@ -23,10 +23,14 @@ class Outcome:
     peak_bytes: int
 
 
-def cardumen(*words: object, cold: bool = False, as_json: bool = True, **variables: str) -> Outcome:
+def cardumen(
+    *words: object, cold: bool = False, as_json: bool = True, variables: dict[str, str] | None = None
+) -> Outcome:
     """A cold run starts with an empty kernel cache."""
     with tempfile.TemporaryDirectory() as empty:
-        environment = os.environ | {"CARDUMEN_CACHE": empty if cold else str(ROOT / ".cache" / "kernels")} | variables
+        environment = (
+            os.environ | {"CARDUMEN_CACHE": empty if cold else str(ROOT / ".cache" / "kernels")} | (variables or {})
+        )
         command = [PROGRAM, *map(str, words), *["--json"] * as_json]
         start = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment) as process:
@@ -51,5 +55,5 @@ def seconds_per_generation(*words: object) -> float:
         return float(cardumen("run", *words, "--seed", 1, "--generations", generations).output["seconds"])
 
     cardumen("run", *words, "--seconds", SECONDS_TO_COMPILE)
-    generations = max(cardumen("run", *words, "--seconds", 0.5).output["generations"], 5)
+    generations: int = max(cardumen("run", *words, "--seconds", 0.5).output["generations"], 5)
     return statistics.median((seconds(generations) - seconds(0)) / generations for _ in range(3))

@@ -45,13 +45,14 @@ def with_evox(heat: Heat, mode: str) -> Advance:
             return rastrigin(points, torch)
 
     size, bound = heat.population, torch.full((heat.dimension,), BOUND)
-    algorithm = {
+    makers: dict[str, Callable[[], Any]] = {
         "de": lambda: algorithms.DE(size, -bound, bound),
         "pso": lambda: algorithms.PSO(size, -bound, bound),
         "open-es": lambda: algorithms.OpenES(size, bound / 2, 0.1, 0.5, "adam"),
         "cma-es": lambda: algorithms.CMAES(bound / 2, 2.0, size),
         "nsga2": lambda: algorithms.NSGA2(size, 3, bound * 0, bound / BOUND),
-    }[heat.algorithm]()
+    }
+    algorithm = makers[heat.algorithm]()
     workflow = StdWorkflow(algorithm, DTLZ2(heat.dimension, 3) if heat.algorithm == "nsga2" else Rastrigin())
     workflow.init_step()
     step = (

@@ -73,9 +73,8 @@ def start_and_memory(_: Path) -> None:
         print(f"Solar cell, {algorithm}, empty cache, 20 seeds: {times_of(runs)}")
     for shape in (("de", 16_384, 1024), ("de", 4_000_000, 4), ("open-es", 1024, 10**6)):
         run = cardumen("run", *search("rastrigin", *shape), "--generations", 1, as_json=False)
-        print(
-            f"{name_of(search('rastrigin', *shape))}: {run.peak_bytes / 1e6:.0f} MB, {run.seconds:.1f} s for two populations"
-        )
+        name = name_of(search("rastrigin", *shape))
+        print(f"{name}: {run.peak_bytes / 1e6:.0f} MB, {run.seconds:.1f} s for two populations")
 
 
 if __name__ == "__main__":

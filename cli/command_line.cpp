@@ -82,8 +82,9 @@ class CommandLine {
       return kBadInput;
     }
     request_.command = "cardumen";
-    for (const char* word : std::span(words + 1, words + count))
+    for (const char* word : std::span(words + 1, words + count)) {
       request_.command += fmt::format(" {}", shell_word(word));
+    }
     const Action action = actions_.at(app_.get_subcommands()[0]);
     return action == run_search || Ranks::Place::of_this_process().rank == 0 ? action(request_) : kDone;
   }

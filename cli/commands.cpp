@@ -43,8 +43,9 @@ problem::Evaluation evaluate_at(const Task& task, const std::string& text) {
     }
   }
   problem::Evaluation evaluation = problem::evaluate(task.problem, point, task.options.precision);
-  if (const auto complaint = task.problem.outside ? task.problem.outside->complaint() : std::nullopt)
+  if (const auto complaint = task.problem.outside ? task.problem.outside->complaint() : std::nullopt) {
     StatusLine().warn(*complaint);
+  }
   return evaluation;
 }
 

@@ -93,8 +93,9 @@ Task prepare(const Request& request) {
   }
   options = with_flags(request, options);
   Task task{problem::formulate(file.statement), options, nullptr};
-  if (read.second)
+  if (read.second) {
     task.resized = [resize = read.second](int dimension) { return problem::formulate(resize(dimension)); };
+  }
   return task;
 }
 

@@ -18,8 +18,9 @@ Member member_of(const population::Candidate& candidate) {
 
 trace::Array as_row(const Array& array, int width, const char* role) {
   const trace::Array given = unwrapped(array);
-  if (given.size() != 1 && given.size() != width)
+  if (given.size() != 1 && given.size() != width) {
     throw InputError("{} has {} numbers, and must have {}", role, given.size(), width);
+  }
   return {width, [given](trace::Value j) { return given[given.size() == 1 ? trace::Index(0) : trace::Index(j)]; }};
 }
 
@@ -33,12 +34,14 @@ class MemberDraws : public Draws {
   Array normal(int size) override { return wrapped(random_.normal(size)); }
 
   std::vector<Member> others(int count) override {
-    if (count >= least_population_)
+    if (count >= least_population_) {
       throw InputError("{} other members need a least_population of {}", count, count + 1);
+    }
     algorithms::DistinctDraws draws(self_.index, random_);
     std::vector<Member> members;
-    for (int k = 0; k < count; ++k)
+    for (int k = 0; k < count; ++k) {
       members.push_back(member_of(search_.population.parent(draws.below(search_.population.size()))));
+    }
     return members;
   }
 
@@ -149,8 +152,9 @@ void add_algorithm(const Algorithm& algorithm) {
         "an algorithm needs a name, a definition, and a population no smaller than its least, which is at least 1");
   }
   std::vector<algorithms::Option> options;
-  for (const auto& [name, help, initial, least, most] : algorithm.options)
+  for (const auto& [name, help, initial, least, most] : algorithm.options) {
     options.push_back({name, help, initial, least, most});
+  }
   algorithms::add_algorithm({.name = algorithm.name,
                              .summary = algorithm.summary,
                              .paper = algorithm.paper,

@@ -82,8 +82,9 @@ Array Array::slice(int start, int stop, int step) const {
 }
 
 Array Array::reshape(const std::vector<int>& shape) const {
-  if (std::any_of(shape.begin(), shape.end(), [](int length) { return length < 0; }))
+  if (std::any_of(shape.begin(), shape.end(), [](int length) { return length < 0; })) {
     throw InputError("a length cannot be negative");
+  }
   return wrapped(trace::reshape(unwrapped(*this), shape), state_->cost);
 }
 

@@ -113,8 +113,9 @@ Result search_by_calls(const std::function<double(std::span<const double> x, std
     const double value = objective(x, outcome.subspan(1 + gaps));
     if (constraints) {
       const std::vector<double> values = constraints(x);
-      if (values.size() != gaps)
+      if (values.size() != gaps) {
         throw InputError("the constraints gave {} values at first, and now {}", gaps, values.size());
+      }
       std::copy(values.begin(), values.end(), outcome.begin() + 1);
     }
     outcome[0] = value;
@@ -165,8 +166,9 @@ Result detail::minimize_plain(const PlainObjectives& objectives, const PlainCons
                               const Bounds& bounds, const Options& options) {
   auto first_of = [&](std::span<const double> x, std::span<double> others) {
     const std::vector<double> values = objectives(x);
-    if (values.size() != 1 + others.size())
+    if (values.size() != 1 + others.size()) {
       throw InputError("the objectives gave {} values at first, and now {}", 1 + others.size(), values.size());
+    }
     std::copy(values.begin() + 1, values.end(), others.begin());
     return values[0];
   };

@@ -24,8 +24,9 @@ Optimizer::Rows Optimizer::ask() {
   const std::vector<double> points = state_->engine.ask();
   const int dimension = state_->engine.problem().dimension();
   Rows rows;
-  for (auto first = points.begin(); first != points.end(); first += dimension)
+  for (auto first = points.begin(); first != points.end(); first += dimension) {
     rows.emplace_back(first, first + dimension);
+  }
   return rows;
 }
 

@@ -22,8 +22,9 @@ Trace::Trace(ir::Type real) : real(real), number(++traces_made), outer_(std::exc
 Trace::~Trace() { open_trace = outer_; }
 
 const Trace& Trace::current() {
-  if (open_trace == nullptr)
+  if (open_trace == nullptr) {
     throw InputError("an Array can be computed with only inside a function that is being traced");
+  }
   return *open_trace;
 }
 
@@ -37,8 +38,9 @@ Array wrapped(const trace::Array& array, int cost) {
 trace::Array unwrapped(const Array& array) {
   Array::State& state = array.state();
   const Trace& trace = Trace::current();
-  if (state.traced && state.trace_number != trace.number)
+  if (state.traced && state.trace_number != trace.number) {
     throw InputError("this Array was left over from another trace");
+  }
   if (state.traced) return *state.traced;
   if (state.shape.empty()) return trace::constant(trace.real, state.numbers[0]);
   return problem::constant_array("data", trace.real, state.numbers);

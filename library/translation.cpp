@@ -51,8 +51,9 @@ run::Options engine_options(const Options& options) {
 }
 
 problem::Gaps gaps_of(int values, int equalities, std::int64_t objectives) {
-  if (equalities < 0 || equalities > values)
+  if (equalities < 0 || equalities > values) {
     throw InputError("equalities is {}, and the constraints give {} values", equalities, values);
+  }
   problem::check_objective_count(objectives);
   return {values - equalities, equalities, static_cast<int>(objectives) - 1};
 }

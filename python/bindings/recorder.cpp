@@ -34,8 +34,9 @@ class Pen {
   Value value(Id id) {
     if (id >= builder().program().nodes.size()) throw std::logic_error("a value of another trace");
     constexpr std::size_t kMostNodes = 200'000;
-    if (builder_->program().nodes.size() > kMostNodes)
+    if (builder_->program().nodes.size() > kMostNodes) {
       throw std::length_error("the function is too long, with its loops unrolled");
+    }
     return Value(id);
   }
 
@@ -66,8 +67,9 @@ void bind_arithmetic(nb::class_<Pen>& pen) {
   });
   pen.def("apply", [](Pen& self, std::string_view name, const Ids& ids) {
     const auto found = trace::named_functions().find(name);
-    if (found == trace::named_functions().end() || found->second.arity != ids.size())
+    if (found == trace::named_functions().end() || found->second.arity != ids.size()) {
       throw std::logic_error("no such function");
+    }
     return found->second.body(self.values(ids)).id();
   });
 }

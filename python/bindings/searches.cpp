@@ -88,8 +88,9 @@ nb::dict search(Caller& caller, const problem::Problem& problem, run::Options op
     if (history.note(seen) && (may_raise || !callback.is_none())) before = problem::flattened(seen.point());
     if (callback.is_none() ||
         (seen.generations == 0 && (options.algorithm.value_or("auto") != "auto" || problem.has_several_objectives())) ||
-        caller.wants_to_stop())
+        caller.wants_to_stop()) {
       return;
+    }
     const run::Merit best = history.entries().back().best;
     caller.attempt([&] {
       const double value = run::evaluation_of(problem, best, options.precision).value;
@@ -131,8 +132,9 @@ nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorde
     return advice::study(problem, task.options, questions, watch_for(caller, warnings), &called);
   }();
   const report::Origin origin{{}, "cardumen.compare"};
-  for (const std::string& failure : page.write([&] { return report::comparison_page(problem, study, origin); }))
+  for (const std::string& failure : page.write([&] { return report::comparison_page(problem, study, origin); })) {
     warnings.push_back(failure);
+  }
   return nb::make_tuple(report::comparison_json(problem, study, origin),
                         report::comparison_text(problem, study, origin), warnings, caller.error());
 }
@@ -148,8 +150,9 @@ nb::tuple probe(const std::map<std::string, std::string>& given, const std::stri
     const nb::gil_scoped_release released;
     return measure::probe(options.device, options.threads, count, watch_for(caller, warnings));
   }();
-  for (const std::string& failure : page.write([&] { return report::probe_page(found, "cardumen.probe"); }))
+  for (const std::string& failure : page.write([&] { return report::probe_page(found, "cardumen.probe"); })) {
     warnings.push_back(failure);
+  }
   return nb::make_tuple(report::probe_json(found), report::probe_text(found), warnings, caller.error());
 }
 

@@ -107,7 +107,8 @@ class SeveralValuesError(TypeError):
 
 
 def refusal_of_values(count: int, shown: str, expected: int = 1) -> TypeError:
-    text = f"the objective must return {'one real number' if expected == 1 else f'{expected} numbers'}, and returned {shown}"
+    wanted = "one real number" if expected == 1 else f"{expected} numbers"
+    text = f"the objective must return {wanted}, and returned {shown}"
     is_several = expected == 1 and 1 < count <= _core.most_objectives
     return SeveralValuesError(text, count) if is_several else TypeError(text)
 
@@ -152,7 +153,7 @@ class Statement:
         values = numbers_in(self.objective(x.copy(), *self.args), "the objectives")
         if values.size != self.objectives:
             raise refusal_of_values(values.size, f"an array of shape {values.shape}", self.objectives)
-        return values.ravel().tolist()  # type: ignore[no-any-return]
+        return values.ravel().tolist()
 
     def count_objectives(self) -> None:
         """By one call."""

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cardumen import _core
 from cardumen._compiler.tape import UntraceableError
@@ -132,8 +133,9 @@ class Compiled:
         """Those of the points that the real functions find feasible, with their real values."""
         real = np.array([self.real_outcome(x) for x in points])
 
-        def are_sound() -> Reals:
-            return ~self.gaps.excess(real[:, 1:], self._precision).any(axis=1) & ~np.isnan(real).any(axis=1)  # type: ignore[no-any-return]
+        def are_sound() -> NDArray[np.bool_]:
+            breaks = self.gaps.excess(real[:, 1:], self._precision).any(axis=1)
+            return np.asarray(~breaks & ~np.isnan(real).any(axis=1))
 
         with np.errstate(all="ignore"):
             agree = self._are_close(real, self._evaluated(points)[:, :-1]).all(axis=1)

@@ -25,8 +25,9 @@ std::vector<Entrant> entrants_on(const device::DeviceInfo& device, const problem
   std::vector<Entrant> entrants;
   if (options.algorithm.value_or("auto") == "auto") {
     options.algorithm = "auto";
-    if (options.set.empty() && !problem.has_several_objectives())
+    if (options.set.empty() && !problem.has_several_objectives()) {
       entrants.push_back({"the default solver", device, options});
+    }
     options.algorithm = run::plain_algorithm(problem);
   }
   const int small = run::Blueprint(problem, options).plan.timetable.capacity();

@@ -97,8 +97,9 @@ const std::deque<Algorithm>& all_algorithms() { return catalogue(); }
 
 void add_algorithm(Algorithm algorithm) {
   for (const Algorithm& known : catalogue()) {
-    if (known.name == algorithm.name)
+    if (known.name == algorithm.name) {
       throw InputError("there is an algorithm named '{}' already", printable(known.name));
+    }
   }
   catalogue().push_back(std::move(algorithm));
 }

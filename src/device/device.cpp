@@ -86,10 +86,12 @@ std::unique_ptr<Executable> Hardware::load(std::shared_ptr<const ir::Module> mod
   // Scratch memory and the driver need some of what is free.
   const double room = is_limited ? available : 0.8 * available;
   if (is_limited || info().has_own_memory) {
-    if (auto waves = in_waves(module, room, [&](auto wave) { return load_whole(std::move(wave), fused); }))
+    if (auto waves = in_waves(module, room, [&](auto wave) { return load_whole(std::move(wave), fused); })) {
       return waves;
-    if (auto chunks = in_chunks(module, room, [&](auto part) { return load_whole(std::move(part), {}); }))
+    }
+    if (auto chunks = in_chunks(module, room, [&](auto part) { return load_whole(std::move(part), {}); })) {
       return chunks;
+    }
   }
   throw InputError(
       "this run needs {} of memory, {} of it for data, and {}; it cannot be split to fit, so use a smaller population "

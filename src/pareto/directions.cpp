@@ -9,8 +9,9 @@ namespace {
 /// The finest that gives at most so many points, or 0.
 int divisions_within(int objectives, int most) {
   int divisions = 0;
-  for (double count = objectives; count <= most; count = count * (objectives + divisions) / (divisions + 1))
+  for (double count = objectives; count <= most; count = count * (objectives + divisions) / (divisions + 1)) {
     ++divisions;
+  }
   return divisions;
 }
 

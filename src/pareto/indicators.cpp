@@ -54,8 +54,9 @@ double volume_of(const Points& points, std::int64_t& steps) {
     } else {
       if ((steps -= std::int64_t{kStepsPerPoint} * (earlier.size() + 1) * last) < 0) return 0;
       Points limited = earlier;
-      for (std::size_t k = 0; k < limited.costs.size(); ++k)
+      for (std::size_t k = 0; k < limited.costs.size(); ++k) {
         limited.costs[k] = std::max(limited.costs[k], point[k % point.size()]);
+      }
       alone = 1;
       for (const double cost : point) alone *= 1 - cost;
       if (earlier.size() > 0) alone -= volume_of(last > 3 ? front_of(limited) : limited, steps);

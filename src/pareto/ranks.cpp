@@ -150,8 +150,9 @@ Ranks::Ranks(const Points& points) : of(static_cast<std::size_t>(points.size()))
   orders.push_back(order);
   for (int k = 1; k < points.objectives; ++k) orders.push_back(sorted_by(points.column(k), order));
   const Sorter sorter(orders);
-  for (std::size_t name = 0; name < order.size(); ++name)
+  for (std::size_t name = 0; name < order.size(); ++name) {
     of[static_cast<std::size_t>(order[name])] = sorter.ranks()[name];
+  }
 }
 
 Indices Ranks::front(int rank) const {

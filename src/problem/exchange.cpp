@@ -22,8 +22,9 @@ void Port::send(trace::Value item, const std::vector<trace::Array>& variables) c
 }
 
 Outcome Port::receive(trace::Value item) const {
-  if (!model_)
+  if (!model_) {
     return problem_->gaps.outcome(outcomes.at(item, 0), subscript(outcomes.row(item), {trace::Slice{.start = 1}}));
+  }
   std::vector<trace::Array> variables;
   for (int first = 0; const Variable& variable : problem_->variables) {
     variables.push_back(
@@ -36,8 +37,9 @@ Outcome Port::receive(trace::Value item) const {
 Outcome outcome_of_outputs(const Model& model, std::vector<trace::Array> variables, const trace::Array& outputs) {
   for (int k = 0; k < outputs.size(); ++k) variables.emplace_back(outputs[k]);
   Outcome outcome = model(variables);
-  for (int k = 0; k < outputs.size(); ++k)
+  for (int k = 0; k < outputs.size(); ++k) {
     outcome.objective = select(is_nan(outputs[k]), outputs[k], outcome.objective);
+  }
   return outcome;
 }
 

@@ -15,8 +15,9 @@ std::vector<Constraint> Gaps::constraints() const {
 Outcome Gaps::outcome(trace::Value objective, const trace::Array& values) const {
   Outcome outcome{objective};
   for (const auto& [start, stop] : {std::pair{0, inequalities}, {inequalities, inequalities + equalities}}) {
-    if (start < stop)
+    if (start < stop) {
       outcome.constraints.push_back({subscript(values, {trace::Slice{start, stop}}), objective.like(0)});
+    }
   }
   for (int k = inequalities + equalities; k < size(); ++k) outcome.other_objectives.push_back(values[k]);
   return outcome;

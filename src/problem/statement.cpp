@@ -55,8 +55,9 @@ class Formulator {
         const std::vector<trace::Array> arrays = tracer(variables);
         Outcome outcome{arrays[0][0]};
         for (std::size_t k = 1; k < objectives; ++k) outcome.other_objectives.push_back(arrays[k][0]);
-        for (std::size_t k = objectives; k < arrays.size(); k += 2)
+        for (std::size_t k = objectives; k < arrays.size(); k += 2) {
           outcome.constraints.push_back({arrays[k], arrays[k + 1]});
+        }
         return outcome;
       };
     };
@@ -115,8 +116,9 @@ class Formulator {
     for (const Variable& variable : problem_.variables) {
       binder.declare(variable.name, variables.emplace_back(graph.input(variables.size(), variable.shape)));
     }
-    for (std::size_t number = variables.size(); const SourceText& name : outputs_named())
+    for (std::size_t number = variables.size(); const SourceText& name : outputs_named()) {
       binder.declare(name.text, graph.input(number++, {}));
+    }
     for (const Definition& definition : statement_.definitions) {
       if (definition.formula) {
         binder.define(definition.name.text, parse(*definition.formula));

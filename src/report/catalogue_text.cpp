@@ -40,8 +40,9 @@ std::string catalogue_markdown() {
       "| Name | Is | Supports | Options, with their defaults | Paper |\n| --- | --- | --- | --- | --- |\n";
   for (const algorithms::Algorithm& algorithm : algorithms::all_algorithms()) {
     Cells options;
-    for (const algorithms::Option& option : algorithm.options)
+    for (const algorithms::Option& option : algorithm.options) {
       options.push_back(fmt::format("`{}`", option_cells(option)[0]));
+    }
     text += fmt::format("| `{}` | {} | {} | {} | {} |\n", algorithm.name, algorithm.summary, supports(algorithm),
                         fmt::join(options, " "), algorithm.paper);
   }

@@ -50,8 +50,9 @@ Json sweep_json(const measure::Sweep& sweep) {
       add("points", {{"population", sample.population},
                      {"limit", measure::kLimitNames[static_cast<std::size_t>(sample.limit())]}});
       Json& point = object["points"].back();
-      for (std::size_t k = 0; k < sample.shares.size(); ++k)
+      for (std::size_t k = 0; k < sample.shares.size(); ++k) {
         point["shares"][std::string(measure::kLimitNames[k])] = sample.shares[k];
+      }
       point.update(row_json(sample.row));
     }
     if (const auto found = sweep.break_even_of(series)) {

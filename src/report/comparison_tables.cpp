@@ -33,8 +33,9 @@ std::string break_even_text(const measure::Series& series, const measure::BreakE
   };
   const std::string name = label_of(series.device);
   const std::string largest = grouped(found.largest);
-  if (!found.per_generation)
+  if (!found.per_generation) {
     return fmt::format("{} is slower than the CPU at {}, the largest population measured on both.", name, largest);
+  }
   return fmt::format("{} is faster per generation {}. Over {} with set-up, it {}.", name, from(*found.per_generation),
                      counted(generations, "generation"),
                      found.whole_job ? "wins " + from(*found.whole_job) : "still loses at " + largest);
@@ -177,8 +178,9 @@ std::vector<SweepPart> parts_of(const advice::Study& study) {
     if (const auto found = study.sweep->break_even_of(series)) {
       part.notes.push_back(break_even_text(series, *found, study.comparison.generations));
     }
-    if (series.cut_short)
+    if (series.cut_short) {
       part.notes.push_back(fmt::format("Skipped on {}: {}.", label_of(series.device), *series.cut_short));
+    }
     part.table = sweep_table(part.series);
   }
   return parts;

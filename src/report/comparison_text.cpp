@@ -15,8 +15,9 @@ std::string comparison_text(const problem::Problem& problem, const advice::Study
   const measure::Comparison& comparison = study.comparison;
   std::string text;
   if (study.is_swept) {
-    for (const SweepPart& part : parts_of(study))
+    for (const SweepPart& part : parts_of(study)) {
       text += as_lines({part.heading}) + as_text(part.table) + as_lines(part.notes);
+    }
   }
   text += as_lines({heading_of(problem, comparison)});
   if (!comparison.rows.empty()) {

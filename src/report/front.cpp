@@ -17,8 +17,9 @@ Cells column_names(const problem::Problem& problem) {
 
 std::vector<double> numbers_of(const problem::Problem& problem, const run::Front& front, int point) {
   std::vector<double> numbers = problem.values_of(front.costs[point]);
-  for (const double number : problem::flattened(front.points[static_cast<std::size_t>(point)]))
+  for (const double number : problem::flattened(front.points[static_cast<std::size_t>(point)])) {
     numbers.push_back(number);
+  }
   return numbers;
 }
 
@@ -62,8 +63,9 @@ Table front_table(const problem::Problem& problem, const run::Front& front, int 
     const std::vector<double> numbers =
         numbers_of(problem, front, static_cast<int>(row * (size - 1) / std::max(rows - 1, 1)));
     table.rows.emplace_back();
-    for (const double number : std::span(numbers).first(columns))
+    for (const double number : std::span(numbers).first(columns)) {
       table.rows.back().push_back(fmt::format("{:.6g}", number));
+    }
   }
   return table;
 }
@@ -77,8 +79,9 @@ std::string csv_header(const problem::Problem& problem, const Cells& others) {
 
 std::string front_csv(const problem::Problem& problem, const run::Front& front) {
   std::string text = csv_header(problem);
-  for (int point = 0; point < front.costs.size(); ++point)
+  for (int point = 0; point < front.costs.size(); ++point) {
     text += fmt::format("{}\n", fmt::join(numbers_of(problem, front, point), ","));
+  }
   return text;
 }
 

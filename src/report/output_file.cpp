@@ -59,16 +59,18 @@ ResultFiles::ResultFiles(const problem::Problem& problem, run::Options& options,
     watch.observe = [this, real = options.precision, also = watch.observe](const run::Sighting& seen) {
       if (also) also(seen);
       const double value = run::evaluation_of(problem_, seen.best, real).value;
-      if (generations_)
+      if (generations_) {
         generations_->add(fmt::format("{},{},{:.6f},{},{}\n", seen.generations, seen.evaluations, seen.seconds, value,
                                       seen.best.violation));
+      }
     };
   }
   if (!options.log_evaluations) return;
   open(evaluations_, options.log_evaluations, csv_header(problem, {"violation"}));
   options.witness = [this](const pareto::Points& rows) {
-    for (int k = 0; evaluations_ && k < rows.size(); ++k)
+    for (int k = 0; evaluations_ && k < rows.size(); ++k) {
       evaluations_->add(fmt::format("{}\n", fmt::join(rows[k], ",")));
+    }
   };
 }
 

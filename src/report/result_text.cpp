@@ -135,8 +135,9 @@ std::string result_text(const problem::Problem& problem, const solve::Result& re
 
 std::string headline(const solve::Result& result) {
   const run::Solution& best = result.best_run().best;
-  if (result.assessment)
+  if (result.assessment) {
     return best.is_success() ? front_headline(*result.assessment) : "Nothing feasible. The least violating point:";
+  }
   return fmt::format("{}: {}",
                      best.is_success() ? "Best value" : "Nothing feasible. Value at the least violating point",
                      number(best.evaluation.value));
@@ -172,8 +173,9 @@ std::string check_text(const problem::Problem& problem, const std::optional<prob
                                  counted(problem.dimension(), "variable"));
   if (!problem.constraints.empty()) text += ", with " + counted(std::ssize(problem.constraints), "constraint");
   std::vector<Cells> rows;
-  for (const problem::Variable& variable : problem.variables)
+  for (const problem::Variable& variable : problem.variables) {
     rows.push_back({printable(variable.name), kind_of(variable)});
+  }
   text += ".\n" + in_columns(rows, "", "  ");
   if (!problem.data_file.empty()) {
     text += fmt::format("Data: {} of {}\n",

@@ -107,8 +107,9 @@ void check_options(const problem::Problem& problem, const Options& options) {
   settings_of(algorithm, options);
   population_of(algorithm, options, problem::Encoding(problem.variables, options.precision).dimension());
   starting_point(problem, options);
-  if (options.workers && !problem.outside)
+  if (options.workers && !problem.outside) {
     throw InputError("workers are for a source or a command; for a formula, give threads");
+  }
   if (options.checkpoint_every && !options.checkpoint) throw InputError("checkpoint-every needs a checkpoint");
 }
 

@@ -101,7 +101,11 @@ void Checkpoint::put(const std::string& name, Fields fields) {
   const std::string prefix = name + "/";
   auto place = fields_.lower_bound(prefix);
   while (place != fields_.end() && place->first.starts_with(prefix)) place = fields_.erase(place);
-  for (auto& [key, value] : fields) fields_.emplace_hint(place, prefix + key, std::move(value));
+  while (!fields.empty()) {
+    auto field = fields.extract(fields.begin());
+    field.key().insert(0, prefix);
+    fields_.insert(place, std::move(field));
+  }
 }
 
 void Checkpoint::write() {
@@ -114,8 +118,9 @@ void Checkpoint::write() {
     replace_file(path_, {fmt::format("{}{} {}\n", kSignature, kFormat, Hash().add(body).digest()), body});
     has_failed_ = false;
   } catch (const FileError& error) {
-    if (!std::exchange(has_failed_, true))
+    if (!std::exchange(has_failed_, true)) {
       warn_(fmt::format("{}; the last good checkpoint, if any, stays", error.what()));
+    }
   }
   since_writing_ = {};
 }

@@ -49,8 +49,9 @@ void Run::count_generation() {
   ++generation_;
   for (int run = 0; run < std::ssize(survivors_); ++run) {
     const auto at = static_cast<std::size_t>(run);
-    if (latches_[at].halt == Halt::none && survivors_[at].renew(executable_, generation_))
+    if (latches_[at].halt == Halt::none && survivors_[at].renew(executable_, generation_)) {
       set_latch(run, {Halt::converged, generation_});
+    }
   }
   for (int run = 0; blueprint_.transcript && run < runs(); ++run) {
     if (last_generation(run) < generation_) continue;
@@ -199,8 +200,9 @@ Merit Run::merit(int run) {
 }
 
 std::vector<double> Run::best_genes(int run) {
-  if (survivors_.empty())
+  if (survivors_.empty()) {
     return genes_in(run, {static_cast<int>(read(blueprint_.buffers.summary, run, Survey::kAnswerRow, 1)[0])});
+  }
   const Survivors& own = survivors_[static_cast<std::size_t>(run)];
   return genes_in(run, {own.row(own.compromise())});
 }
@@ -310,12 +312,13 @@ RunResult Run::result(int run) {
 
 problem::Evaluation evaluation_of(const problem::Problem& problem, Merit merit, ir::Type real) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  const double cost = merit.cost == kInfinity                          ? std::nan("")
-                      : merit.cost == population::largest_finite(real) ? kInfinity
-                                                                       : merit.cost;
+  double cost = merit.cost;
+  if (merit.cost == kInfinity) cost = std::nan("");
+  if (merit.cost == population::largest_finite(real)) cost = kInfinity;
   problem::Evaluation evaluation{problem.cost_of(cost), {}};
-  if (merit.violation > 0)
+  if (merit.violation > 0) {
     evaluation.constraints.push_back({"the constraints", std::nullopt, merit.violation, 0, merit.violation, false});
+  }
   return evaluation;
 }
 

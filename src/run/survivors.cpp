@@ -71,15 +71,17 @@ void Survivors::take_in(device::Executable& executable, int generation) {
                                                 std::uint64_t{1} * trials * (1 + costs_.objectives))};
   for (int trial = 0; trial < trials; ++trial) {
     violations_.push_back(outcomes[trial][0]);
-    for (const double cost : outcomes[trial].subspan(1))
+    for (const double cost : outcomes[trial].subspan(1)) {
       costs_.costs.push_back(std::isinf(violations_.back()) ? HUGE_VAL : cost);
+    }
   }
   rows_.insert(rows_.end(), trial_rows_.begin(), trial_rows_.begin() + trials);
 }
 
 Reals Survivors::forgiven(double progress) const {
-  if (!blueprint_.problem.has_equality() || progress >= kForgivingShare || std::isinf(first_violation_))
+  if (!blueprint_.problem.has_equality() || progress >= kForgivingShare || std::isinf(first_violation_)) {
     return violations_;
+  }
   const double allowance =
       std::ldexp(first_violation_, -static_cast<int>(kAllowanceHalvings * progress / kForgivingShare));
   Reals left = violations_;

@@ -47,8 +47,9 @@ bool Ledger::must_stop(std::int64_t pending_evaluations, std::int64_t pending_ge
 }
 
 void Ledger::note_ordinary_cost(double cost) {
-  if (std::isnan(ordinary_cost_) && std::abs(cost) < population::largest_finite(options_.precision))
+  if (std::isnan(ordinary_cost_) && std::abs(cost) < population::largest_finite(options_.precision)) {
     ordinary_cost_ = cost;
+  }
 }
 
 bool Ledger::agree(const Find& a, const Find& b) const {

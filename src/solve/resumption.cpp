@@ -16,8 +16,9 @@ std::string digest_of(const std::vector<problem::Variable>& variables) {
   for (const problem::Variable& each : variables) {
     hash.add(fmt::format("{} {} {} {} {};", each.size(), each.choices.size(), each.logarithmic, each.step,
                          each.is_permutation));
-    for (const std::vector<double>* numbers : {&each.lower, &each.upper, &each.choices})
+    for (const std::vector<double>* numbers : {&each.lower, &each.upper, &each.choices}) {
       hash.add(std::as_bytes(std::span(*numbers)));
+    }
   }
   return hash.short_digest();
 }
@@ -63,8 +64,9 @@ std::vector<double> samples_of(const problem::Problem& problem, ir::Type real) {
     }
     const problem::Evaluation found = problem::evaluate(problem, encoding.decode(genes), real);
     samples.insert(samples.end(), found.values.begin(), found.values.end());
-    for (const problem::ConstraintState& state : found.constraints)
+    for (const problem::ConstraintState& state : found.constraints) {
       samples.insert(samples.end(), {state.left, state.right});
+    }
   }
   return samples;
 }
@@ -76,8 +78,9 @@ void check_the_same(const Fields& now, Fields& saved, const std::vector<double>&
                      name.substr(name.find('/') + 1));
   }
   for (const auto& [name, value] : now) {
-    if (saved[name] != value)
+    if (saved[name] != value) {
       throw InputError("in this checkpoint, {} is {} and not {}", name, printable(saved[name]), printable(value));
+    }
   }
   std::vector<double> earlier;
   Snapshot(saved, true).keep("samples", earlier);

@@ -91,8 +91,9 @@ Summary Result::summary() const {
 
 run::Options with_defaults(const problem::Problem& problem, run::Options options) {
   if (!options.algorithm) options.algorithm = "auto";
-  if (options.algorithm == "auto" && problem.has_several_objectives())
+  if (options.algorithm == "auto" && problem.has_several_objectives()) {
     options.algorithm = run::plain_algorithm(problem);
+  }
   if (!options.seed) options.seed = run::draw_seed();
   if (options.device == "auto") options.device = "cpu";
   return options;

@@ -68,8 +68,9 @@ void Process::release() {
 }
 
 void Process::send(std::string& text) const {
-  if (const ssize_t sent = write(ends_[kInput], text.data(), text.size()); sent > 0)
+  if (const ssize_t sent = write(ends_[kInput], text.data(), text.size()); sent > 0) {
     text.erase(0, static_cast<std::size_t>(sent));
+  }
 }
 
 void Process::close(Stream stream) {
@@ -90,8 +91,9 @@ std::optional<std::string> Process::ending(bool wait) {
   siginfo_t news{};
   if (waitid(P_PID, static_cast<id_t>(id_), &news, WEXITED | WNOWAIT | (wait ? 0 : WNOHANG)) != 0) return "";
   if (news.si_pid == 0) return std::nullopt;
-  if (news.si_code != CLD_EXITED)
+  if (news.si_code != CLD_EXITED) {
     return fmt::format("died of signal {} ({})", news.si_status, strsignal(news.si_status));
+  }
   return news.si_status == 0 ? "" : fmt::format("exited with status {}", news.si_status);
 }
 

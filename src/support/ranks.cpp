@@ -32,8 +32,9 @@ template <class... Arguments>
 void Ranks::call(const char* symbol, Arguments... arguments) const {
   int (*function)(Arguments...) = nullptr;
   library_.bind(function, symbol);
-  if (const int status = function(arguments...); status != 0)
+  if (const int status = function(arguments...); status != 0) {
     throw std::runtime_error(fmt::format("{} failed with {}", symbol, status));
+  }
 }
 
 /// Open MPI's predefined handles are the addresses of these symbols.
@@ -69,8 +70,9 @@ std::vector<std::string> Ranks::gathered(std::string_view own) const {
     std::string all(piece * count, '\0');
     call("MPI_Allgather", sent.data(), static_cast<int>(piece), byte_, all.data(), static_cast<int>(piece), byte_,
          world_);
-    for (std::size_t k = 0; k < count; ++k)
+    for (std::size_t k = 0; k < count; ++k) {
       parts[k].append(all, k * piece, std::min(piece, sizes[k] - parts[k].size()));
+    }
   }
   return parts;
 }

@@ -1,12 +1,29 @@
 """The manual's problem files run, and its lists are complete."""
 
 import re
+import shlex
 
 import pytest
 from program import EXAMPLES, ROOT, ask, call
 
 PAGES = {path.name: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 SNIPPETS = [snippet for page in PAGES.values() for snippet in re.findall(r"```toml\n(.*?)```", page, re.DOTALL)]
+
+
+COMMANDS = [
+    line
+    for page in PAGES.values()
+    for block in re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
+    for line in block.splitlines()
+    if line.startswith("cardumen ")
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_in_the_manual_works(command, tmp_path):
+    (tmp_path / "examples").symlink_to(EXAMPLES)
+    assert call(*shlex.split(command, comments=True)[1:], cwd=tmp_path, CARDUMEN_OPENCL="absent").stdout
 
 
 @pytest.mark.parametrize("number", range(len(SNIPPETS)))

@@ -13,11 +13,11 @@ NAME = "<script>alert(1)</script>\"'&amp;$(x)"
 # A page runs no script, so this one holds it in frames of two widths, and looks from outside.
 VIEWER = """<body><iframe width=360 srcdoc="{page}"></iframe><iframe width=1200 srcdoc="{page}"></iframe><script>
 onload = () => document.body.textContent = JSON.stringify([...document.querySelectorAll("iframe")].map(frame => {{
-  const page = frame.contentDocument, width = page.documentElement.clientWidth, all = s => [...page.querySelectorAll(s)];
+  const page = frame.contentDocument, width = page.documentElement.clientWidth;
+  const all = s => [...page.querySelectorAll(s)];
   return {{
     overflow: page.documentElement.scrollWidth - width,
-    cut: all("svg text").filter(text => text.getBoundingClientRect().left < 0 || text.getBoundingClientRect().right > width)
-      .map(text => text.textContent),
+    cut: all("svg text").map(text => text.getBoundingClientRect()).filter(box => box.left < 0 || box.right > width),
     first: page.body.firstElementChild.textContent,
     headings: all("h2").map(heading => heading.textContent),
     shapes: all(".plot path, .bars rect").length,

@@ -3,6 +3,7 @@ import inspect
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 from importlib import metadata
@@ -57,6 +58,11 @@ def test_a_project_outside_the_tree_builds_against_the_installed_package(tmp_pat
     )
     run("cmake", "--build", tmp_path / "build")
     assert float(run(tmp_path / "build" / "rastrigin").stdout.split()[0]) < 1e-9
+    words = ["sphere", "--algorithm", "qpso", "--population", 40, "--generations", 300, "--json"]
+    found = json.loads(run(tmp_path / "build" / "own_algorithm", "compare", *words).stdout)
+    assert found["best"]["value"] < 1e-6
+    assert len(found["rows"]) >= 6
+    assert len({row["fingerprint"] for row in found["rows"]}) == 1
 
 
 def test_the_manuals_cpp_compiles(tmp_path):
@@ -82,3 +88,13 @@ def test_every_argument_and_field_is_in_the_manual():
     page = (ROOT / "docs" / "python.md").read_text()
     names = {*inspect.signature(cardumen.minimize).parameters, *cardumen.minimize(sum, [(0, 1)], evaluations=9).keys()}
     assert [name for name in names - {"algorithm_options"} if f"`{name}`" not in page] == []
+
+
+def test_the_pole_is_swung_up():
+    result = runpy.run_path(str(ROOT / "examples" / "cart_pole.py"), run_name="__main__")["result"]
+    assert (result.compiled, result.stop) == (True, "target")
+
+
+def test_a_modules_weights_are_evolved():
+    pytest.importorskip("torch")
+    assert runpy.run_path(str(ROOT / "examples" / "torch_module.py"), run_name="__main__")["result"].fun < 0.05

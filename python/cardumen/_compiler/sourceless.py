@@ -59,7 +59,7 @@ class _StandIn:
 def _real(value: Value) -> Value:
     if type(value) is _StandIn:
         return value._real
-    if isinstance(value, types.FunctionType) and value.__builtins__ is _guarded_builtins():
+    if isinstance(value, types.FunctionType) and value.__globals__.get("__builtins__") is _guarded_builtins():
         return Builtin(value)  # made during this run, and so guarded already
     if isinstance(value, types.GeneratorType) or type(value) is list:
         return List(map(_real, value))

@@ -46,7 +46,7 @@ def _result_of(function: Rule, args: tuple[Value, ...], point: Stored) -> Value:
 
 
 def _objectives_in(result: Value) -> list[Value]:
-    if type(result) not in NUMBERS and 1 < (array := np.ravel(as_array(result))).size <= _core.most_objectives:
+    if type(result) not in NUMBERS and 1 < (array := as_array(result)).size <= _core.most_objectives:
         return [python_functions.number(array.at(k), FLOAT) for k in range(array.size)]
     return [python_functions.number(result, FLOAT)]
 

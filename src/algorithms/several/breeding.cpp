@@ -79,8 +79,9 @@ population::Selector feasible_first(Choice choose) {
     if (feasible == pool.costs.size()) return choose(pool.costs, seats, pool);
     const Indices order = pareto::sorted_by(pool.violations);
     Indices chosen;
-    if (feasible > 0)
+    if (feasible > 0) {
       chosen = choose(pool.costs.subset({order.begin(), order.begin() + feasible}), std::min(seats, feasible), pool);
+    }
     for (int& index : chosen) index = order[static_cast<std::size_t>(index)];
     if (feasible < seats) chosen.insert(chosen.end(), order.begin() + feasible, order.begin() + seats);
     return chosen;

@@ -33,8 +33,9 @@ std::vector<Indices> dominators_of_samples(const Points& unit, int samples, Dice
 /// The volume that is expected to be lost with each point, if `leaving` of the `left` go.
 Reals expected_losses(const std::vector<Indices>& dominators, std::size_t points, int left, int leaving) {
   Reals shares{0, 1};
-  for (int i = 1; i < std::min<int>(leaving, kMostDominators); ++i)
+  for (int i = 1; i < std::min<int>(leaving, kMostDominators); ++i) {
     shares.push_back(shares.back() * (leaving - i) / (left - i) * i / (i + 1));
+  }
   shares.resize(kMostDominators + 1);
   Reals losses(points);
   for (const Indices& each : dominators) {

@@ -50,8 +50,9 @@ Points normalized(const Points& costs, const pareto::Ranks& ranks, Pool& pool) {
   const auto own = pool.memory.begin() + costs.objectives;
   const Reals last_nadir = own == pool.memory.end() ? front.greatest() : Reals(own, own + costs.objectives);
   Points entrants = front;
-  if (own != pool.memory.end())
+  if (own != pool.memory.end()) {
     entrants.costs.insert(entrants.costs.begin(), own + costs.objectives, pool.memory.end());
+  }
 
   const Points unit = entrants.scaled(ideal, last_nadir);
   const Indices extremes = extreme_points(unit);
@@ -63,8 +64,9 @@ Points normalized(const Points& costs, const pareto::Ranks& ranks, Pool& pool) {
     }
   }
   pool.memory.resize(ideal.size());
-  for (const Reals& kept : {nadir, entrants.subset(extremes).costs})
+  for (const Reals& kept : {nadir, entrants.subset(extremes).costs}) {
     pool.memory.insert(pool.memory.end(), kept.begin(), kept.end());
+  }
   return costs.scaled(ideal, nadir);
 }
 

@@ -54,8 +54,9 @@ Array Strategy::noise_of(Value sample) const {
   if (dimension <= population::kLongestStoredSample) {
     const Vector kept = Vector::local("noise", Type::f32, kQuarters * blocks);
     trace::for_each(blocks, [&](Value block) {
-      for (int quarter = 0; const Value normal : random.four_normals(block))
+      for (int quarter = 0; const Value normal : random.four_normals(block)) {
         kept.put(block + blocks * quarter++, normal);
+      }
     });
     z = Array(dimension, [kept](Value j) { return kept[j]; });
   }

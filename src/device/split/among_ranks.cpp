@@ -125,8 +125,9 @@ class ItemsAmongRanks : public Executable {
     std::map<ir::BufferId, Words> state;
     stage.walk(stage.root, [&](ir::Id id) {
       const auto buffer = static_cast<ir::BufferId>(stage[id].literal);
-      if (ir::writes_memory(stage[id].op) && is_resident(module().buffers[buffer]) && !state.contains(buffer))
+      if (ir::writes_memory(stage[id].op) && is_resident(module().buffers[buffer]) && !state.contains(buffer)) {
         state[buffer] = words_of(buffer);
+      }
     });
     const int first = ranks_.first_of(launch.count, ranks_.place.rank);
     launch.count = ranks_.first_of(launch.count, ranks_.place.rank + 1) - first;

@@ -16,8 +16,9 @@ class ChunksOfData : public Executable {
         rows_per_chunk_(split.module.buffers[columns_[0]].size / 2),
         window_(window),
         own_(load(std::make_shared<const ir::Module>(std::move(split.module)))) {
-    for (const ir::BufferId id : columns_)
+    for (const ir::BufferId id : columns_) {
       chunks_ = std::max(chunks_, static_cast<int>((module->buffers[id].size - 1) / rows_per_chunk_ + 1));
+    }
   }
 
   void run(const Launches& launches, int first_generation, int generations) override {
@@ -86,8 +87,9 @@ std::unique_ptr<Executable> in_chunks(const std::shared_ptr<const ir::Module>& m
   int window = kWidestWindow;
   while (window > 1 && window * bytes_per_item > room / 2) window /= 2;
   double bytes_per_block = 0;
-  for (const ir::BufferId id : smallest->columns)
+  for (const ir::BufferId id : smallest->columns) {
     bytes_per_block += static_cast<double>(smallest->module.buffers[id].bytes());
+  }
   const auto blocks = 1 + static_cast<int>((room - (window - 1) * bytes_per_item) / bytes_per_block);
   return std::make_unique<ChunksOfData>(module, PassesOverData::of(*module, blocks, window).value(), window, load);
 }

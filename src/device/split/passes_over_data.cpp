@@ -87,8 +87,9 @@ class PassWriter : public ir::Rewriter {
     if (!ir::names_buffer(node.op)) return copy(id);
     ir::Node access = head_of(id);
     if (locals_.contains(node.literal)) access.literal = locals_[node.literal];
-    if (is_long_constant(to.module().buffers[node.literal]))
+    if (is_long_constant(to.module().buffers[node.literal])) {
       access.args[1] = to.apply(Op::sub, {access.args[1], shift_});
+    }
     bind(id, to.add(access));
   }
 
@@ -101,8 +102,9 @@ class PassWriter : public ir::Rewriter {
     const Id blocks = to.apply(Op::min, {to.apply(Op::sub, {value(from[id].args[0]), first}), size});
     to.nest({.op = Op::serial, .args = {blocks}, .literal = 1}, [&](const Ids& index) {
       const Id block = to.apply(Op::add, {first, index[0]});
-      for (std::size_t k = 0; const Id total : rewrite_region(from[id].region, {block}))
+      for (std::size_t k = 0; const Id total : rewrite_region(from[id].region, {block})) {
         to.store(totals_.buffers.at(id)[k++], row(), block, total);
+      }
       return Ids{};
     });
     has_ended_ = true;

@@ -11,8 +11,9 @@ class WavesOfRuns : public Executable {
       : Executable(module), runs_per_wave_(runs_per_wave) {
     const auto wave = std::make_shared<const ir::Module>(ir::some_runs(*module, 0, runs_per_wave));
     for (std::unique_ptr<Executable>& slot : slots_) slot = load(wave);
-    for (const ir::Buffer& buffer : module->buffers)
+    for (const ir::Buffer& buffer : module->buffers) {
       state_.emplace_back(buffer.space == ir::Space::state ? buffer.bytes() : 0);
+    }
   }
 
   void advance(const Stretch& stretch) override {
@@ -44,8 +45,9 @@ class WavesOfRuns : public Executable {
     const int waves = (module().runs - 1) / runs_per_wave_ + 1;
     for (int wave = 0; wave < waves + 2; ++wave) {
       Executable& slot = *slots_[static_cast<std::size_t>(wave % 2)];
-      if (wave >= 2)
+      if (wave >= 2) {
         for_each_part(wave - 2, [&](ir::BufferId id, std::span<std::byte> part) { slot.read(id, 0, part); });
+      }
       if (wave >= waves) continue;
       for_each_part(wave, [&](ir::BufferId id, std::span<std::byte> part) { slot.write(id, 0, part); });
       const std::int32_t first = ir::first_run(module()) + wave * runs_per_wave_;
@@ -59,8 +61,9 @@ class WavesOfRuns : public Executable {
       const std::size_t per_run = state_[id].size() / static_cast<std::size_t>(module().runs);
       const int first = wave * runs_per_wave_;
       const auto count = static_cast<std::size_t>(std::min(runs_per_wave_, module().runs - first));
-      if (per_run > 0)
+      if (per_run > 0) {
         visit(id, std::span(state_[id]).subspan(per_run * static_cast<std::size_t>(first), per_run * count));
+      }
     }
   }
 

@@ -80,9 +80,10 @@ std::vector<Builtin> classics() {
   for (const Classic& classic : kClassics) all.push_back(form_of(classic, "", ""));
   for (const auto& [prefix, z] : {std::pair{"shifted-", "x - shift"}, {"rotated-", "rotation @ (x - shift)"}}) {
     for (const Classic& classic : kClassics) {
-      if (classic.optimum)
+      if (classic.optimum) {
         all.push_back(
             form_of(classic, prefix, *classic.optimum == 0 ? z : fmt::format("{} + {}", z, *classic.optimum)));
+      }
     }
   }
   return all;

@@ -26,14 +26,15 @@ Statement statement_of(const std::string& name, std::vector<Variable> variables,
 }
 
 /// The best points of a grid over the first `free` elements of x, with all the others at `rest`.
-Points front_on_grid(Statement statement, int free, double rest) {
+Points front_on_grid(const Statement& statement, int free, double rest) {
   const int steps = std::max(static_cast<int>(std::pow(4.0 * kFrontPoints, 1.0 / free)), 2);
   const Problem problem = formulate(statement);
   const int count = static_cast<int>(std::pow(steps, free));
   std::vector<double> points;
   for (int point = 0; point < count; ++point) {
-    for (int j = 0, left = point; j < problem.dimension(); ++j, left /= steps)
+    for (int j = 0, left = point; j < problem.dimension(); ++j, left /= steps) {
       points.push_back(j < free ? left % steps / (steps - 1.0) : rest);
+    }
   }
   return pareto::front_of(
       {problem.objectives(),

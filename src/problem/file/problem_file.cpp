@@ -39,13 +39,15 @@ std::optional<OutsideStatement> read_outside(const Document& document, const std
   const toml::node* timeout = root.get("timeout");
   if (timeout != nullptr && command == nullptr) throw document.fault(*timeout, "a timeout is for a command");
   if (source == nullptr && command == nullptr) {
-    if (outputs != nullptr)
+    if (outputs != nullptr) {
       throw document.fault(*outputs, "outputs are those of a source or a command, and there is neither");
+    }
     return std::nullopt;
   }
   const toml::node& code = source != nullptr ? *source : *command;
-  if ((source != nullptr && command != nullptr) || root.contains("ode"))
+  if ((source != nullptr && command != nullptr) || root.contains("ode")) {
     throw document.fault(code, "give one of source, command and [ode]");
+  }
 
   OutsideStatement outside{
       .folder = folder, .outputs = {document.at(code.source(), "value")}, .names_outputs = outputs != nullptr};
@@ -83,8 +85,9 @@ void read_objective(const Document& document, Statement& statement) {
   }
   for (const toml::node* node : {minimize, maximize}) {
     if (node == nullptr) continue;
-    for (const SourceText& text : document.texts(*node, "the objective"))
+    for (const SourceText& text : document.texts(*node, "the objective")) {
       statement.objectives.push_back({text, node == maximize});
+    }
   }
   try {
     check_objective_count(std::ssize(statement.objectives));

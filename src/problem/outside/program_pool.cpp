@@ -34,8 +34,9 @@ class ProgramPool : public Outside {
 
   int evaluate(std::span<const double> points, std::span<double> outputs, const Test& must_stop) override {
     while (std::ssize(pool_) > workers) pool_.pop_back();
-    while (std::ssize(pool_) < workers)
+    while (std::ssize(pool_) < workers) {
       pool_.emplace_back(statement_, manners_, first_worker + static_cast<int>(pool_.size()));
+    }
     const auto count = static_cast<int>(points.size() / dimension_);
     int next = 0;
     int done = 0;
@@ -69,9 +70,10 @@ class ProgramPool : public Outside {
 
   [[nodiscard]] std::optional<std::string> complaint() const override {
     if (failures_ == 0) return std::nullopt;
-    if (is_hopeless())
+    if (is_hopeless()) {
       return fmt::format("the program failed {} times in a row, so the search was stopped; {}", failures_in_a_row_,
                          last_failure_);
+    }
     return fmt::format("the program failed {} of {} times, and each counts as NaN; {}", failures_,
                        failures_ + successes_, last_failure_);
   }

@@ -59,8 +59,9 @@ void Worker::send_question() {
 
 void Worker::add_wishes(std::vector<pollfd>& wishes) const {
   wishes.push_back({is_busy() && !unsent_.empty() ? process_->descriptor(Process::kInput) : -1, POLLOUT, 0});
-  for (const auto stream : {Process::kOutput, Process::kErrors})
+  for (const auto stream : {Process::kOutput, Process::kErrors}) {
     wishes.push_back({is_busy() ? process_->descriptor(stream) : -1, POLLIN, 0});
+  }
 }
 
 std::optional<Worker::Answer> Worker::proceed(std::span<const pollfd> news) {

@@ -37,8 +37,9 @@ Axis count_axis(const std::string& title) {
 Curve descent_of(const problem::Problem& problem, const Entries& entries, ir::Type real, const auto& place_of) {
   Curve curve{.name = "", .style = Curve::Style::steps};
   for (const run::History::Entry& entry : entries) {
-    if (entry.best.violation == 0)
+    if (entry.best.violation == 0) {
       curve.points.emplace_back(place_of(entry), run::evaluation_of(problem, entry.best, real).value);
+    }
   }
   return curve;
 }
@@ -74,8 +75,9 @@ Markup sweep_section(const advice::Study& study) {
     std::vector<Mark> marks;
     for (const measure::Series* series : part.series) {
       Curve curve{.name = label_of(series->device), .colour = static_cast<int>(curves.size())};
-      for (const measure::Sample& sample : series->samples)
+      for (const measure::Sample& sample : series->samples) {
         curve.points.emplace_back(sample.population, *sample.row.evaluations_per_second);
+      }
       curves.push_back(curve);
       const auto found = study.sweep->break_even_of(*series);
       if (found && found->per_generation) marks.push_back({*found->per_generation, curve.name + " breaks even"});
@@ -155,8 +157,9 @@ Markup resource_section(const advice::Study& study) {
   const std::vector<Row>& rows = study.comparison.rows;
   std::vector<Bar> bars;
   for (const Row& row : rows) {
-    if (const auto share = row.gpu_utilization)
+    if (const auto share = row.gpu_utilization) {
       bars.push_back({label_of(row), {*share, 1 - *share}, fmt::format("{:.0f}%", 100 * *share)});
+    }
   }
   const Table table = resources(rows);
   const char* missing = study.is_sampled ? "These are measured by compare with no sweep and no budget."
@@ -201,8 +204,9 @@ std::string result_page(const problem::Problem& problem, const solve::Result& re
 std::string comparison_page(const problem::Problem& problem, const advice::Study& study, const Origin& origin) {
   const measure::Comparison& comparison = study.comparison;
   Markup body;
-  if (study.contest && study.contest->recommendation)
+  if (study.contest && study.contest->recommendation) {
     body += element("pre", recommended_command(*study.contest, origin));
+  }
   if (!comparison.rows.empty()) body += generation_section(comparison.rows);
   if (study.sweep) body += sweep_section(study);
   if (!comparison.rows.empty()) body += job_section(study);
@@ -217,8 +221,9 @@ std::string probe_page(const measure::Probe& probe, const std::string& command) 
     Markup items = element("p class=soft", device.description);
     for (const measure::Finding& finding : findings) {
       std::vector<Bar> bars;
-      for (const measure::Figure& figure : finding.figures)
+      for (const measure::Figure& figure : finding.figures) {
         bars.push_back({figure.label, {figure.value}, figure_text(figure)});
+      }
       items += element("h3", finding.title) + bar_chart(bars) + element("p", finding.meaning);
     }
     body += section(label_of(device), items);

@@ -48,8 +48,9 @@ void Dialogue::end_turn() {
 std::optional<problem::Exchange> Dialogue::ask() {
   if (is_waiting_) return evolution_ ? evolution_->run().pending() : evaluator_->exchange();
   if (!agenda_ && evolution_->is_over()) return std::nullopt;
-  if (agenda_ && (ledger_.evaluations_left() == 0 || (ledger_.generations_left() == 0 && ledger_.evaluations() > 0)))
+  if (agenda_ && (ledger_.evaluations_left() == 0 || (ledger_.generations_left() == 0 && ledger_.evaluations() > 0))) {
     return std::nullopt;
+  }
   while (!evolution_ && !(polish_ && polish_->launch())) {
     if (polish_) end_turn();
     turn_ = agenda_->next();

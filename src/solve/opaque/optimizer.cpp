@@ -84,8 +84,9 @@ Result Optimizer::result() {
 void Optimizer::keep(const Snapshot& snapshot) {
   int version = kStateVersion;
   snapshot.keep("version", version);
-  if (version != kStateVersion)
+  if (version != kStateVersion) {
     throw InputError("this optimizer was saved by a later release of Cardumen, in format {}", version);
+  }
   problem::Gaps gaps = problem_.gaps;
   snapshot.keep("inequalities", gaps.inequalities);
   snapshot.keep("equalities", gaps.equalities);
