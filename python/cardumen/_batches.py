@@ -152,7 +152,7 @@ class AllAtOnce:
         values = self._called(self._statement.objective, self._statement.args, points)
         if values.shape[1] != self._statement.objectives:
             raise refusal_of_values(
-                values.shape[1], f"{values.shape[1]} for each candidate", self._statement.objectives
+                values.shape[1:], f"{values.shape[1]} for each candidate", self._statement.objectives
             )
         columns = [values[:, :1], *([self._gaps_at(points)] if self._statement.constraints else []), values[:, 1:]]
         # Through one axis, so that the rows lie one after another whatever the library made of them.

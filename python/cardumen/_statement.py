@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -106,11 +107,16 @@ class SeveralValuesError(TypeError):
         return str(self.args[0])
 
 
-def refusal_of_values(count: int, shown: str, expected: int = 1) -> TypeError:
+def is_a_list_of_objectives(shape: tuple[int, ...]) -> bool:
+    """A matrix is more likely a missing reduction than many objectives."""
+    return 1 < math.prod(shape) <= _core.most_objectives and math.prod(shape) in shape
+
+
+def refusal_of_values(shape: tuple[int, ...], shown: str, expected: int = 1) -> TypeError:
     wanted = "one real number" if expected == 1 else f"{expected} numbers"
     text = f"the objective must return {wanted}, and returned {shown}"
-    is_several = expected == 1 and 1 < count <= _core.most_objectives
-    return SeveralValuesError(text, count) if is_several else TypeError(text)
+    is_several = expected == 1 and is_a_list_of_objectives(shape)
+    return SeveralValuesError(text, math.prod(shape)) if is_several else TypeError(text)
 
 
 def one_number(value: Given) -> float:
@@ -118,7 +124,7 @@ def one_number(value: Given) -> float:
         return float(value)
     if np.size(value) != 1 or value is None or np.iscomplexobj(value) or isinstance(value, str):
         shown = f"an array of shape {np.shape(value)}" if np.size(value) != 1 else f"a {type(value).__name__}"
-        raise refusal_of_values(np.size(value), shown)
+        raise refusal_of_values(np.shape(value), shown)
     return float(np.asarray(value).item())
 
 
@@ -152,7 +158,7 @@ class Statement:
             return [self.value_at(x)]
         values = numbers_in(self.objective(x.copy(), *self.args), "the objectives")
         if values.size != self.objectives:
-            raise refusal_of_values(values.size, f"an array of shape {values.shape}", self.objectives)
+            raise refusal_of_values(values.shape, f"an array of shape {values.shape}", self.objectives)
         return values.ravel().tolist()
 
     def count_objectives(self) -> None:

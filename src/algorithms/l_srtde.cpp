@@ -35,7 +35,7 @@ void define_l_srtde(Search& search, const Settings& /*settings*/) {
     const Array a = population.parent(by_rank(size, random)).x;
     const Array b = top.genes(random.below(size));
     const Array mutant = fma(weight.to(search.real), (leader - self.x) + (a - b), self.x);
-    const Array crossed = crossover_mask(search.dimension, history.draw(random).crossover_rate, random);
+    const Array crossed = random.coins_with_a_head(search.dimension, history.draw(random).crossover_rate);
     history.note_controls(self.index, {weight, sum(crossed.to(Type::i32)).to(Type::f32) / search.dimension});
     return select(crossed, halfway_to_bounds(search.box, mutant, self.x), self.x);
   };

@@ -34,13 +34,8 @@ void Shuffle::add_stages(Search& search, const population::Count& count) const {
   });
 }
 
-Array crossover_mask(int size, Value rate, Random& random) {
-  const Value certain = random.below(size);
-  return random.coins(size, rate, certain);
-}
-
 Array binomial_crossover(const Array& parent, const Array& mutant, Value rate, Random& random) {
-  return select(crossover_mask(parent.size(), rate, random), mutant, parent);
+  return select(random.coins_with_a_head(parent.size(), rate), mutant, parent);
 }
 
 Array nudged(const population::Box& box, const Array& x, const Array& grain, Random& random) {

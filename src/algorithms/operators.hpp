@@ -51,10 +51,7 @@ class Shuffle {
   population::Ranking order_;
 };
 
-/// True for each gene with probability `rate`, and always for one.
-Array crossover_mask(int size, Value rate, Random& random);
-
-/// The mutant's genes where that mask holds.
+/// The mutant's genes with probability `rate`, and always one of them.
 Array binomial_crossover(const Array& parent, const Array& mutant, Value rate, Random& random);
 
 /// With one gene moved by a step that may be of any size, up to the width of the box, and is at least its grain.

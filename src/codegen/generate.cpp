@@ -1,5 +1,7 @@
 #include "codegen/generate.hpp"
 
+#include <algorithm>
+
 #include "codegen/emitter.hpp"
 #include "codegen/preludes.hpp"
 #include "codegen/schedule.hpp"
@@ -7,11 +9,29 @@
 #include "support/hash.hpp"
 
 namespace cardumen::codegen {
+namespace {
+
+/// Rows of these lengths are worth a loop of their own, and stay in the first-level cache.
+constexpr double kShortestRow = 16;
+constexpr double kLongestRow = 2048;
+
+/// An elementary function is a long chain of dependent steps. A CPU overlaps more of them when a loop does nothing
+/// else.
+bool is_better_alone(const ir::Program& stage, const ir::Node& loop) {
+  const double length = stage.number(loop.args[0]).value_or(0);
+  return length >= kShortestRow && length <= kLongestRow &&
+         std::ranges::any_of(loop.region.body, [&](ir::Id id) { return stage[id].op == ir::Op::call; });
+}
+
+}  // namespace
 
 Source generate(const ir::Module& module, const Target& target) {
   ir::Module lowered = module.without_stages();
   std::vector<Kernel> kernels;
-  for (const ir::Program& stage : module.stages) {
+  for (const ir::Program& traced : module.stages) {
+    const ir::Program stage = ir::fuse_loops(lowered, traced, [&](const ir::Node& loop) {
+      return target.kind == Lanes::vector && is_better_alone(traced, loop);
+    });
     const Spreading spreading = choose_spreading(module, stage, target);
     const bool in_groups = target.kind == Lanes::threads && spreading.lanes > 1;
     ir::Program program = schedule(lowered, stage, target, spreading);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "ir/passes.hpp"
 #include "ir/rewriter.hpp"
 
 namespace cardumen::codegen {
@@ -13,6 +14,16 @@ using ir::Id;
 using ir::Ids;
 using ir::Input;
 using ir::Op;
+
+/// A vector loop makes several rounds in a step while they come to no more operations than this.
+constexpr double kMostUnrolledOperations = 400;
+
+/// One element for each lane.
+struct Round {
+  Id base;
+  Id phase;  // equal to the base modulo 32, and a constant where that is known
+  Id lane;
+};
 
 /// One result of a reduce, as one lane of `lanes` keeps it: in a carried value where the order of the
 /// terms allows that, and otherwise in the lane's share of the 32 slots.
@@ -39,9 +50,9 @@ class Accumulator {
 
   [[nodiscard]] Id combine(Id a, Id b) const { return a == identity_ ? b : to_.apply(combiner_, {a, b}); }
 
-  /// Adds the term of the round that starts at element `base`.
-  void add_to_slot(Id base, Id term) const {
-    Id slot = to_.apply(Op::shift_right, {base, to_.index(std::countr_zero(static_cast<unsigned>(lanes_)))});
+  void add_to_slot(const Round& round, Id term) const {
+    Id slot = to_.apply(Op::shift_right, {revisits_ ? round.phase : round.base,
+                                          to_.index(std::countr_zero(static_cast<unsigned>(lanes_)))});
     if (revisits_) {
       slot = to_.apply(Op::bit_and, {slot, to_.index(used_ - 1)});
       term = combine(to_.load(slots_, to_.index(0), slot), term);
@@ -121,7 +132,11 @@ class Scheduler : public ir::Rewriter {
     } else if (ir::is_parallel(node.op)) {
       bind(node.results, lower({node, value(node.args[0]), to.index(0), 1}));
     } else if (drops_the_lane(node)) {
-      bind(id, to.apply(Op::shift_right, {round_starts_[node.args[0]], value(node.args[1])}));
+      bind(id, to.apply(Op::shift_right, {rounds_[node.args[0]].base, value(node.args[1])}));
+    } else if (node.op == Op::bit_and && rounds_.contains(node.args[0]) &&
+               from.number(node.args[1]) == ir::kSlots - 1) {
+      const Round& own = rounds_[node.args[0]];
+      bind(id, to.apply(Op::add, {to.apply(Op::bit_and, {own.phase, value(node.args[1])}), own.lane}));
     } else {
       copy(id);
     }
@@ -129,13 +144,25 @@ class Scheduler : public ir::Rewriter {
 
   /// Whether a node shifts the lane's part out of a spread index, and so is the same in every lane.
   [[nodiscard]] bool drops_the_lane(const ir::Node& node) const {
-    return node.op == Op::shift_right && round_starts_.contains(node.args[0]) &&
+    return node.op == Op::shift_right && rounds_.contains(node.args[0]) &&
            std::exp2(from.number(node.args[1]).value_or(0)) >= spreading_.lanes;
   }
 
   static ir::Node steps(Id count, Ids starts, int step) {
     starts.insert(starts.begin(), count);
     return {.op = Op::serial, .args = std::move(starts), .literal = static_cast<std::uint64_t>(step)};
+  }
+
+  /// Unrolling keeps the slots in registers, and shares the work on addresses.
+  [[nodiscard]] int rounds_per_step(const Loop& loop, int rounds) const {
+    if (target_.kind != Lanes::vector || loop.lanes == 1) return 1;
+    bool is_straight = true;
+    from.walk(loop.node.region,
+              [&](Id id) { is_straight &= !ir::is_loop(from[id].op) && from[id].op != Op::allocate; });
+    const double operations = ir::count_operations(to.module(), from, loop.node.region);
+    int together = is_straight ? 4 : 1;
+    while (together > 1 && (rounds % together != 0 || together * operations > kMostUnrolledOperations)) --together;
+    return together;
   }
 
   Ids lower(Loop loop) {
@@ -151,10 +178,17 @@ class Scheduler : public ir::Rewriter {
     const int rest = known ? static_cast<int>(*known) % loop.lanes : 1;
     const bool peeled = known && rest > 0 && target_.kind == Lanes::vector;
     const Id end = peeled ? to.index(static_cast<int>(*known) - rest) : loop.count;
-    carried = to.nest(steps(end, carried, loop.lanes), [&](const Ids& state) {
-      return round(loop, state[0], {state.begin() + 1, state.end()}, loop.lanes > 1 && rest > 0 && !peeled);
+    const int step = loop.lanes * (known ? rounds_per_step(loop, static_cast<int>(*known) / loop.lanes) : 1);
+    carried = to.nest(steps(end, carried, step), [&](const Ids& state) {
+      Ids totals(state.begin() + 1, state.end());
+      for (int offset = 0; offset < step; offset += loop.lanes) {
+        const Id base = to.apply(Op::add, {state[0], to.index(offset)});
+        const Id phase = step % ir::kSlots == 0 ? to.index(offset) : base;
+        totals = round(loop, {base, phase, loop.lane}, totals, loop.lanes > 1 && rest > 0 && !peeled);
+      }
+      return totals;
     });
-    if (peeled) carried = round(loop, end, carried, true);
+    if (peeled) carried = round(loop, {end, end, loop.lane}, carried, true);
 
     Ids results;
     auto next = carried.begin();
@@ -164,10 +198,10 @@ class Scheduler : public ir::Rewriter {
     return results;
   }
 
-  /// One element for each lane, from `base` on. Returns the new carried values.
-  Ids round(const Loop& loop, Id base, Ids carried, bool may_overrun) {
-    const Id index = to.apply(Op::add, {base, loop.lane});
-    if (loop.lanes > 1) round_starts_[loop.node.region.parameters[0]] = base;
+  /// Returns the new carried values.
+  Ids round(const Loop& loop, const Round& own, Ids carried, bool may_overrun) {
+    const Id index = to.apply(Op::add, {own.base, own.lane});
+    if (loop.lanes > 1) rounds_[loop.node.region.parameters[0]] = own;
     ir::Node guard{.op = Op::when};
     guard.args.push_back(may_overrun ? to.apply(Op::less, {index, loop.count}) : to.constant(ir::Type::boolean, 1));
     for (const Accumulator& accumulator : loop.accumulators) guard.args.push_back(accumulator.identity());
@@ -180,7 +214,7 @@ class Scheduler : public ir::Rewriter {
         *total = accumulator.combine(*total, terms[k]);
         ++total;
       } else {
-        accumulator.add_to_slot(base, terms[k]);
+        accumulator.add_to_slot(own, terms[k]);
       }
     }
     return carried;
@@ -189,7 +223,7 @@ class Scheduler : public ir::Rewriter {
   const Target& target_;
   const Spreading& spreading_;
   Id item_ = 0;
-  std::map<Id, Id> round_starts_;
+  std::map<Id, Round> rounds_;  // by the index of a spread loop
 };
 
 }  // namespace

@@ -15,6 +15,8 @@ using ir::Ids;
 using ir::Op;
 using ir::Type;
 
+constexpr int kCacheLine = 64;
+
 /// A region runs only if some lane is active in it, so what is the same in all lanes needs no mask.
 class Vectorizer : public ir::Rewriter {
  public:
@@ -292,6 +294,11 @@ class Vectorizer : public ir::Rewriter {
   void prefetch_for_next_item(Id old_row, const ir::Node& access) {
     const Id rows = Rewriter::value(old_row);
     if (!owner_ || variance_.is_inside_together(old_row) || !spilled_.contains(rows)) return;
+    // Of the rounds of one step, those that go on in the same cache line need nothing.
+    const ir::Node& column = to[access.args[1]];
+    const double offset = to.program().number(column.op == Op::add ? column.args[1] : access.args[1]).value_or(0);
+    const auto bytes = static_cast<int>(ir::size_of(to.module().buffers[access.literal].type));
+    if (static_cast<int>(offset) * bytes % kCacheLine >= width_ * bytes) return;
     const Id next = to.apply(Op::bit_and, {to.apply(Op::add, {*owner_, to.index(1)}), to.index(width_ - 1)});
     to.add({.op = Op::prefetch, .args = {in_lane(rows, next), access.args[1]}, .literal = access.literal});
   }

@@ -59,7 +59,8 @@ class DeadCodeRemover : public Rewriter {
 
 class LoopFuser : public Rewriter {
  public:
-  LoopFuser(const Program& from, Builder& to) : Rewriter(from, to) {
+  LoopFuser(const Program& from, Builder& to, const std::function<bool(const Node&)>& stays_apart)
+      : Rewriter(from, to), stays_apart_(stays_apart) {
     plan(from.root);
     from.walk(from.root, [&](Id id) { plan(from[id].region); });
   }
@@ -93,6 +94,7 @@ class LoopFuser : public Rewriter {
   /// Iterations stay independent if each touches only its own column of whatever is written.
   [[nodiscard]] bool can_join(Ids loops, Id next) const {
     if (from[loops[0]].args != from[next].args || from[loops[0]].literal != from[next].literal) return false;
+    if (stays_apart_ && stays_apart_(from[next])) return false;
     loops.push_back(next);
     Accesses all;
     for (const Id loop : loops) all.merge(Accesses::of(from, loop));
@@ -117,6 +119,7 @@ class LoopFuser : public Rewriter {
     }));
   }
 
+  const std::function<bool(const Node&)>& stays_apart_;
   std::set<Id> postponed_;
   std::map<Id, Ids> joined_;
 };
@@ -134,7 +137,9 @@ class Inliner : public Rewriter {
   }
 };
 
-double operations_in(const Module& module, const Program& program, const Region& region) {
+}  // namespace
+
+double count_operations(const Module& module, const Program& program, const Region& region) {
   constexpr double kUnknownLength = 16;
   constexpr double kBlockLength = 4096;
   constexpr double kDivision = 8;
@@ -146,9 +151,9 @@ double operations_in(const Module& module, const Program& program, const Region&
     } else if (is_loop(node.op)) {
       const double length = program.number(node.args[0]).value_or(kUnknownLength) *
                             (is_parallel(node.op) && node.literal == kOuterLoop ? kBlockLength / kUnknownLength : 1);
-      total += length * (1 + operations_in(module, program, node.region));
+      total += length * (1 + count_operations(module, program, node.region));
     } else if (node.op == Op::when) {
-      total += node.literal == kRarely ? 1 : operations_in(module, program, node.region);
+      total += node.literal == kRarely ? 1 : count_operations(module, program, node.region);
     } else if (node.op != Op::constant) {
       total += node.op == Op::div || node.op == Op::sqrt ? kDivision : 1;
     }
@@ -156,17 +161,15 @@ double operations_in(const Module& module, const Program& program, const Region&
   return total;
 }
 
-}  // namespace
-
 double count_operations(const Module& module, const Program& program) {
-  return operations_in(module, program, program.root);
+  return count_operations(module, program, program.root);
 }
 
 Program remove_dead_code(Module& module, const Program& program) { return rewritten<DeadCodeRemover>(module, program); }
 
-Program fuse_loops(Module& module, Program program) {
+Program fuse_loops(Module& module, Program program, const std::function<bool(const Node&)>& stays_apart) {
   Builder builder(module, program.name);
-  LoopFuser fuser(program, builder);
+  LoopFuser fuser(program, builder, stays_apart);
   return fuser.has_work() ? remove_dead_code(module, fuser.run()) : std::move(program);
 }
 
@@ -179,7 +182,7 @@ Module simplify(Module module) {
   }
   for (Program& stage : module.stages) {
     verify(module, stage);
-    stage = fuse_loops(module, remove_dead_code(module, stage));
+    stage = remove_dead_code(module, stage);
   }
   return module;
 }

@@ -8,12 +8,13 @@ namespace cardumen::ir {
 Program remove_dead_code(Module& module, const Program& program);
 
 /// Joins a map with the next parallel loop of the same length, so that what the first stores reaches
-/// the second in a register. This is what fuses a proposal with the objective.
-Program fuse_loops(Module& module, Program program);
+/// the second in a register. This is what fuses a proposal with the objective. `stays_apart` may spare that second
+/// loop.
+Program fuse_loops(Module& module, Program program, const std::function<bool(const Node&)>& stays_apart = {});
 
 Program inline_calls(Module& module, const Program& program);
 
-/// The passes that every device wants, on every stage. Verifies the result.
+/// Verifies every program, and drops its dead code.
 Module simplify(Module module);
 
 /// Gives each of several independent runs its own part of every state buffer, one part after another.
@@ -26,6 +27,7 @@ int first_run(const Module& module);
 /// How many operations one item takes, roughly: a loop of unknown length is taken to be short, and what is rare is left
 /// out.
 double count_operations(const Module& module, const Program& program);
+double count_operations(const Module& module, const Program& program, const Region& region);
 
 /// Throws std::logic_error, naming the node, if a program breaks a rule of the IR.
 void verify(const Module& module, const Program& program);

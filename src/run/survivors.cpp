@@ -150,12 +150,17 @@ void Survivors::keep(const Snapshot& snapshot) {
   snapshot.keep("costs", costs_.costs);
   snapshot.keep("violations", violations_);
   snapshot.keep("rows", rows_);
-  snapshot.keep("trial_rows", trial_rows_);
+  snapshot.keep_exactly("trial_rows", std::span(trial_rows_));
   snapshot.keep("memory", memory_);
   snapshot.keep("reference", reference_);
   snapshot.keep("first_violation", first_violation_);
   snapshot.keep("best_front", best_front_.costs);
   snapshot.keep("quiet_looks", quiet_looks_);
+  const auto objectives = static_cast<std::size_t>(costs_.objectives);
+  snapshot.check_size("rows", rows_.size() == violations_.size() && rows_.size() <= trial_rows_.size());
+  snapshot.check_size("costs", costs_.costs.size() == rows_.size() * objectives);
+  snapshot.check_size("reference", rows_.empty() || reference_.size() == objectives);
+  snapshot.check_size("best_front", best_front_.costs.size() % objectives == 0);
 }
 
 }  // namespace cardumen::run

@@ -40,7 +40,7 @@ std::vector<Find> run_batch(const problem::Problem& problem, run::Options option
   auto keep = [&](const Snapshot& snapshot) {
     keep_sizes(snapshot);
     snapshot.keep("spent", evaluations);
-    snapshot.keep_each("finds", finds, [] { return Find{}; });
+    ledger.keep_finds(snapshot, finds);
     run.keep(snapshot.part("run"));
   };
   if (unfinished) keep(*unfinished);

@@ -85,8 +85,18 @@ run::RunResult Ledger::result(run::Stop otherwise) const {
                              .short_digest()};
 }
 
+void Ledger::keep_finds(const Snapshot& snapshot, std::vector<Find>& finds) const {
+  snapshot.keep_each("finds", finds, [] { return Find{}; });
+  for (const Find& find : finds) snapshot.check_size("finds", is_whole(find));
+}
+
+bool Ledger::is_whole(const Find& find) const {
+  return find.genes.empty() ? std::isinf(find.merit.cost) : std::ssize(find.genes) == encoding_.dimension();
+}
+
 void Ledger::keep(const Snapshot& snapshot) {
   best_.keep(snapshot.part("best"));
+  snapshot.check_size("best", is_whole(best_));
   snapshot.keep("evaluations", evaluations_);
   snapshot.keep("generations", generations_);
   snapshot.keep("undefined", undefined_);

@@ -56,11 +56,14 @@ class Ledger {
 
   /// Throws InputError for a state that is past the budget.
   void keep(const Snapshot& snapshot);
+  void keep_finds(const Snapshot& snapshot, std::vector<Find>& finds) const;
   void keep_trail(const Snapshot& snapshot) { snapshot.keep("trail", trail_); }
 
   bool is_replaying = false;  // a search that is finding its place again must not stop on the way
 
  private:
+  [[nodiscard]] bool is_whole(const Find& find) const;
+
   const problem::Problem& problem_;
   const problem::Encoding& encoding_;
   const run::Options& options_;

@@ -25,7 +25,7 @@ std::vector<Find> Logbook::member(const std::function<std::vector<Find>()>& work
   if (!bookmark_ || is_idle) return finds;
   if (!is_known) std::erase_if(saved_, [](const auto& field) { return field.first.starts_with("unfinished/"); });
   const Snapshot entry(saved_, is_known, fmt::format("members/{}/", members_++));
-  entry.keep_each("finds", finds, [] { return Find{}; });
+  ledger_.keep_finds(entry, finds);
   keep_ledger(entry);
   finished_ = std::max(finished_, members_);
   ledger_.is_replaying = members_ < finished_ || has_unfinished_;

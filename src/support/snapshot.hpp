@@ -46,8 +46,12 @@ class Snapshot {
       return;
     }
     const std::string& saved = field(name);
-    if (saved.size() != bytes.size()) throw InputError("the saved state's '{}{}' has the wrong size", prefix_, name);
+    check_size(name, saved.size() == bytes.size());
     std::copy(saved.begin(), saved.end(), bytes.begin());
+  }
+
+  void check_size(const std::string& name, bool is_right) const {
+    if (!is_right) throw InputError("the saved state's '{}{}' has the wrong size", prefix_, name);
   }
 
   /// Each element of a list keeps itself. A new one starts as a copy of what `blank` gives.

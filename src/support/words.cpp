@@ -10,7 +10,7 @@
 namespace cardumen {
 namespace {
 
-constexpr std::size_t kLongestList = 16;
+constexpr std::size_t kLongestList = 32;
 
 /// Edits between two words, ignoring case. Swapping two neighbours is one edit.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -29,6 +29,12 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return edits[a.size()][b.size()];
+}
+
+std::string letters_of(std::string_view word) {
+  std::string letters(word);
+  std::erase_if(letters, [](char letter) { return letter == '-' || letter == '_'; });
+  return letters;
 }
 
 }  // namespace
@@ -57,7 +63,8 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
   const std::string* nearest = nullptr;
   std::size_t fewest = std::min(word.size(), word.size() / 3 + 2);
   for (const std::string& candidate : known) {
-    const std::size_t edits = edit_distance(word, std::string_view(candidate).substr(0, kLongestWord));
+    const std::string_view start = std::string_view(candidate).substr(0, kLongestWord);
+    const std::size_t edits = letters_of(word) == letters_of(start) ? 0 : edit_distance(word, start);
     if (edits < fewest) {
       fewest = edits;
       nearest = &candidate;

@@ -10,10 +10,12 @@ namespace {
 constexpr int kStreamsPerStage = 256;
 constexpr int kWordsPerBlock = 4;
 
-/// Coins are packed as many to a word as the widest vector has lanes, so that a vector reads one word.
-constexpr int kCoinShift = 4;
+/// Coins are packed 32 to a word, so that a vector or a warp reads one word.
+constexpr int kCoinShift = 5;
 constexpr int kCoinsPerWord = 1 << kCoinShift;
-constexpr int kCoinsPerBlock = 2 * kWordsPerBlock;
+
+/// In longer rows, steps of 1/256 in the probability would be more than a few coins.
+constexpr int kMostCoarseCoins = 1024;
 
 Value to_uniform(Value word, Type real) {
   const int bits = real == Type::f32 ? 23 : 31;
@@ -90,10 +92,11 @@ Value Random::normal(Type type) {
 }
 
 /// The words of a block go a quarter of the array apart, so that neighbouring blocks fill neighbouring elements.
-Array Random::in_blocks(int size, const std::string& name, const std::function<Values(const Values&)>& convert) {
+Array Random::in_blocks(int size, Type type, const std::string& name,
+                        const std::function<Values(const Values&)>& convert) {
   const int stream = ++last_stream_;
   const int blocks = (size + kWordsPerBlock - 1) / kWordsPerBlock;
-  const Vector draws = Vector::local(name, real_, blocks * kWordsPerBlock);
+  const Vector draws = Vector::local(name, type, blocks * kWordsPerBlock);
   for_each(blocks, [&](Value number) {
     int quarter = 0;
     for (const Value draw : convert(block(stream, number))) draws.put(number + blocks * quarter++, draw);
@@ -102,14 +105,19 @@ Array Random::in_blocks(int size, const std::string& name, const std::function<V
 }
 
 Array Random::uniform(int size) {
-  return in_blocks(size, "uniforms", [&](const Values& words) {
+  return in_blocks(size, real_, "uniforms", [&](const Values& words) {
     return Values{to_uniform(words[0], real_), to_uniform(words[1], real_), to_uniform(words[2], real_),
                   to_uniform(words[3], real_)};
   });
 }
 
+std::pair<Array, Array> Random::two_coarse_uniforms(int size) {
+  const Array words = in_blocks(size, Type::u32, "words", [](const Values& drawn) { return drawn; });
+  return {(words & 0xFFFF).to(Type::i32).to(real_) * 0x1p-16, (words >> 16).to(Type::i32).to(real_) * 0x1p-16};
+}
+
 Array Random::normal(int size) {
-  return in_blocks(size, "normals", [&](const Values& words) {
+  return in_blocks(size, real_, "normals", [&](const Values& words) {
     const Values first = to_normals(words[0], words[1], real_);
     const Values second = to_normals(words[2], words[3], real_);
     return Values{first[0], first[1], second[0], second[1]};
@@ -130,23 +138,34 @@ Value Random::one_of_four_normals(Value number, Value which) const {
   return select((which & 1) == 0, pair[0], pair[1]);
 }
 
-Array Random::coins(int size, Value probability, Index certain) {
+/// Each coin compares a number of 8 or 16 random bits with a threshold. A word holds one bit of 32 such numbers, so
+/// that they are compared together, from the lowest bit up.
+Array Random::coins_with_a_head(int size, Value probability) {
   const int stream = ++last_stream_;
-  const Value threshold = rint(probability * 0x10000).to(Type::i32).named("threshold");
+  const int bits = size > kMostCoarseCoins ? 16 : 8;
+  const int bits_per_word = size > kCoinsPerWord / 2 ? 1 : 2;  // few coins leave half a word for their next bit
+  const int blocks = bits / bits_per_word / kWordsPerBlock;
+  const Value drawn = word();
+  const Value certain = mul_high(drawn, drawn.like(size)).to(Type::i32);
+  const Value rounding = ((drawn * size) >> 20).to(Type::i32);
+  const Value threshold = ((rint(probability * (1 << (bits + 12))).to(Type::i32) + rounding) >> 12).named("threshold");
+  auto everywhere = [&](int bit) { return ((threshold << (31 - bit)) >> 31).to(Type::u32); };
+
   const Array packed((size + kCoinsPerWord - 1) / kCoinsPerWord, [&](Value number) {
-    Value heads = select((certain >> kCoinShift) == number, 1 << (certain & (kCoinsPerWord - 1)), 0);
-    for (int coin = 0; coin < std::min(size, kCoinsPerWord); ++coin) {
-      const Values words = block(stream, number * (kCoinsPerWord / kCoinsPerBlock) + coin / kCoinsPerBlock);
-      const Value word = words[static_cast<std::size_t>(coin % kCoinsPerBlock / 2)];
-      const Value draw = (coin % 2 == 0 ? word & 0xFFFF : word >> 16).to(Type::i32);
-      heads = heads | (((draw - threshold) >> 31) & (1 << coin));
+    Value heads = constant(Type::u32, 0);
+    for (int bit = 0; bit < bits; ++bit) {
+      const int place = bit / bits_per_word;
+      Value zeros = block(stream, number * blocks + place / kWordsPerBlock).at(place % kWordsPerBlock);
+      if (bit % bits_per_word == 1) zeros = zeros << (kCoinsPerWord / 2);
+      heads = (heads & zeros) | (everywhere(bit) & (heads | zeros));
     }
-    return heads;
+    const Value forced = heads.like(1U << 31U) >> (certain & (kCoinsPerWord - 1)).to(Type::u32);
+    return heads | everywhere(bits) | select((certain >> kCoinShift) == number, forced, 0);
   });
   const Array words = packed.size() == 1 ? Array(packed[0]) : stored(packed, "coins");
   return {size, [words](Value j) {
             const Value word = words[j >> kCoinShift];
-            return (word & (1 << (j & (kCoinsPerWord - 1)))) != 0;
+            return (word << (j & (kCoinsPerWord - 1)).to(Type::u32)).to(Type::i32) < 0;
           }};
 }
 

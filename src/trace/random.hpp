@@ -26,6 +26,9 @@ class Random {
   Value uniform(Type type);
   Array uniform(int size);
 
+  /// Two for the price of one, each a multiple of 2^-16.
+  std::pair<Array, Array> two_coarse_uniforms(int size);
+
   Value normal(Type type);
   Array normal(int size);
 
@@ -33,15 +36,17 @@ class Random {
   [[nodiscard]] Values four_normals(Value number) const;
   [[nodiscard]] Value one_of_four_normals(Value number, Value which) const;
 
-  /// True with the given probability, which is rounded to a multiple of 2^-16, and always at `certain`.
-  Array coins(int size, Value probability, Index certain);
+  /// One, at a random place, is true. So is each other with the given probability, which is rounded up or down for the
+  /// whole row, without bias, to a multiple of 2^-8 (or of 2^-16 for more than 1,024).
+  Array coins_with_a_head(int size, Value probability);
 
   /// Four words for each step of a loop.
   std::function<Values(Value step)> words_by_step();
 
  private:
   [[nodiscard]] Values block(int stream, Index number) const;
-  Array in_blocks(int size, const std::string& name, const std::function<Values(const Values& words)>& convert);
+  Array in_blocks(int size, Type type, const std::string& name,
+                  const std::function<Values(const Values& words)>& convert);
 
   Values key_;
   Value item_;

@@ -16,10 +16,10 @@ BEST_KNOWN = {
 }
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
-def test_an_example_reaches_its_best_known_value_and_stops_by_itself(path):
-    result = ask("run", path, "--seed", 1)
-    assert result["best"]["value"] == pytest.approx(BEST_KNOWN[path.stem], rel=1e-6)
+@pytest.mark.parametrize("name", BEST_KNOWN)
+def test_an_example_reaches_its_best_known_value_and_stops_by_itself(name):
+    result = ask("run", EXAMPLES / f"{name}.toml", "--seed", 1)
+    assert result["best"]["value"] == pytest.approx(BEST_KNOWN[name], rel=1e-6)
     assert (result["algorithm"], result["stop"], result["best"]["feasible"]) == ("auto", "converged", True)
     assert 2 <= result["starts"]["agreed"] <= result["starts"]["count"]
 

@@ -24,7 +24,7 @@ class Ir : public testing::Test {
 
   ir::Program simplified(const std::function<void(Value)>& body) {
     add_stage(module, "stage", body);
-    return ir::simplify(module).stages.back();
+    return ir::fuse_loops(module, ir::simplify(module).stages.back());
   }
 };
 

@@ -1,6 +1,8 @@
 #include "trace/random.hpp"
 
+#include <array>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "algorithms/operators.hpp"
@@ -64,13 +66,35 @@ TEST_P(RandomDraws, UniformsAndNormalsHaveTheirMoments) {
 }
 
 TEST_P(RandomDraws, CoinsFallAsOftenAsAskedAndOneAlways) {
-  constexpr int kSize = 37;
-  const std::vector<double> coins =
-      draw(kSize, [](Value /*item*/, Random& random) { return random.coins(kSize, constant(Type::f64, 0.3), 20); });
-  for (std::size_t position = 0; position < kSize; ++position) {
-    double heads = 0;
-    for (std::size_t item = 0; item < kItems; ++item) heads += coins[item * kSize + position];
-    EXPECT_NEAR(heads / kItems, position == 20 ? 1 : 0.3, position == 20 ? 0 : 0.037) << position;
+  for (const int size : {13, 37, 1030}) {
+    // The third is far below one step of the threshold.
+    const std::array chances{0.0, 0.3, 0.001, 1.0};
+    const std::vector<double> coins = draw(size, [&](Value item, Random& random) {
+      Value chance = constant(Type::f64, 0);
+      for (std::size_t k = 0; k < chances.size(); ++k) chance = select((item & 3) == k, chances[k], chance);
+      return random.coins_with_a_head(size, chance);
+    });
+    const auto length = static_cast<std::size_t>(size);
+    std::array<double, 4> totals{};
+    std::vector<double> by_position(length);
+    double neighbours = 0;
+    for (std::size_t item = 0; item < kItems; ++item) {
+      const auto row = std::span(coins).subspan(item * length, length);
+      const double heads = std::accumulate(row.begin(), row.end(), 0.0);
+      ASSERT_GE(heads, 1);
+      totals[item % 4] += heads - 1;
+      if (item % 4 != 1) continue;
+      for (std::size_t k = 0; k < length; ++k) by_position[k] += row[k];
+      neighbours += std::inner_product(row.begin() + 1, row.end(), row.begin(), 0.0);
+    }
+    const double rows = kItems / 4.0;
+    const double others = rows * (size - 1);
+    for (std::size_t k = 0; k < chances.size(); ++k) {
+      EXPECT_NEAR(totals[k], others * chances[k], 5 * std::sqrt(others * chances[k] * (1 - chances[k]))) << size;
+    }
+    const double share = 0.3 + 0.7 / size;
+    for (const double heads : by_position) EXPECT_NEAR(heads / rows, share, 2.4 / std::sqrt(rows)) << size;
+    EXPECT_NEAR(neighbours / others, 0.09 + 0.42 / size, 2 / std::sqrt(others)) << size;
   }
 }
 

@@ -234,7 +234,7 @@ TEST(Library, BadInputIsNamed) {
   };
   EXPECT_NE(refusal(bowl, {{0, 1}, {3, 2}}).find("'x[1]'"), std::string::npos);
   EXPECT_NE(refusal(bowl, box(0, 1, 2), {.algorithm = "cmaes"}).find("did you mean 'cma-es'"), std::string::npos);
-  EXPECT_NE(refusal([](const auto& x) { return x; }, box(0, 1, 2)).find("make it one number"), std::string::npos);
+  EXPECT_NE(refusal([](const auto& x) { return x; }, box(0, 1, 99)).find("with sum() or mean()"), std::string::npos);
   EXPECT_NE(refusal([](const auto& x) { return x[2]; }, box(0, 1, 2)).find("index 2 is outside"), std::string::npos);
   EXPECT_THROW(Array(1) + 1, std::invalid_argument);
 }

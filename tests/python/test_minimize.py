@@ -204,7 +204,7 @@ def test_a_result_prints_and_keeps_text_as_text():
             ValueError,
             "3 values, and has 2 lower",
         ),
-        ({"fun": lambda x: x, "compile": False}, TypeError, r"one real number, and returned an array of shape \(3,\)"),
+        ({"fun": lambda x: np.outer(x, x), "compile": False}, TypeError, r"returned an array of shape \(3, 3\)"),
         ({"fun": lambda x: None, "compile": False}, TypeError, "returned a NoneType"),
         ({"device": "cuda:99"}, cardumen.DeviceError, "cuda"),
     ],
@@ -237,7 +237,7 @@ def test_compare_has_a_python_row_with_no_fingerprint():
 def test_compare_times_a_function_that_does_not_compile():
     calls = []
     comparison = cardumen.compare(lambda x: calls.append(x) or 0.0, BOX, population=10, generations=4)
-    assert (comparison.batchable, [row.mode for row in comparison.rows], len(calls)) == (False, ["python"], 50)
+    assert (comparison.batchable, [row.mode for row in comparison.rows], len(calls)) == (False, ["python"], 1 + 50)
     assert "does not compile" in comparison.verdict.reason
 
 

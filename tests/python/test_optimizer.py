@@ -25,6 +25,8 @@ def step(optimizer, constrained=False):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_ask_and_tell_is_the_search_of_minimize(algorithm):
     options = {"algorithm": algorithm, "evaluations": 2501, "seed": 2}
+    if algorithm == "open-es":
+        options["population"] = 16  # its moves are short, so it needs many generations
     optimizer = cardumen.Optimizer(BOX, **options)
     while not optimizer.done:
         step(optimizer, constrained=True)
@@ -80,7 +82,7 @@ def test_misuse_is_named_and_harms_nothing():
     for told, options, words in [
         ((np.zeros(7),), {}, "8 points were asked, and 7 values"),
         (([],), {}, "8 points were asked, and 0 values"),
-        ((np.zeros((8, 2)),), {}, "one value for each point"),
+        ((np.zeros((8, 2)),), {}, "each point has 2 values"),
         ((["a"] * 8,), {}, "must be numbers"),
         ((points[::-1], np.zeros(8)), {}, "not the points that were asked"),
         ((np.zeros(8),), {"constraints": np.zeros((2, 8))}, "a row for each point"),
@@ -94,20 +96,13 @@ def test_misuse_is_named_and_harms_nothing():
 
 def test_pickles_of_format_1_open_whole():
     saved = pickle.loads((FORMATS / "pickles-1.pkl").read_bytes())
-    assert set(saved["optimizers"]) >= {
-        "auto",
-        "auto, in a run",
-        "de",
-        "cma-es",
-        "l-shade",
-        "l-srtde",
-        "jso",
-        "pso",
-        "ga",
-    }
+    assert len(saved["optimizers"]) == 21
     for optimizer, points, value, evaluations in saved["optimizers"].values():
         assert (optimizer.result.fun, optimizer.result.nfev) == (value, evaluations)
         assert step(optimizer, constrained=True).tolist() == points
         assert optimizer.result.nfev == evaluations + len(points)
+    for optimizer, points in saved["fronts"].values():
+        assert optimizer.ask().tolist() == points
+        assert optimizer.result.fun.tolist() == (optimizer.result.x[:, :2] ** 2).tolist()
     assert saved["result"].fun == bowl(saved["result"].x) == saved["result"].history[-1].fun
     assert "compiled" in repr(saved["result"])

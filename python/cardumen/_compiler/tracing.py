@@ -24,7 +24,7 @@ from cardumen._compiler.records import MISSING, Record, sound
 from cardumen._compiler.scalars import COMPLEX, FLOAT, NUMBERS, node, select
 from cardumen._compiler.tape import Rule, UntraceableError, Value, as_untraceable, recording, tape
 from cardumen._constraints import Gaps
-from cardumen._statement import Statement
+from cardumen._statement import Statement, is_a_list_of_objectives
 
 
 @dataclass
@@ -46,7 +46,7 @@ def _result_of(function: Rule, args: tuple[Value, ...], point: Stored) -> Value:
 
 
 def _objectives_in(result: Value) -> list[Value]:
-    if type(result) not in NUMBERS and 1 < (array := as_array(result)).size <= _core.most_objectives:
+    if type(result) not in NUMBERS and is_a_list_of_objectives((array := as_array(result)).shape):
         return [python_functions.number(array.at(k), FLOAT) for k in range(array.size)]
     return [python_functions.number(result, FLOAT)]
 

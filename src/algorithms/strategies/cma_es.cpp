@@ -40,7 +40,8 @@ class CmaEs {
     ranking_.add_stages(stages, When::later, search_.size(), [&](Value index) { return scores_[index]; });
     stages.add("recombine", When::later, n_, [&](Value j) { recombine(j); });
     stages.add("follow_paths", When::later, [&] { follow_paths(); });
-    stages.add("adapt_covariance", When::later, n_, [&](Value i) { adapt_covariance(i); });
+    stages.add("adapt_covariance", When::later, (n_ - 1) / rows_per_band_ + 1,
+               [&](Value band) { adapt_covariance(band); });
     stages.add("factorize", When::later, [&] { factorize(); });
   }
 
@@ -108,16 +109,26 @@ class CmaEs {
                            population::Halt::converged);
   }
 
-  void adapt_covariance(Value i) {
-    const Value path_weight = path_[i] * *parameter("rank_one_rate", constants_.rank_one_rate);
-    trace::for_each(n_ - i, [&](Value offset) {
-      const Value j = i + offset;
-      const Value start = fma(path_weight, path_[j], kept_[0] * covariance_.at(i, j));
-      const Value entry = trace::loop(search_.population.size(), start, [&](Value k, Value total) {
-        return fma(sample_weights_[k] * steps_.at(k, i), steps_.at(k, j), total);
+  /// Several rows at once, since each reads every sample.
+  void adapt_covariance(Value band) {
+    const Value top = band * rows_per_band_;
+    Values rows;
+    for (int k = 0; k < rows_per_band_; ++k) rows.push_back(k == 0 ? top : lesser(top + k, n_ - 1));
+    const Value rank_one_rate = *parameter("rank_one_rate", constants_.rank_one_rate);
+    trace::for_each(n_ - top, [&](Value offset) {
+      const Value j = top + offset;
+      Values entries;
+      for (const Value i : rows)
+        entries.push_back(fma(path_[i] * rank_one_rate, path_[j], kept_[0] * covariance_.at(i, j)));
+      entries = trace::loop(search_.population.size(), entries, [&](Value sample, Values sums) {
+        const Value weighted = sample_weights_[sample] * steps_.at(sample, j);
+        for (std::size_t k = 0; k < rows.size(); ++k) sums[k] = fma(steps_.at(sample, rows[k]), weighted, sums[k]);
+        return sums;
       });
-      covariance_.put(i, j,
-                      clamp(entry, select(offset == 0, kLeastVariance, real(-kLargestVariance)), kLargestVariance));
+      for (std::size_t k = 0; k < rows.size(); ++k) {
+        const Value least = select(offset == k, kLeastVariance, real(-kLargestVariance));
+        trace::when(offset >= k, [&] { covariance_.put(rows[k], j, clamp(entries[k], least, kLargestVariance)); });
+      }
     });
   }
 
@@ -136,6 +147,7 @@ class CmaEs {
 
   Search& search_;
   int n_;
+  int rows_per_band_ = n_ >= population::kLargeMatrix ? 4 : 1;
   int samples_;
   CmaConstants constants_;
   const Settings& settings_;

@@ -21,7 +21,7 @@ Array exemplars_for(const Search& search, const Candidate& self, Random& random)
   const Array better = trace::elementwise({draw_others(), draw_others()}, [&](const Values& two) {
     return select(is_better(population.parent(two[0]).score, population.parent(two[1]).score), two[0], two[1]);
   });
-  return select(crossover_mask(search.dimension, learning_rate, random), better, self.index);
+  return select(random.coins_with_a_head(search.dimension, learning_rate), better, self.index);
 }
 
 void define_clpso(Search& search, const Settings& settings) {

@@ -31,8 +31,9 @@ void define_pso(Search& search, const Settings& settings) {
   auto propose = [&](const Candidate& self, Random& random) {
     const Array position = swarm.positions.row(self.index);
     const Array guide = settings.word("topology") == "global" ? search.best() : best_nearby(population, self);
-    const Array own_pull = random.uniform(search.dimension) * *cognitive * (self.x - position);
-    const Array social_pull = random.uniform(search.dimension) * *social * (guide - position);
+    const auto [own_share, social_share] = random.two_coarse_uniforms(search.dimension);
+    const Array own_pull = own_share * *cognitive * (self.x - position);
+    const Array social_pull = social_share * *social * (guide - position);
     const Array fastest = search.box.half_width() * *speed_limit;
     const Array flown =
         position + clamp(*inertia * swarm.velocities.row(self.index) + own_pull + social_pull, -fastest, fastest);

@@ -195,6 +195,7 @@ INLINE bool is_known_idle(bools mask) {
   }
 #define THE_SCALAR(k) x
 #define THE_ELEMENT(k) from[at[k]]
+#define PUT_THE_ELEMENT(k) to[index[k]] = lanes[k]
 #define LANE_ACCESS(T, V, BUILD)                                                                  \
   INLINE V splat_##T(T x) { return V BUILD(THE_SCALAR); }                                         \
   INLINE V insert(V x, int lane, T value) { return select(iota() == lane, splat_##T(value), x); } \
@@ -205,6 +206,7 @@ INLINE bool is_known_idle(bools mask) {
   INLINE void scatter(T* to, ints index, V x, bools mask) {                                       \
     T lanes[LANES];                                                                               \
     store(lanes, x);                                                                              \
+    if (!any(~mask)) return (void)(EACH(PUT_THE_ELEMENT));                                        \
     for (int k = 0; k < LANES; ++k)                                                               \
       if (mask[k]) to[index[k]] = lanes[k];                                                       \
   }

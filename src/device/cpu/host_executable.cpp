@@ -15,6 +15,10 @@ constexpr double kSecondsPerThread = 10e-6;
 constexpr double kSecondsPerChunk = 5e-6;
 constexpr int kMostChunksPerThread = 16;
 
+/// An item this long is mostly one loop over a table, which fills the lanes by itself. So a few such are shared out
+/// too.
+constexpr double kSecondsForALongItem = 20e-6;
+
 constexpr int kGenerationsPerTiming = 16;
 
 /// The interpreter looks out for the compiler after so many items to a thread.
@@ -111,10 +115,12 @@ void HostExecutable::finish_compiling() {
 void HostExecutable::share_items(const Task& task) {
   int first = task.launch.first;
   const int end = first + task.launch.count;
-  const int tile = is_interpreted() ? interpreter::kBlock : workshop_->vector_lanes();
-  if (threads() == 1 || task.launch.count <= tile) return run_items(0, task, first, end);
+  if (threads() == 1 || task.launch.count == 1) return run_items(0, task, first, end);
 
   double& seconds_per_item = seconds_per_item_[static_cast<std::size_t>(task.launch.stage)];
+  int tile = is_interpreted() ? interpreter::kBlock : workshop_->vector_lanes();
+  if (!is_interpreted() && seconds_per_item > kSecondsForALongItem)
+    tile = std::clamp(task.launch.count / threads(), 1, tile);
   auto run_timed = [&](int from, int to) {
     const Stopwatch timer;
     run_items(0, task, from, to);
@@ -123,8 +129,8 @@ void HostExecutable::share_items(const Task& task) {
     seconds_per_item = seconds_per_item == 0 ? measured : std::min(measured, 2 * seconds_per_item);
   };
   if (seconds_per_item == 0) {
-    run_timed(first, first + tile);
-    first += tile;
+    run_timed(first, std::min(first + tile, end));
+    if ((first += tile) >= end) return;
   }
   const bool timing = task.generation % kGenerationsPerTiming == 0;
   const double seconds = seconds_per_item * (end - first);

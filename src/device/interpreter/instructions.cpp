@@ -146,7 +146,8 @@ class Assembler {
 
 Routine::Routine(const ir::Module& module, const ir::Program& stage) {
   ir::Module declarations = module.without_stages();
-  const ir::Program program = ir::remove_dead_code(declarations, ir::inline_calls(declarations, stage));
+  const ir::Program inlined = ir::inline_calls(declarations, ir::fuse_loops(declarations, stage));
+  const ir::Program program = ir::remove_dead_code(declarations, inlined);
   body = Assembler(module, program, *this).assemble(program.root);
 }
 
