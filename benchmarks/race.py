@@ -6,6 +6,7 @@ like any user's.
 
 import argparse
 import json
+import math
 import os
 import re
 import subprocess
@@ -67,9 +68,9 @@ def label_of(result: Result) -> str:
 
 
 def fastest_peer(result: Result) -> tuple[str, Result]:
-    return min(
-        ((name, times) for name, times in result["peers"].items() if times), key=lambda pair: pair[1]["generation"]
-    )
+    finishers = [(name, times) for name, times in result["peers"].items() if times]
+    nobody = "none", dict.fromkeys(("generation", "first_call"), math.nan)
+    return min(finishers, key=lambda pair: pair[1]["generation"], default=nobody)
 
 
 def row_of(result: Result) -> str:
@@ -94,7 +95,8 @@ def plot(results: list[Result], path: Path) -> None:
         bars, [f" {ratio:.1f}× {fastest_peer(each)[0]}" for ratio, each in zip(ratios, results, strict=True)]
     )
     axes.axvline(1, color="#d55e00")
-    axes.set(xlim=(0, 1.4 * max(ratios)), xlabel="times as fast as the fastest peer, per generation")
+    axes.margins(x=0.4)
+    axes.set(xlabel="times as fast as the fastest peer, per generation")
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -44,8 +44,8 @@ if __name__ == "__main__":
     result = cardumen.maximize(
         mean_height,
         [(-4, 4)] * WEIGHTS,
-        algorithm="sep-cma-es",
-        population=128,
+        algorithm="snes",
+        population=256,
         generations=1000,
         target=0.85,
         precision="single",

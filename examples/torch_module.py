@@ -9,7 +9,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 torch.manual_seed(0)
 module = torch.nn.Sequential(torch.nn.Linear(2, 16), torch.nn.Tanh(), torch.nn.Linear(16, 1)).to(DEVICE)
 points = torch.rand(256, 2, device=DEVICE) * 2 - 1
-is_inside = points.norm(dim=1) < 0.7
+is_inside = points.norm(dim=1) < 0.8  # about half, so that no constant guess is good
 
 
 def share_wrong(weights: torch.Tensor) -> torch.Tensor:

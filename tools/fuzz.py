@@ -11,6 +11,7 @@ import struct
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -20,6 +21,11 @@ ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 TOKENS = b"""( ) [ ] , : ^ ** @ - " ' = { } 1e999 -0 nan inf 0 -1 2147483648 1e18
 x sum( [0] [::-1] None axis= size \x00 \xff"""
+LEAVES = "x x x x n x[0] x[:,None] x[1:1] 0 1 2 -1 4 0.5 1e18 -2147483649 inf nan [] [1,0] [[1,2],[3,4]]"
+FORMS = """(_+_) (_//_) (_%_) (_^_) (_@_) (_<_) (_&_) (~_) _[_] _[_,_] _[_:_] _[::_] _[None] [_,_] round(_) exp(_)
+clip(_,_,_) where(_,_,_) max(_) min(_,axis=_) prod(_,axis=_) std(_) norm(_) any(_) cumsum(_) diff(_) roll(_,_)
+append(_,_) reshape(_,[_,_]) reshape(_,_) transpose(_) dot(_,_) interp(_,_,_) len(_) arange(_) arange(_,_,_)
+linspace(_,_,_) zeros(_) ones([_,_])"""
 Trial = Callable[[random.Random, Path], list[object]]
 
 
@@ -33,15 +39,17 @@ def mutated(dice: random.Random, sample: bytes) -> bytes:
     return b"".join(pieces)
 
 
+def expression(dice: random.Random, depth: int) -> str:
+    if depth == 0 or dice.random() < 0.15:
+        return dice.choice(LEAVES.split())
+    return re.sub("_", lambda _: expression(dice, depth - 1), dice.choice(FORMS.split()))
+
+
 def formula(dice: random.Random, folder: Path) -> list[object]:
-    samples = [
-        b"sum(100*(x[1:] - x[:-1]^2)^2)",
-        b"max(cumsum(roll(x, 1)) @ x[::-1], axis=0)",
-        b"x[n] % interp(n, x, x)",
-    ]
-    samples.append(b"mean(where(x[:, None] < x, reshape(arange(16), [4, 4]), norm(x)))")
+    """Most are well formed, so that they get past the parser."""
+    text = f"sum({expression(dice, dice.randint(1, 3))}) + x[0]".encode()
     variables = b"'\n[variables]\nx = { bounds = [0, 3], size = 4 }\nn = { choices = [0, 9] }"
-    (folder / "case.toml").write_bytes(b"minimize = '" + mutated(dice, dice.choice(samples)) + variables)
+    (folder / "case.toml").write_bytes(b"minimize = '" + dice.choice([text, text, mutated(dice, text)]) + variables)
     return ["run", "case.toml", "--evaluations", 20, "--algorithm", "de", "--device", "interpreter"]
 
 
@@ -71,12 +79,14 @@ def checkpoint(dice: random.Random, folder: Path) -> list[object]:
     return ["run", "dtlz2" if name == "nsga3" else "rastrigin", *words, "--checkpoint", "case.ckpt"]
 
 
-def survives(command: list[object], folder: Path) -> bool:
+def outcome_of(command: list[object], folder: Path) -> str:
     try:
         done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, timeout=10)
     except subprocess.TimeoutExpired:
-        return False
-    return done.returncode in (0, 1, 2) and not re.search(rb"Sanitizer|runtime error", done.stderr)
+        return "faulty"
+    if done.returncode not in (0, 1, 2) or re.search(rb"Sanitizer|runtime error", done.stderr):
+        return "faulty"
+    return "refused" if done.returncode else "accepted"
 
 
 def main() -> None:
@@ -86,16 +96,17 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=180)
     parser.add_argument("--program", type=Path, default=ROOT / "build-sanitize" / "cardumen")
     given = parser.parse_args()
-    folder, end, seed, faults = Path(tempfile.mkdtemp()), time.monotonic() + given.seconds, 0, 0
+    folder, end = Path(tempfile.mkdtemp()), time.monotonic() + given.seconds
+    outcomes: Counter[str] = Counter()
     (folder / "data").symlink_to(EXAMPLES / "data")
     while time.monotonic() < end:
-        words = trials[given.reader](random.Random(seed := seed + 1), folder)
-        if not survives([given.program.resolve(), *words], folder):
-            faults += 1
+        words = trials[given.reader](random.Random(seed := outcomes.total()), folder)
+        outcomes[outcome := outcome_of([given.program.resolve(), *words], folder)] += 1
+        if outcome == "faulty":
             print(shutil.copytree(folder, f"{folder}-{seed}", symlinks=True), *words, flush=True)
     shutil.rmtree(folder)
-    print(f"{given.reader}: {faults} faults in {seed} cases")
-    raise SystemExit(faults > 0)
+    print(f"{given.reader}: {dict(outcomes)}")
+    raise SystemExit("faulty" in outcomes)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The whole GPU check, on the programs that `make gpu-bundle` leaves in build/gpu. It needs an NVIDIA driver,
-# NVRTC, compute-sanitizer and a Python with NumPy and SciPy, and nothing else that a build needs.
-# YARDSTICK may name a hand-written program to time too.
+# NVRTC, compute-sanitizer and a Python with NumPy, SciPy, matplotlib and PyTorch, and nothing else that a build needs.
+# The peers that this Python has are raced. YARDSTICK may name a hand-written program to time too.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export LD_LIBRARY_PATH=$PWD/build/gpu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} CARDUMEN_REQUIRE_GPU=1
@@ -19,5 +19,7 @@ build/gpu/cardumen compare examples/solar_cell.toml --seed 1
 build/gpu/cardumen compare rastrigin --dimension 128 --population 8192 --precision single --seed 1
 build/gpu/cardumen probe
 build/gpu/cardumen compare rastrigin --dimension 32 --sweep
-CARDUMEN_PROGRAM=build/gpu/cardumen python3 benchmarks/placement.py
-if [[ -n ${YARDSTICK:-} ]]; then "$YARDSTICK"; fi
+export CARDUMEN_PROGRAM=build/gpu/cardumen
+python3 benchmarks/placement.py
+python3 benchmarks/gpu.py --parts bandwidth runs ${YARDSTICK:+--yardstick "$YARDSTICK"}
+python3 benchmarks/race.py --device cuda ${YARDSTICK:+--yardstick "$YARDSTICK"}

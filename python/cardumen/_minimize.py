@@ -136,7 +136,12 @@ class _Search:
             if result.front:
                 result.take_front(*code.settled_front(result.x))
             else:
+                seen = result.fun
                 judged(result, self._place(result, *code.settled(result.x, result.violation == 0), code.gaps))
+                if doubt := code.doubt_about(seen, result.fun):
+                    result.warnings.append(doubt)
+                    if result.stop == "target":
+                        result.message = "the target was reached in compiled code, and may not be by the function"
                 for run in result.runs[: found["best"]] + result.runs[found["best"] + 1 :]:
                     self._place(run, *code.settled(run.x, run.violation == 0), code.gaps)
         except CompileError:

@@ -22,6 +22,7 @@ _SECONDS_FOR_SAMPLES = 5e-4
 #: Rounding may move a value by this share of itself, or by a far smaller share of the function's usual size.
 _SHARE_OF_VALUE = 1e-9
 _SHARE_OF_USUAL = 1e-12
+_SHARE_WORTH_A_WARNING = 1e-3
 
 #: A search ends on the very edge of what is allowed, which NumPy's rounding may put on the other side.
 _MOST_STEPS_BACK = 48
@@ -143,6 +144,14 @@ class Compiled:
         for k in np.flatnonzero(~(agree & are_sound())):
             points[k], real[k] = self.settled(points[k], True)
         return points[are_sound()], self.gaps.values_in(real[are_sound()])
+
+    def doubt_about(self, seen: float, real: float) -> str | None:
+        """Where the search has found a lucky rounding, and not a good point."""
+        sign = -1 if self._statement.maximize else 1
+        if not sign * (real - seen) > _SHARE_WORTH_A_WARNING * max(abs(seen), _SHARE_WORTH_A_WARNING * self._usual[0]):
+            return None
+        hint = '; precision="double" may help' if self._precision == "single" else ""
+        return f"the search saw {seen:.6g} at the answer, and the function gives {real:.6g}: rounding sways it{hint}"
 
     def _bearing_out(self, value: float, is_feasible: bool) -> Callable[[Reals], Reals]:
         sign = -1 if self._statement.maximize else 1

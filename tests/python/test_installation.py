@@ -93,6 +93,7 @@ def test_every_argument_and_field_is_in_the_manual():
 def test_the_pole_is_swung_up():
     result = runpy.run_path(str(ROOT / "examples" / "cart_pole.py"), run_name="__main__")["result"]
     assert (result.compiled, result.stop) == (True, "target")
+    assert result.fun > 0.84
 
 
 def test_a_modules_weights_are_evolved():

@@ -255,3 +255,17 @@ def test_a_budget_a_probe_and_reports(tmp_path):
     assert "Launch latency" in page.read_text()
     with pytest.raises(ValueError, match="cannot write"):
         cardumen.minimize(bowl, [(-5, 5)], report=tmp_path / "absent" / "page.html")
+
+
+def test_a_lucky_rounding_is_not_passed_off_as_the_target():
+    def chaos(x):
+        y = x[0]
+        for _ in range(40):
+            y = 4 * y * (1 - y)
+        return y
+
+    result = cardumen.maximize(chaos, [(0.1, 0.9)], precision="single", target=0.9999, algorithm="de", seed=1)
+    assert result.fun == chaos(result.x) < 0.99
+    assert "rounding sways it" in " ".join(result.warnings)
+    assert result.message != "the target is reached"
+    assert cardumen.minimize(bowl, BOX, precision="single", seed=1).warnings == []
