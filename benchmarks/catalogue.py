@@ -33,7 +33,7 @@ CASES = [
         for problem in ("ellipsoid", "rastrigin")
     ),
     *(Case("sep-cma-es", "pycma", problem, 50, 16, 12_000) for problem in ("ellipsoid", "rastrigin")),
-    *(Case("xnes", "pygmo", problem, 10, 10, 12_000) for problem in ("ellipsoid", "rosenbrock")),
+    *(Case("xnes", "evosax", problem, 10, 10, 12_000) for problem in ("ellipsoid", "rosenbrock")),
     *(Case("snes", "evosax", problem, 50, 16, 12_000) for problem in ("ellipsoid", "rastrigin")),
     *(
         Case(name, "evosax", problem, 100, 64, 40_000)

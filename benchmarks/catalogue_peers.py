@@ -59,17 +59,6 @@ def run_evox(algorithm: Any, function: Callable[[Array], Array], evaluations: in
     return problem
 
 
-class ForPygmo:
-    def __init__(self, case: Case) -> None:
-        self.case = case
-
-    def fitness(self, x: Array) -> list[float]:
-        return [FUNCTIONS[self.case.problem](x, np)]
-
-    def get_bounds(self) -> tuple[list[int], list[int]]:
-        return [-5] * self.case.dimension, [5] * self.case.dimension
-
-
 @functools.cache
 def evosax_search(case: Case) -> Callable[[Array, Array], Array]:
     """Those that do not adapt their step size get the schedule that Cardumen's have."""
@@ -79,15 +68,17 @@ def evosax_search(case: Case) -> Callable[[Array, Array], Array]:
         return 1e-7 ** ((generation / generations) ** 3)
 
     blank = jnp.zeros(case.dimension)
-    if case.algorithm == "snes":
-        strategy = evosax.algorithms.SNES(case.population, blank)
+    if adapts := case.algorithm in ("snes", "xnes"):
+        strategy = {"snes": evosax.algorithms.SNES, "xnes": evosax.algorithms.xNES}[case.algorithm](
+            case.population, blank
+        )
     elif case.algorithm == "open-es":
         adam = optax.adam(lambda generation: 0.3 * step_size(generation))
         strategy = evosax.algorithms.Open_ES(case.population, blank, optimizer=adam, std_schedule=step_size)
     else:
         descent = optax.sgd(lambda generation: 0.5 * step_size(generation))
         strategy = evosax.algorithms.ARS(case.population, blank, optimizer=descent, std_schedule=step_size)
-    settings = strategy.default_params.replace(std_init=2.5) if case.algorithm == "snes" else strategy.default_params
+    settings = strategy.default_params.replace(std_init=2.5) if adapts else strategy.default_params
 
     def generation(state: Array, key: Array) -> tuple[Array, Array]:
         points, state = strategy.ask(key, state, settings)
@@ -106,11 +97,6 @@ def value_by_peer(case: Case, seed: int) -> float:
     function, start = FUNCTIONS[case.problem], np.random.default_rng(seed).uniform(-5, 5, case.dimension)
     if case.peer == "evosax":
         return float(evosax_search(case)(jax.random.key(seed), start))
-    if case.peer == "pygmo":
-        search = pygmo.algorithm(
-            pygmo.xnes(case.evaluations // case.population, ftol=0, xtol=0, force_bounds=True, seed=seed)
-        )
-        return float(search.evolve(pygmo.population(ForPygmo(case), case.population, seed=seed)).champion_f[0])
     if case.peer == "pycma":
         options = {"CMA_diagonal": True, "popsize": case.population, "seed": seed, "verbose": -9}
         strategy = cma.CMAEvolutionStrategy(start, 2.5, options)
