@@ -15,8 +15,8 @@ from race_entrants import lap
 
 RUNS = 4096
 
-#: A trial reads its parent and three donors, and is written once.
-BYTES_FOR_A_GENE = 5 * 4
+#: A trial reads its parent and three donors. Only one that wins is written, which is not counted.
+BYTES_FOR_A_GENE = 4 * 4
 
 
 def search(algorithm: str, population: int, dimension: int) -> list[object]:

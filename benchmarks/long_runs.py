@@ -65,9 +65,7 @@ def main(folder: Path) -> None:
         words = ["rastrigin", *SEARCH, "--population", population, "--dimension", dimension, "--generations", 0]
         costs = [seconds(*words, "--checkpoint", folder / f"{dimension}-{k}") - seconds(*words) for k in range(3)]
         size = (folder / f"{dimension}-0").stat().st_size / 1e6
-        print(
-            f"A checkpoint of {size:.1f} MB: {median(costs):.3f} s, or {median(costs) / 60:.2%} of the default interval"
-        )
+        print(f"A checkpoint of {size:.1f} MB: {median(costs):.3f} s, or {median(costs) / 60:.2%} of a minute")
 
 
 if __name__ == "__main__":

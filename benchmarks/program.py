@@ -13,6 +13,7 @@ from typing import Any
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 PROGRAM = os.environ.get("CARDUMEN_PROGRAM", str(ROOT / "build" / "cardumen"))
+CACHE = ROOT / ".cache" / "kernels"
 SECONDS_TO_COMPILE = 2.5
 
 
@@ -20,27 +21,25 @@ SECONDS_TO_COMPILE = 2.5
 class Outcome:
     output: Any
     seconds: float
-    peak_bytes: int
 
 
-def cardumen(
-    *words: object, cold: bool = False, as_json: bool = True, variables: dict[str, str] | None = None
-) -> Outcome:
+def cardumen(*words: object, cold: bool = False, variables: dict[str, str] | None = None) -> Outcome:
     """A cold run starts with an empty kernel cache."""
     with tempfile.TemporaryDirectory() as empty:
-        environment = (
-            os.environ | {"CARDUMEN_CACHE": empty if cold else str(ROOT / ".cache" / "kernels")} | (variables or {})
-        )
-        command = [PROGRAM, *map(str, words), *["--json"] * as_json]
+        environment = os.environ | {"CARDUMEN_CACHE": empty if cold else str(CACHE)} | (variables or {})
+        command = [PROGRAM, *map(str, words), "--json"]
         start = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment) as process:
-            assert process.stdout is not None
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
+        output = subprocess.check_output(command, stderr=subprocess.DEVNULL, env=environment)
         seconds = time.perf_counter() - start
-    if status != 0:
-        raise SystemExit(f"{' '.join(command)} failed")
-    return Outcome(json.loads(output) if as_json else None, seconds, usage.ru_maxrss * 1024)
+    return Outcome(json.loads(output), seconds)
+
+
+def peak_megabytes(*words: object) -> float:
+    """By GNU time, since a child of this process would inherit its peak."""
+    command = ["time", "--format", "%M", PROGRAM, *map(str, words)]
+    environment = os.environ | {"CARDUMEN_CACHE": str(CACHE)}
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment, check=True)
+    return int(done.stderr.split()[-1]) * 1024 / 1e6
 
 
 def times_of(runs: list[Outcome]) -> str:

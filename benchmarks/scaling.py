@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from program import EXAMPLES, cardumen, seconds_per_generation, times_of
+from program import EXAMPLES, cardumen, peak_megabytes, seconds_per_generation, times_of
 
 SOLAR_CELL = EXAMPLES / "solar_cell.toml"
 FIT = """data = "{rows}.csv"
@@ -54,13 +54,13 @@ def cores(folder: Path) -> None:
 def tenfold(folder: Path) -> None:
     print("| From | To | Seconds a generation | Times as long | Peak MB |\n|" + " --- |" * 5)
     for pair in (
-        [search("rastrigin", "de", size, 32) for size in (10_000, 100_000)],
-        [search("rastrigin", "de", 1024, size) for size in (1000, 10_000)],
+        *([search("rastrigin", "de", size * times, 32) for times in (1, 10)] for size in (1000, 10_000, 100_000)),
+        *([search("rastrigin", "de", 1024, size * times) for times in (1, 10)] for size in (100, 1000)),
         [search(fit(folder, rows), "de", 64) for rows in (10**5, 10**6)],
         [search("dtlz2", "nsga2", size) for size in (10_000, 100_000)],
     ):
         small, large = (seconds_per_generation(*words, "--threads", 1) for words in pair)
-        peaks = [f"{cardumen('run', *words, '--generations', 3, as_json=False).peak_bytes / 1e6:.0f}" for words in pair]
+        peaks = [f"{peak_megabytes('run', *words, '--generations', 3):.0f}" for words in pair]
         print(
             f"| {' | '.join(map(name_of, pair))} | {large:.3g} | {large / small:.1f} | {' and '.join(peaks)} |",
             flush=True,
@@ -72,9 +72,8 @@ def start_and_memory(_: Path) -> None:
         runs = [cardumen("run", SOLAR_CELL, "--algorithm", algorithm, "--seed", seed, cold=True) for seed in range(20)]
         print(f"Solar cell, {algorithm}, empty cache, 20 seeds: {times_of(runs)}")
     for shape in (("de", 16_384, 1024), ("de", 4_000_000, 4), ("open-es", 1024, 10**6)):
-        run = cardumen("run", *search("rastrigin", *shape), "--generations", 1, as_json=False)
-        name = name_of(search("rastrigin", *shape))
-        print(f"{name}: {run.peak_bytes / 1e6:.0f} MB, {run.seconds:.1f} s for two populations")
+        words = search("rastrigin", *shape)
+        print(f"{name_of(words)}: {peak_megabytes('run', *words, '--generations', 1):.0f} MB")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ enum class Form : std::uint8_t {
 };
 
 /// The members of a search. Each owns two rows of genes: its trial is written to the one that it does not
-/// use, and winning changes which one it uses, so no genes are copied. Rows and scores are kept for two
+/// use, and winning changes which one it uses. Rows and scores are kept for two
 /// generations, so that one stage can read the parents and write the survivors.
 class Population {
  public:
@@ -50,7 +50,7 @@ class Population {
 
   [[nodiscard]] Value trial_row(const Candidate& self) const;
 
-  /// The genes that a member tried in this generation, for a stage after the step.
+  /// The genes that a member tried in this generation, for a stage after the step. See `Search::keep_losing_trials`.
   [[nodiscard]] Array last_trial(Index index) const { return genes.row(trial_row(parent(index))); }
 
   /// A score with what is forgiven now.

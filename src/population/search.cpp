@@ -14,6 +14,10 @@ using trace::Parameter;
 constexpr double kRelaxedShare = 0.7;
 constexpr int kRelaxedGenerationsPerGene = 300;
 
+/// Trials of these lengths wait in local memory until they are judged.
+constexpr int kShortestLocalTrial = 16;
+constexpr int kLongestLocalTrial = 1024;
+
 Population::Layout layout_of(const problem::Problem& problem, const problem::Encoding& encoding, const Plan& plan) {
   const bool is_pooled = plan.form == Form::pooled;
   return {.dimension = encoding.dimension(),
@@ -102,20 +106,24 @@ void Search::add_step(const std::function<Array(const Candidate&)>& genes_of, co
   auto trials = [&] {
     return select(generation() == *last_generation, *last_count, population.size()).named("trials");
   };
-  auto variables_of = [&](const Candidate& self) {
-    std::vector<Array> variables = decode_(genes_of(self));
+  auto variables_of = [&](const Candidate& self, const Array& genes) {
+    std::vector<Array> variables = decode_(genes);
     if (transcript) transcript->note_point(self.index, variables);
     return variables;
   };
   if (port) {
     step_.push_back(stages.add("propose", When::on_request, population.capacity(), [&](Value item) {
-      trace::when(item < trials(), [&] { port->send(item, variables_of(population.parent(item))); });
+      trace::when(item < trials(), [&] {
+        const Candidate self = population.parent(item);
+        port->send(item, variables_of(self, genes_of(self)));
+      });
     }));
   }
   step_.push_back(stages.add("step", When::on_request, population.capacity(), [&](Value item) {
     trace::when(item < trials(), [&] {
       const Candidate self = population.parent(item);
-      judge_trial(self, port ? port->receive(item) : model_(variables_of(self)), accept);
+      const Array genes = port ? population.genes.row(population.trial_row(self)) : genes_of(self);
+      judge_trial(self, genes, port ? port->receive(item) : model_(variables_of(self, genes)), accept);
     });
     trace::unless_rarely((item >= trials()) & (item < population.size()), {}, [&] {
       const Candidate self = population.parent(item);
@@ -143,15 +151,26 @@ Array Search::make_trial(const Candidate& self, const Propose& propose) {
   Random random = random_for(self.index);
   Array proposal = propose(self, random);
   if (layout.relaxed) proposal = shaken(proposal, self, random);
+  const Array genes = select(is_first, self.x, box.confine(proposal));
+  if (stores_winners_alone()) return stored(genes, "trial");
   const Value row = population.trial_row(self);
-  population.genes.put_row(row, select(is_first, self.x, box.confine(proposal)));
+  population.genes.put_row(row, genes);
   return population.genes.row(row);
 }
 
-void Search::judge_trial(const Candidate& self, const problem::Outcome& outcome, const Accept& accept) {
+/// Most trials lose. Writing those to the population would double its share of the cache, and make cores trade lines.
+bool Search::stores_winners_alone() const {
+  const bool is_plain = plan.form == Form::plain || plan.form == Form::ranked;
+  return is_plain && !port && !needs_every_trial_ && dimension >= kShortestLocalTrial &&
+         dimension <= kLongestLocalTrial;
+}
+
+void Search::judge_trial(const Candidate& self, const Array& genes, const problem::Outcome& outcome,
+                         const Accept& accept) {
   const Value row = population.trial_row(self);
   const Score exact = Score::of(problem_, outcome);
-  const Candidate trial = population.candidate(self.index, row, exact);
+  Candidate trial = population.candidate(self.index, row, exact);
+  if (stores_winners_alone()) trial.x = genes;
   survey.note(self, trial);
   if (transcript) transcript->note_outcome(self.index, outcome, exact.violation);
   if (outcomes) {
@@ -163,6 +182,7 @@ void Search::judge_trial(const Candidate& self, const problem::Outcome& outcome,
     return;
   }
   const Value stays = is_better(self.score, trial.score).named("stays");
+  if (stores_winners_alone()) trace::when(!stays, [&] { population.genes.put_row(row, genes); });
   population.put_survivor(self.index, select(stays, self.row, row), select(stays, self.exact(), exact));
   if (plan.form == Form::sampled) return accept(self, trial);
   if (accept) trace::when(generation() != 0, [&] { accept(self, trial); });

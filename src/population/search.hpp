@@ -67,6 +67,9 @@ class Search {
   /// See `shaken`.
   void shake_only_at_the_end() { shakes_early_ = false; }
 
+  /// Before `step`, for an algorithm that reads `Population::last_trial`.
+  void keep_losing_trials() { needs_every_trial_ = true; }
+
   /// The genes of the best member, as of the last step.
   Array best();
 
@@ -119,7 +122,8 @@ class Search {
   Array shaken(const Array& proposal, const Candidate& self, Random& random);
   void add_step(const std::function<Array(const Candidate&)>& genes_of, const Accept& accept);
   Array make_trial(const Candidate& self, const Propose& propose);
-  void judge_trial(const Candidate& self, const problem::Outcome& outcome, const Accept& accept);
+  [[nodiscard]] bool stores_winners_alone() const;
+  void judge_trial(const Candidate& self, const Array& genes, const problem::Outcome& outcome, const Accept& accept);
 
   const problem::Problem& problem_;
   problem::Encoding::Decoder decode_;
@@ -128,6 +132,7 @@ class Search {
   int drawing_stages_ = 0;
   bool uses_best_ = false;
   bool shakes_early_ = true;
+  bool needs_every_trial_ = false;
   std::optional<trace::Vector> start_;
   device::Launches step_;
   device::Launches after_survey_;

@@ -24,6 +24,7 @@ void define_sl_pso(Search& search, const Settings& settings) {
     const Array imitated = random.uniform(search.dimension) * (shown - x);
     return select(rank == 0, x, x + kept + imitated + random.uniform(search.dimension) * *influence * (*centroid - x));
   };
+  search.keep_losing_trials();
   search.step(propose,
               [&](const Candidate& self, const Candidate& trial) { scores.put(ranking[self.index], trial.exact()); });
   swarm.place(search);

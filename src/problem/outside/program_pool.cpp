@@ -17,6 +17,9 @@ constexpr int kMostLaterFailures = 1000;
 constexpr long kNanosecondsPerLook = 20'000'000;
 constexpr long kNanosecondsForAnExit = 50'000;
 
+/// A quick program answers sooner than a thread can sleep and wake.
+constexpr double kSecondsAwake = 50e-6;
+
 class ProgramPool : public Outside {
  public:
   ProgramPool(OutsideStatement statement, int dimension)
@@ -53,8 +56,7 @@ class ProgramPool : public Outside {
         }
         worker.add_wishes(wishes_);
       }
-      const timespec longest{0, wait};
-      if (ppoll(wishes_.data(), wishes_.size(), &longest, nullptr) > 0) wait = kNanosecondsForAnExit;
+      if (await_news(wait)) wait = kNanosecondsForAnExit;
       done += collect(outputs);
     }
     return done;
@@ -83,6 +85,14 @@ class ProgramPool : public Outside {
   }
 
  private:
+  bool await_news(long nanoseconds) {
+    for (const Stopwatch awake; awake.seconds() < kSecondsAwake; std::this_thread::yield()) {
+      if (poll(wishes_.data(), wishes_.size(), 0) > 0) return true;
+    }
+    const timespec longest{0, nanoseconds};
+    return ppoll(wishes_.data(), wishes_.size(), &longest, nullptr) > 0;
+  }
+
   int collect(std::span<double> outputs) {
     int answers = 0;
     for (auto news = wishes_.begin(); Worker & worker : pool_) {
