@@ -118,8 +118,9 @@ class CmaEs {
     trace::for_each(n_ - top, [&](Value offset) {
       const Value j = top + offset;
       Values entries;
-      for (const Value i : rows)
+      for (const Value i : rows) {
         entries.push_back(fma(path_[i] * rank_one_rate, path_[j], kept_[0] * covariance_.at(i, j)));
+      }
       entries = trace::loop(search_.population.size(), entries, [&](Value sample, Values sums) {
         const Value weighted = sample_weights_[sample] * steps_.at(sample, j);
         for (std::size_t k = 0; k < rows.size(); ++k) sums[k] = fma(steps_.at(sample, rows[k]), weighted, sums[k]);

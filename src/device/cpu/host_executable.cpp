@@ -119,8 +119,9 @@ void HostExecutable::share_items(const Task& task) {
 
   double& seconds_per_item = seconds_per_item_[static_cast<std::size_t>(task.launch.stage)];
   int tile = is_interpreted() ? interpreter::kBlock : workshop_->vector_lanes();
-  if (!is_interpreted() && seconds_per_item > kSecondsForALongItem)
+  if (!is_interpreted() && seconds_per_item > kSecondsForALongItem) {
     tile = std::clamp(task.launch.count / threads(), 1, tile);
+  }
   auto run_timed = [&](int from, int to) {
     const Stopwatch timer;
     run_items(0, task, from, to);
