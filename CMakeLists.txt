@@ -26,6 +26,7 @@ if(CARDUMEN_SANITIZE)
   # UBSan's checks of every pointer double the time to compile, and AddressSanitizer reports a wild one anyway.
   add_compile_options(-Og -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -fno-sanitize=null,alignment,vptr,pointer-overflow)
+  add_compile_definitions(XXH_NO_INLINE_HINTS=1)  # its forced inlining does not compile under -Og
   add_link_options(-fsanitize=address,undefined)
   # Where the kernel randomises 32 bits of an address, a movable program can land on the sanitizer's own memory.
   string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
