@@ -60,8 +60,9 @@ format: $(VENV)/.installed
 
 # The suite runs as released, and again under AddressSanitizer and UBSan with fewer variants of each test.
 test: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
-# LeakSanitizer misreads the thread-local storage of libraries that are loaded at run time.
-test: export ASAN_OPTIONS = intercept_tls_get_addr=0
+# LeakSanitizer misreads the thread-local storage of libraries that are loaded at run time. PoCL's LLVM may replace
+# a thread's signal stack with one from the heap, which AddressSanitizer would try to unmap as its own.
+test: export ASAN_OPTIONS = intercept_tls_get_addr=0:use_sigaltstack=0
 test: lint test-builds
 	$(WITH_NVRTC) ctest --test-dir build -j $(JOBS) --output-on-failure
 	ctest --test-dir build-sanitize -j $(JOBS) --output-on-failure --exclude-regex 'Nvrtc|Oclgrind|Double\.|Fingerprint.*(_bytes|opencl|sequential)'
