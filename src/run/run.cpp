@@ -88,6 +88,11 @@ void Run::keep(const Snapshot& snapshot) {
   for (int run = 0; Survivors & own : survivors_) own.keep(snapshot.part(fmt::format("survivors/{}", run++)));
   if (!snapshot.restores() || generation_ < 0) return;
   const population::Plan& plan = blueprint_.plan;
+  read_latches();
+  if (have_all_halted()) {
+    // The count ran on until the host looked in, and those idle generations must not weigh against a new budget.
+    generation_ = caught_up_ = std::ranges::max(latches_, {}, &Latch::generation).generation;
+  }
   if (generation_ > plan.timetable.last_generation()) {
     throw InputError("the checkpoint is at generation {}, which is past this budget; give a larger one", generation_);
   }
@@ -96,7 +101,6 @@ void Run::keep(const Snapshot& snapshot) {
   const bool is_lifted = halt == Halt::converged ? !plan.goals.patience && plan.goals.resolution == 0
                                                  : halt == Halt::target && !(merit(0).cost <= plan.goals.target_cost);
   if (runs() > 1 || !is_lifted) return;
-  generation_ = caught_up_ = latches_[0].generation;
   set_latch(0, {});
   executable_.reinstate();
 }
@@ -144,6 +148,10 @@ bool Run::is_over() {
   if (generation_ == blueprint_.plan.timetable.last_generation()) return true;
   if (!blueprint_.plan.goals.target_cost && !blueprint_.plan.goals.patience) return false;
   catch_up();
+  return have_all_halted();
+}
+
+bool Run::have_all_halted() const {
   return std::all_of(latches_.begin(), latches_.end(), [](const Latch& latch) { return latch.halt != Halt::none; });
 }
 
@@ -151,6 +159,10 @@ bool Run::is_over() {
 void Run::catch_up() {
   if (std::exchange(caught_up_, generation_) == generation_) return;
   if (!blueprint_.late_survey.empty()) executable_.run(blueprint_.late_survey, generation_, 1);
+  read_latches();
+}
+
+void Run::read_latches() {
   const ir::BufferId buffer = blueprint_.buffers.latch;
   const std::vector<double> all = executable_.read_numbers(buffer, 0, blueprint_.module->buffers[buffer].size);
   for (int run = 0; run < runs(); ++run) {

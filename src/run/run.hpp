@@ -63,6 +63,8 @@ class Run {
   Front front(int run);
   [[nodiscard]] std::pair<const device::Launches&, device::Launches::const_iterator> next_launches() const;
   void catch_up();
+  void read_latches();
+  [[nodiscard]] bool have_all_halted() const;
   void set_latch(int run, Latch latch);
   Progress progress(const Watch& watch);
 

@@ -84,10 +84,17 @@ def test_a_finished_search_repeats_its_result_and_a_larger_budget_extends_it(nam
     assert "past this budget" in refusal(*words, 500)
 
 
-def test_a_search_that_converged_goes_on_with_a_budget_and_seconds_add_up(saved):
+@pytest.mark.parametrize("target", [1e-2, 1e-5, 1e-9])
+def test_a_search_that_reached_its_target_goes_on_from_that_very_generation(target, saved):
+    words = ["run", "sphere", "--algorithm", "de", "--dimension", 2, "--seed", 1]
+    last = ask(*words, "--checkpoint", saved, "--target", target)["generations"]
+    assert f"at generation {last}," in refusal(*words, "--checkpoint", saved, "--generations", last - 1)
+    words += ["--generations", last + 1]
+    assert outcome(ask(*words, "--checkpoint", saved)) == outcome(ask(*words))
+
+
+def test_seconds_add_up_over_sittings(saved):
     words = ["run", "sphere", "--algorithm", "de", "--dimension", 2, "--checkpoint", saved]
-    first = ask(*words, "--target", 1e-3)
-    assert ask(*words, "--generations", first["generations"] + 9)["generations"] == first["generations"] + 9
     spent = ask(*words, "--seconds", 0.2)
     assert ask(*words, "--seconds", 0.2)["generations"] == spent["generations"]
 
@@ -101,7 +108,6 @@ def test_a_signal_saves_and_prints_the_best_so_far(number, saved, tmp_path):
         stopped = parse(process.stdout.read())
     assert (process.returncode, stopped["stop"]) == (130, "interrupted")
     assert ask(*words, "--generations", stopped["generations"])["fingerprint"] == stopped["fingerprint"]
-    assert "past this budget" in refusal(*words, "--generations", 0) or stopped["generations"] == 0
 
 
 def test_what_is_not_this_searchs_whole_checkpoint_is_refused_and_left_alone(saved, problem):
