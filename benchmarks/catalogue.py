@@ -1,7 +1,7 @@
 """Each algorithm beside a peer's implementation of it, at equal evaluations and population, over 15 seeds.
 
 A difference counts where Mann and Whitney's test gives p < 0.01 and the means are over 1% apart.
- Values below 1e-8 count as 1e-8.
+Values below 1e-8 count as 1e-8.
 """
 
 import argparse

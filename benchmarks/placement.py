@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from program import EXAMPLES, Outcome, cardumen
+from program import EXAMPLES, TURNS, Outcome, cardumen, with_range
 
 REPEATS = 3
 GRID = [(64, 10, 200), (1024, 10, 2000), (1024, 32, 6000), (16_384, 32, 400), (65_536, 128, 40)]
@@ -43,17 +43,18 @@ def beside_the_better(other: str, grid: list[tuple[int, int, int]], *words: obje
 
 
 def totals() -> None:
-    print("| Search | Mode | compare | run | Ratio |\n|" + " --- |" * 5)
+    print("| Search | Mode | compare over run |\n|" + " --- |" * 3)
     solar_cell = [EXAMPLES / "solar_cell.toml", "--algorithm", "de", "--seed", 1, "--population", 1024]
     for words in (search(4096, 32, 300), [*solar_cell, "--generations", 3000]):
-        rows = [cardumen("compare", *words).output["rows"] for _ in range(2)][-1]
-        for row in rows:
-            if "-" in row["mode"]:
-                continue
-            device = ["--threads", 1, "--device", "cpu"] if row["mode"] == "simd" else ["--device", row["device"]]
-            seconds = median(cardumen("run", *words, *device).output["seconds"] for _ in range(REPEATS))
-            cells = [str(words[0]).split("/")[-1], row["mode"], f"{row['seconds_total']:.3f} s", f"{seconds:.3f} s"]
-            print(f"| {' | '.join(cells)} | {row['seconds_total'] / seconds:.2f} |", flush=True)
+        cardumen("compare", *words)
+        ratios: dict[str, list[float]] = {}
+        for row in (row for _ in range(TURNS) for row in cardumen("compare", *words).output["rows"]):
+            if "-" not in row["mode"]:
+                device = ["--threads", 1, "--device", "cpu"] if row["mode"] == "simd" else ["--device", row["device"]]
+                seconds = cardumen("run", *words, *device).output["seconds"]
+                ratios.setdefault(row["mode"], []).append(row["seconds_total"] / seconds)
+        for mode, own in ratios.items():
+            print(f"| {str(words[0]).split('/')[-1]} | {mode} | {with_range(own)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """Runs the program, and measures it from outside."""
 
 import json
+import operator
 import os
 import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ EXAMPLES = ROOT / "examples"
 PROGRAM = os.environ.get("CARDUMEN_PROGRAM", str(ROOT / "build" / "cardumen"))
 CACHE = ROOT / ".cache" / "kernels"
 SECONDS_TO_COMPILE = 2.5
+TURNS = 7
 
 
 @dataclass
@@ -47,12 +50,28 @@ def times_of(runs: list[Outcome]) -> str:
     return f"median {statistics.median(seconds):.2f} s, most {max(seconds):.2f} s"
 
 
-def seconds_per_generation(*words: object) -> float:
-    """The median of three runs of about half a second, each less one of no generations, with the kernels cached."""
+def generation_timer(*words: object) -> Callable[[], float]:
+    """Each call times a run of about a quarter of a second, less one of no generations, with the kernels cached."""
 
     def seconds(generations: int) -> float:
         return float(cardumen("run", *words, "--seed", 1, "--generations", generations).output["seconds"])
 
     cardumen("run", *words, "--seconds", SECONDS_TO_COMPILE)
-    generations: int = max(cardumen("run", *words, "--seconds", 0.5).output["generations"], 5)
-    return statistics.median((seconds(generations) - seconds(0)) / generations for _ in range(3))
+    generations: int = max(cardumen("run", *words, "--seconds", 0.25).output["generations"], 5)
+    return lambda: (seconds(generations) - seconds(0)) / generations
+
+
+def seconds_per_generation(*words: object) -> float:
+    timer = generation_timer(*words)
+    return statistics.median(timer() for _ in range(TURNS))
+
+
+def in_turns(first: list[object], second: list[object]) -> tuple[float, float, list[float]]:
+    """Two searches' median seconds a generation, and the ratio in each turn, in which drift mostly cancels."""
+    timers = generation_timer(*first), generation_timer(*second)
+    firsts, seconds = zip(*([timer() for timer in timers] for _ in range(TURNS)), strict=True)
+    return statistics.median(firsts), statistics.median(seconds), list(map(operator.truediv, firsts, seconds))
+
+
+def with_range(ratios: list[float], digits: int = 2) -> str:
+    return f"{statistics.median(ratios):.{digits}f} ({min(ratios):.{digits}f} to {max(ratios):.{digits}f})"

@@ -91,9 +91,8 @@ def plot(results: list[Result], path: Path) -> None:
     figure, axes = pyplot.subplots(figsize=(7.5, 0.27 * len(results) + 0.8), layout="constrained")
     ratios = [fastest_peer(each)[1]["generation"] / each["cardumen"]["generation"] for each in results]
     bars = axes.barh(list(map(label_of, results)), ratios, color="#0072b2")
-    axes.bar_label(
-        bars, [f" {ratio:.1f}× {fastest_peer(each)[0]}" for ratio, each in zip(ratios, results, strict=True)]
-    )
+    labels = [f"{ratio:.1f}× {fastest_peer(each)[0]}" for ratio, each in zip(ratios, results, strict=True)]
+    axes.bar_label(bars, labels, padding=4)
     axes.axvline(1, color="#d55e00")
     axes.margins(x=0.4)
     axes.set(xlabel="times as fast as the fastest peer, per generation")

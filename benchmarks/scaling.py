@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from program import EXAMPLES, cardumen, peak_megabytes, seconds_per_generation, times_of
+from program import EXAMPLES, cardumen, in_turns, peak_megabytes, times_of, with_range
 
 SOLAR_CELL = EXAMPLES / "solar_cell.toml"
 FIT = """data = "{rows}.csv"
@@ -47,8 +47,8 @@ def cores(folder: Path) -> None:
         search(SOLAR_CELL, "de", 2048),
         *(search(fit(folder, 10**6), "de", size) for size in (8, 64)),
     ]:
-        one, two = (1e6 * seconds_per_generation(*words, "--threads", threads) for threads in (1, 2))
-        print(f"| {name_of(words)} | {one:,.1f} | {two:,.1f} | {one / two:.2f} |", flush=True)
+        one, two, ratios = in_turns([*words, "--threads", 1], [*words, "--threads", 2])
+        print(f"| {name_of(words)} | {1e6 * one:,.1f} | {1e6 * two:,.1f} | {with_range(ratios)} |", flush=True)
 
 
 def tenfold(folder: Path) -> None:
@@ -59,10 +59,10 @@ def tenfold(folder: Path) -> None:
         [search(fit(folder, rows), "de", 64) for rows in (10**5, 10**6)],
         [search("dtlz2", "nsga2", size) for size in (10_000, 100_000)],
     ):
-        small, large = (seconds_per_generation(*words, "--threads", 1) for words in pair)
+        large, _, ratios = in_turns([*pair[1], "--threads", 1], [*pair[0], "--threads", 1])
         peaks = [f"{peak_megabytes('run', *words, '--generations', 3):.0f}" for words in pair]
         print(
-            f"| {' | '.join(map(name_of, pair))} | {large:.3g} | {large / small:.1f} | {' and '.join(peaks)} |",
+            f"| {' | '.join(map(name_of, pair))} | {large:.3g} | {with_range(ratios, 1)} | {' and '.join(peaks)} |",
             flush=True,
         )
 
