@@ -5,6 +5,8 @@ SHELL := bash
 JOBS ?= $(shell nproc)
 VENV := .venv/bin
 GPU_PYTHON ?= python3
+# The peers, and what they import beyond the PyTorch and JAX that a GPU's machine has.
+GPU_PEERS := evox evosax flax optax absl-py rich msgpack PyYAML
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 SOURCES = $(shell find src cli include library python tests examples -name '*.cpp' -o -name '*.hpp')
 
@@ -87,6 +89,7 @@ gpu-bundle: test-tools
 	cp $$(ldd build/gpu/* | awk '$$3 ~ /lib(fmt|toml|csv|utf8proc|mpfr|gmp|rapidcheck)/ { print $$3 }' | sort -u) build/gpu
 	$(GPU_PYTHON) -m pip wheel --quiet --no-deps -C build-dir=build-gpu-python -w build/gpu .
 	$(GPU_PYTHON) -m pip download --quiet -d build/gpu cloudpickle pytest
+	$(GPU_PYTHON) -m pip download --quiet -d build/gpu --no-deps -c benchmarks/requirements.txt $(GPU_PEERS)
 
 gpu-check: gpu-bundle
 	tools/gpu_check.sh
