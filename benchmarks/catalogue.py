@@ -89,7 +89,7 @@ def main() -> None:
             if not differs
             else "better"
             if np.less.outer(own, other).mean() > np.greater.outer(own, other).mean()
-            else "WORSE"
+            else "**worse**"
         )
         problem = f"{case.problem}, {case.dimension}" if case.dimension else case.problem
         cells = [f"`{case.algorithm}`", problem, f"{case.evaluations:,}", f"{median(own):.3g}", case.peer]
