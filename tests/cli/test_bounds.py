@@ -58,9 +58,10 @@ def test_a_corner_is_found_from_inside_the_box_with_a_warning(problem, solve):
 
 
 @pytest.mark.slow
-@pytest.mark.algorithms(quick=["auto", "pso", "ga", "sep-cma-es"], without=["xnes", "open-es", "ars", "clpso"])
-def test_a_corner_in_1000_dimensions_is_found(problem, solve):
-    result = solve(problem(f"sum(x) + {outside('x', 0, 1)}", "x = { bounds = [0, 1], size = 1000 }"), "--target", 0.01)
+@pytest.mark.algorithms(quick=["auto", "pso", "ga", "sep-cma-es"], without=["xnes"])
+def test_a_corner_in_1000_dimensions_is_found(problem, solve, algorithm):
+    path = problem(f"sum(x) + {outside('x', 0, 1)}", "x = { bounds = [0, 1], size = 1000 }")
+    result = solve(path, "--target", 0.01, *(["--evaluations", 50_000_000] if algorithm == "code" else []))
     assert (result["stop"], result["nan_evaluations"]) == ("target", 0)
 
 
