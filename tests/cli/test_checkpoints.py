@@ -108,6 +108,7 @@ def test_a_signal_saves_and_prints_the_best_so_far(number, saved, tmp_path):
         stopped = parse(process.stdout.read())
     assert (process.returncode, stopped["stop"]) == (130, "interrupted")
     assert ask(*words, "--generations", stopped["generations"])["fingerprint"] == stopped["fingerprint"]
+    assert stopped["generations"] == 0 or "past this budget" in refusal(*words, "--generations", 0)
 
 
 def test_what_is_not_this_searchs_whole_checkpoint_is_refused_and_left_alone(saved, problem):

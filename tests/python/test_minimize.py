@@ -267,5 +267,5 @@ def test_a_lucky_rounding_is_not_passed_off_as_the_target():
     result = cardumen.maximize(chaos, [(0.1, 0.9)], precision="single", target=0.9999, algorithm="de", seed=1)
     assert result.fun == chaos(result.x) < 0.99
     assert "rounding sways it" in " ".join(result.warnings)
-    assert result.message != "the target is reached"
+    assert "may not be by the function" in result.message
     assert cardumen.minimize(bowl, BOX, precision="single", seed=1).warnings == []
