@@ -56,21 +56,27 @@ def check(
     at: Given = None,
     **options: Given,
 ) -> Check:
-    """Says whether the functions compile, and if not, which line stops them. With `at`, also evaluates them there."""
-    statement = stated(fun, bounds, args, constraints, integrality, False, options)
+    """Says whether the functions compile, and if not, which line stops them.
+
+    With `at`, also gives the value there: that of the compiled code if there is any, and otherwise the function's own.
+    """
+    statement, x = stated(fun, bounds, args, constraints, integrality, False, options), start_in(at)
+    if x is not None and len(x) != statement.dimension:
+        raise ValueError(f"at has {len(x)} elements, and the bounds have {statement.dimension}")
     try:
-        Compiled(statement)
-        found = Check(True)
+        code = Compiled(statement)
+        if x is None:
+            return Check(True)
+        found, gaps, outcome = Check(True), code.gaps, code.outcome_at(x)
     except CompileError as error:
         found = Check(False, error.reason, error.file, error.line)
-    if (x := start_in(at)) is not None:
-        if len(x) != statement.dimension:
-            raise ValueError(f"at has {len(x)} elements, and the bounds have {statement.dimension}")
-        if not found:
-            statement.count_objectives()
-        gaps, values = gaps_of(statement), statement.values_at(x)
-        found.value = values if len(values) > 1 else values[0]
-        found.feasible = not np.isnan(values).any() and not gaps.excess(statement.gaps_at(x, gaps), "double").any()
+        if x is None:
+            return found
+        statement.count_objectives()
+        outcome = np.array(statement.outcome_at(x, gaps := gaps_of(statement)))
+    values = gaps.values_in(outcome).tolist()
+    found.value = values if len(values) > 1 else values[0]
+    found.feasible = not np.isnan(values).any() and not gaps.excess(outcome[1:], "double").any()
     return found
 
 

@@ -129,7 +129,7 @@ class _Search:
         code = Compiled(self._statement)
         trace = code.trace
         found = _core.search_compiled(
-            self._statement.task(), trace.recorded, code.unseen_operations, trace.may_raise, self._callback
+            self._statement.task(), trace.recorded, code.unseen_operations, trace.has_guards, self._callback
         )
         result = self._result(found, compiled=True)
         try:
@@ -155,7 +155,7 @@ class _Search:
     def _fall_back(self, result: Result, code: Compiled, before: list[float] | None) -> None:
         """The function raises at the answer. That leaves the best point before it, or the best of the samples."""
         sound = list(code.samples)
-        if before and code.trace.may_raise:
+        if before and code.trace.has_guards:
             sound.append((np.array(before), code.real_outcome(np.array(before))))
         sign = -1 if self._statement.maximize else 1
 

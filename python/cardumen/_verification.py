@@ -46,11 +46,15 @@ class CompileWarning(UserWarning):
     """A function could not be compiled, and so is called for each candidate."""
 
 
-def _traced(statement: Statement, real: int) -> Trace:
+def _traced(statement: Statement, real: int, *, is_diagnosis: bool = False) -> Trace:
     try:
-        return trace(statement, real)
+        return trace(statement, real, is_diagnosis=is_diagnosis)
     except UntraceableError as error:
         raise CompileError(error.reason, *(error.place or ())) from None
+
+
+def _rows_at(found: Trace, points: Reals) -> Reals:
+    return np.reshape(found.recorded.evaluate(np.ascontiguousarray(points)), (len(points), -1))
 
 
 class Compiled:
@@ -65,9 +69,12 @@ class Compiled:
         statement.objectives = 1 + self.gaps.counts[2]
 
         points = statement.space.samples(_MOST_SAMPLES)
-        outcomes = self._evaluated(points)
-        self.unseen_operations = float(np.sort(outcomes[:, -1])[_MOST_SAMPLES // 2])
-        self._usual = np.nan_to_num(np.sort(abs(outcomes[:, :-1]), axis=0)[_MOST_SAMPLES // 4], posinf=0)
+        rows = _rows_at(self._exact, points)
+        outcomes, work = rows[:, :-2], rows[:, -2]
+        self.unseen_operations = float(np.sort(work)[_MOST_SAMPLES // 2])
+        for x in points[rows[:, -1] != 0]:
+            self.check_guards(x)
+        self._usual = np.nan_to_num(np.sort(abs(outcomes), axis=0)[_MOST_SAMPLES // 4], posinf=0)
         self.samples: list[tuple[Reals, Reals]] = []
         deadline = time.perf_counter() + _SECONDS_FOR_SAMPLES
         for x in points:
@@ -76,11 +83,27 @@ class Compiled:
             self.samples.append((x, self.real_outcome(x)))
         with np.errstate(all="ignore"):
             real = np.array([outcome for _, outcome in self.samples])
-            for k in np.flatnonzero(~self._are_close(real, outcomes[: len(real), :-1]).all(axis=1)):
-                self._require_agreement(*self.samples[k], outcomes[k, :-1])
+            for k in np.flatnonzero(~self._are_close(real, outcomes[: len(real)]).all(axis=1)):
+                self._require_agreement(*self.samples[k], outcomes[k])
 
     def _evaluated(self, points: Reals) -> Reals:
-        return np.reshape(self._exact.recorded.evaluate(np.ascontiguousarray(points)), (len(points), -1))
+        return _rows_at(self._exact, points)[:, :-2]
+
+    def check_guards(self, x: Reals) -> None:
+        """Where one fails, the function raises its own exception; or it does not, and so cannot be compiled."""
+        if not _rows_at(self.trace, x[None])[0, -1] and not _rows_at(self._exact, x[None])[0, -1]:
+            return
+        self.real_outcome(x)
+        is_exact = _rows_at(self._exact, x[None])[0, -1]
+        found = _traced(self._statement, _core.F64 if is_exact else _core.F32, is_diagnosis=True)
+        assert found.diagnosis is not None
+        reason, place = found.diagnosis[int(_rows_at(found, x[None])[0, -1]) - 1]
+        raise CompileError(f"at x = {np.array2string(x, threshold=8)}, {reason}", *(place or ()))
+
+    def outcome_at(self, x: Reals) -> Reals:
+        """From the compiled code, in the precision of the search."""
+        self.check_guards(x)
+        return _rows_at(self.trace, x[None])[0, :-2]
 
     def real_outcome(self, x: Reals) -> Reals:
         """From the user's own functions."""
@@ -96,7 +119,7 @@ class Compiled:
 
     def _require_agreement(self, x: Reals, real: Reals, compiled: Reals) -> None:
         """They may differ as much as the value does between points that rounding could confuse."""
-        nearby = self._evaluated(self._statement.space.neighbours(x, np.full(32, 1e-13)))[:, :-1]
+        nearby = self._evaluated(self._statement.space.neighbours(x, np.full(32, 1e-13)))
         spread = np.ptp(np.vstack([nearby, compiled]), axis=0)
         is_erratic = ~np.isfinite(spread) & np.isfinite(np.vstack([nearby, compiled])).any(axis=0)
         agree = self._are_close(real, compiled) | (abs(real - compiled) <= 4 * spread) | is_erratic
@@ -115,9 +138,10 @@ class Compiled:
 
     def settled(self, x: Reals, is_feasible: bool) -> tuple[Reals, Reals]:
         """The answer and its real outcome; or a point within rounding of it, where the real functions bear it out."""
+        self.check_guards(x)
         real = self.real_outcome(x)
         with np.errstate(all="ignore"):
-            compiled = self._evaluated(x[None])[0, :-1]
+            compiled = self._evaluated(x[None])[0]
             is_borne_out = self._bearing_out(compiled[0], is_feasible)
             if not self._are_close(real, compiled).all():
                 self._require_agreement(x, real, compiled)
@@ -125,13 +149,15 @@ class Compiled:
                 return x, real
             widest = 1e-4 if self._precision == "single" else 1e-9
             nearby = self._statement.space.neighbours(x, np.geomspace(widest * 1e-6, widest, 1024))
-            for other in nearby[is_borne_out(self._evaluated(nearby)[:, :-1])][::4][:_MOST_STEPS_BACK]:
+            for other in nearby[is_borne_out(self._evaluated(nearby))][::4][:_MOST_STEPS_BACK]:
                 if is_borne_out((outcome := self.real_outcome(other))[None])[0]:
                     return other, outcome
         return x, real
 
     def settled_front(self, points: Reals) -> tuple[Reals, Reals]:
         """Those of the points that the real functions find feasible, with their real values."""
+        for x in points[_rows_at(self.trace, points)[:, -1] != 0]:
+            self.check_guards(x)
         real = np.array([self.real_outcome(x) for x in points])
 
         def are_sound() -> NDArray[np.bool_]:
@@ -139,7 +165,7 @@ class Compiled:
             return np.asarray(~breaks & ~np.isnan(real).any(axis=1))
 
         with np.errstate(all="ignore"):
-            agree = self._are_close(real, self._evaluated(points)[:, :-1]).all(axis=1)
+            agree = self._are_close(real, self._evaluated(points)).all(axis=1)
         points = points.copy()
         for k in np.flatnonzero(~(agree & are_sound())):
             points[k], real[k] = self.settled(points[k], True)

@@ -1,7 +1,12 @@
-"""Reads compiled code at chosen points, which no public call does: every result is the real function's."""
+"""Reads compiled code at many points at once, as `check(at=...)` does at one."""
+
+import linecache
+import math
 
 import numpy as np
 
+from cardumen import _core
+from cardumen._compiler.tracing import trace
 from cardumen._minimize import stated
 from cardumen._verification import Compiled
 
@@ -10,6 +15,21 @@ BOUNDS = [(-2.0, 2.0)] * 6
 
 def compiled(fun, bounds=BOUNDS, args=()):
     return Compiled(stated(fun, bounds, args, (), None, False, {}))
+
+
+def defined(text, name, **names):
+    """The `fun` of a text, with its source where the compiler looks for it."""
+    linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
+    names |= {"np": np, "math": math}
+    exec(compile(text, name, "exec"), names)
+    return names["fun"]
+
+
+def values_and_guards(fun, points):
+    """With no check at sample points, which could hide a fault of the compiler."""
+    statement = stated(fun, [(0, 1)] * points.shape[1], (), (), None, False, {})
+    rows = np.reshape(trace(statement, _core.F64).recorded.evaluate(points), (len(points), -1))
+    return rows[:, 0], rows[:, -1] != 0
 
 
 def assert_agrees_with_numpy(fun, bounds=BOUNDS, args=(), count=60, rtol=1e-10):

@@ -1,13 +1,11 @@
 """Seeded random programs, compiled and held against Python and NumPy themselves."""
 
-import linecache
-import math
 import os
 import random
 
 import numpy as np
 import pytest
-from compiled import BOUNDS, assert_agrees_with_numpy
+from compiled import BOUNDS, assert_agrees_with_numpy, defined
 
 import cardumen
 
@@ -130,11 +128,8 @@ class Writer:
 
 
 def generated(seed):
-    text, name = Writer(seed).function(), f"<generated {seed}>"
-    linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
-    names = {"np": np, "math": math, "DATA": np.cos(np.arange(24) * 1.7)}
-    exec(compile(text, name, "exec"), names)
-    return names["fun"], text
+    text = Writer(seed).function()
+    return defined(text, f"<generated {seed}>", DATA=np.cos(np.arange(24) * 1.7)), text
 
 
 @pytest.mark.parametrize("first", range(0, CASES, 50))

@@ -163,28 +163,44 @@ def test_an_index_out_of_range_is_reported(algorithm):
         cardumen.minimize(lambda x: -table[int(x[0])], [(0, 1000.5)], algorithm=algorithm, compile=True, seed=1)
 
 
-def test_a_domain_error_that_only_the_search_meets_counts_as_nan():
-    result = cardumen.minimize(lambda x: math.sqrt(x[0]) + x[1] ** 2, [(-1e-3, 9), (-1, 1)], compile=True, seed=1)
-    assert result.fun < 1e-4
-    assert result.nan_evaluations > 0
+def test_a_domain_error_that_only_the_search_meets_is_raised():
+    with pytest.raises(ValueError, match="math domain error") as caught:
+        cardumen.minimize(lambda x: math.sqrt(x[0]) + x[1] ** 2, [(-1e-3, 9), (-1, 1)], compile=True, seed=1)
+    assert caught.value.cardumen_result.x[0] >= 0
+
+
+class Drifting:
+    """Stands for any fault of the compiler: what it read while tracing is no longer so."""
+
+    def __init__(self):
+        self.reads = 0
+
+    def __get__(self, *_):
+        self.reads += 1
+        return 0 if self.reads == 1 else 200
+
+
+def drifting():
+    return type("Model", (), {"shift": Drifting()})()
 
 
 def test_a_difference_at_the_samples_is_caught():
-    small = np.array([200], dtype=np.uint8)  # NumPy wraps this around, and compiled code does not
+    model = drifting()
     with pytest.raises(cardumen.CompileError, match="compiled form"):
-        cardumen.minimize(lambda x: x[0] + (small + (x[0] > -9) * small)[0], BOX, compile=True)
+        cardumen.minimize(lambda x: x[0] + model.shift, BOX, compile=True)
 
 
 def test_a_difference_at_the_answer_alone_is_caught():
-    small = np.array([200], dtype=np.uint8)
-
-    def fun(x):
-        return x[0] - (small + (x[0] < -1.9999) * small)[0]
-
+    model = drifting()
     with pytest.warns(cardumen.CompileWarning, match=r"at x = \[-2\. .*compiled form"):
-        result = cardumen.minimize(fun, BOX, seed=1)
+        result = cardumen.minimize(lambda x: x[0] - (x[0] < -1.9999) * model.shift, BOX, seed=1)
     assert not result.compiled
-    assert result.fun == pytest.approx(-201.9999)
+    assert result.fun == pytest.approx(-202)
+
+
+def test_check_gives_the_compiled_value():
+    model = drifting()
+    assert cardumen.check(lambda x: x[0] - (x[0] == 1) * model.shift, BOX, at=[1, 0]).value == 1
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -202,12 +218,14 @@ def test_an_answer_on_the_edge_holds_for_the_real_functions(seed):
     assert penalised.fun == pytest.approx(constrained.fun, abs=1e-6)
 
 
-def test_a_file_that_has_changed_since_it_was_imported_is_not_trusted(tmp_path):
+@pytest.mark.parametrize("change", [("7", "-7"), ("<", ">"), ("x[0] - 1", "x[0] + 1")])
+def test_a_file_that_has_changed_since_it_was_imported_is_not_trusted(tmp_path, change):
     path, names = tmp_path / "model.py", {}
     text = "def fun(x):\n    return 7 if abs(x[0] - 1) < 0.01 else x[1]\n"
     exec(compile(text, str(path), "exec"), names)
-    path.write_text(text.replace("7", "-7"))
-    assert cardumen.minimize(names["fun"], BOX, compile=True, seed=1).fun == -2
+    path.write_text(text.replace(*change))
+    found = [cardumen.check(names["fun"], BOX, at=[first, -2]) for first in (1, -1)]
+    assert [(each.batchable, each.value) for each in found] == [(True, 7), (True, -2)]
 
 
 def typed_at_a_prompt(text, **names):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 
@@ -9,15 +10,10 @@ import numpy as np
 
 from cardumen import _core
 from cardumen._compiler.complex_numbers import COMPLEX_FUNCTIONS
+from cardumen._compiler.number_types import BOOL, COMPLEX, FLOAT, INT, KINDS, MIXED, NUMPY_TYPES, Kind
 from cardumen._compiler.scalars import (
-    BOOL,
-    COMPLEX,
-    FLOAT,
-    INT,
-    KINDS,
     NARROW,
     Index,
-    Kind,
     Scalar,
     bounded,
     cast,
@@ -29,6 +25,7 @@ from cardumen._compiler.scalars import (
     range_of,
     select,
     type_for,
+    whole,
 )
 from cardumen._compiler.special_functions import SPECIAL_FUNCTIONS
 from cardumen._compiler.tape import Rule, UntraceableError, Value, tape
@@ -44,13 +41,14 @@ _COMPARISONS = {
 _BITWISE = {"bitwise_and": "and", "bitwise_or": "or", "bitwise_xor": "xor", "left_shift": "shl", "right_shift": "shr"}
 _LOGICAL = {"logical_and": "and", "logical_or": "or", "logical_xor": "xor", "logical_not": "not"}
 _ON_TRUTHS = {"add": "or", "maximum": "or", "multiply": "and", "minimum": "and", "invert": "not", **_BITWISE}
-_KEEP_WHOLE = {
+_ARITHMETIC = {
     *("add", "subtract", "multiply", "floor_divide", "remainder", "power", "negative", "positive", "absolute"),
     *("square", "sign", "minimum", "maximum", "fmin", "fmax", "fmod", "conjugate", "invert", *_BITWISE),
 }
 _GIVE_TRUTHS = {*_COMPARISONS, *_LOGICAL, "isnan", "isinf", "isfinite"}
 _ENGINE_NAMES = {"absolute": "abs", "fabs": "abs", "float_power": "power", "deg2rad": "radians", "rad2deg": "degrees"}
 
+_LARGEST_MULTIPLIED_POWER = 16
 #: Made of the engine's own.
 _COMPOSED: dict[str, Rule] = {
     "positive": lambda x: x,
@@ -66,45 +64,79 @@ _COMPOSED: dict[str, Rule] = {
     **SPECIAL_FUNCTIONS,
 }
 
-CHEAP = frozenset({*_KEEP_WHOLE, *_GIVE_TRUTHS} - {"floor_divide", "remainder", "power", "fmod"})
-NAMES = frozenset({*_KEEP_WHOLE, *_GIVE_TRUTHS, *_ENGINE_NAMES, *_COMPOSED, *_core.function_names} - {"abs"})
+CHEAP = frozenset({*_ARITHMETIC, *_GIVE_TRUTHS} - {"floor_divide", "remainder", "power", "fmod"})
+NAMES = frozenset({*_ARITHMETIC, *_GIVE_TRUTHS, *_ENGINE_NAMES, *_COMPOSED, *_core.function_names} - {"abs"})
 
 
+@functools.cache
 def result_kind(name: str, kind: Kind) -> Kind:
-    """Of a function whose operands are at most of `kind`."""
-    if name in _GIVE_TRUTHS or (kind == BOOL and name in _ON_TRUTHS):
-        return BOOL
-    if kind == COMPLEX:
-        return FLOAT if name == "absolute" else COMPLEX
-    return INT if kind <= INT and name in _KEEP_WHOLE else FLOAT
+    """Of a function whose operands are at most of `kind`, as NumPy has it."""
+    if kind == MIXED:
+        return MIXED if result_kind(name, INT) == INT else result_kind(name, FLOAT)
+    function = np.exp if name in SPECIAL_FUNCTIONS else getattr(np, name)
+    found = type(function(*[NUMPY_TYPES[kind](1)] * function.nin))
+    if found not in NUMPY_TYPES or (name == "reciprocal" and kind == INT):
+        raise UntraceableError(f"{name} of truths or integers gives a {found.__name__} here; make them floats first")
+    return KINDS[found]
 
 
 def apply(name: str, *operands: Value) -> Value:
-    kinds = [KINDS.get(type(operand)) for operand in operands]
-    if None not in kinds:
+    kind = max(map(kind_of, operands))
+    if all(type(operand) in KINDS for operand in operands):
         if name in SPECIAL_FUNCTIONS:
             return float(SPECIAL_FUNCTIONS[name](*map(np.float64, operands)))
         return getattr(np, name)(*operands).item()
-    kind = max(map(kind_of, operands))
     if name in _LOGICAL or (kind == BOOL and name in _ON_TRUTHS):
         return _logic(_LOGICAL.get(name) or _ON_TRUTHS[name], [cast(operand, BOOL) for operand in operands])
     if kind == COMPLEX:
         if name not in COMPLEX_FUNCTIONS:
             raise UntraceableError(f"{name} does not compile for complex numbers; use the real and imaginary parts")
         return COMPLEX_FUNCTIONS[name](*operands)
-    if kind <= INT and (name in _KEEP_WHOLE or name in _COMPARISONS):
+    if kind <= INT and (name in _ARITHMETIC or name in _COMPARISONS):
         small = [narrow(operand) for operand in operands]
         if all(each is not None for each in small) and (found := _on_indices(name, *small)) is not None:
-            return found
+            return cast(found, BOOL) if result_kind(name, kind) == BOOL else found
     if name in _BITWISE or name == "invert":
         raise UntraceableError(
             "bit operations compile only for truths, and for whole numbers that are known to be small"
         )
     result = result_kind(name, kind)
+    if result == INT:
+        return _on_integers(name, [Scalar(node(operand, _core.F64), FLOAT) for operand in operands], operands[-1])
     if name in _COMPOSED:
         return cast(_COMPOSED[name](*(cast(operand, FLOAT) for operand in operands)), result)
     wanted = type_for(max(kind, INT) if result == BOOL else result)
-    return Scalar(tape().pen.apply(_ENGINE_NAMES.get(name, name), [node(each, wanted) for each in operands]), result)
+    found = Scalar(tape().pen.apply(_ENGINE_NAMES.get(name, name), [node(each, wanted) for each in operands]), result)
+    if result == MIXED and name == "power" and type(operands[1]) not in KINDS:
+        base, exponent = (cast(operand, FLOAT) for operand in operands)
+        are_whole = (np.floor(base) == base) & (np.floor(exponent) == exponent) & (exponent >= 0) & np.isfinite(found)
+        return cast(select(are_whole, apply(name, cast(base, INT), cast(exponent, INT)), found), MIXED)
+    return found
+
+
+def _on_integers(name: str, doubles: list[Scalar], last: Value) -> Value:
+    """In doubles, whatever the precision of the search."""
+    pen = tape().pen
+
+    def on(function: str, *nodes: int) -> int:
+        return pen.apply(function, nodes)
+
+    a, b, zero = doubles[0].id, doubles[-1].id, pen.constant(_core.F64, 0)
+    if name == "power" and not (type(last) in KINDS and 0 <= last <= _LARGEST_MULTIPLIED_POWER):
+        # The engine's power may be an ulp out. Half of an exact power is so small that rounding it mends that.
+        half = on("floor", on("multiply", b, pen.constant(_core.F64, 0.5)))
+        root = on("rint", on("power", a, half))
+        odd = pen.operate("select", (on("equal", on("add", half, half), b), pen.constant(_core.F64, 1), a))
+        return whole(on("multiply", on("multiply", root, root), odd))
+    if name == "fmod":
+        found = on("copysign", on("remainder", on("abs", a), on("abs", b)), a)
+    elif name in ("positive", "conjugate"):
+        found = a
+    else:
+        found = on({"absolute": "abs", "fmin": "minimum", "fmax": "maximum"}.get(name, name), *(x.id for x in doubles))
+    if name in ("floor_divide", "remainder", "fmod"):
+        found = pen.operate("select", (on("equal", b, zero), zero, found))
+    return Scalar(found, INT) if name in ("add", "subtract") else whole(found)
 
 
 def _logic(name: str, truths: list[Value]) -> Value:
@@ -169,15 +201,15 @@ def opposite(truth: Value) -> Value:
     return apply("logical_not", truth)
 
 
-def confined(whole: Value, low: int, high: int) -> Value:
+def confined(number: Value, low: int, high: int) -> Value:
     """A whole number as an int or an Index within the range, whatever it holds."""
-    if type(whole) in KINDS:
-        return min(max(int(whole), low), high)
-    pen, small = tape().pen, narrow(whole)
+    if type(number) in KINDS:
+        return min(max(int(number), low), high)
+    pen, small = tape().pen, narrow(number)
     if small is not None and low <= small.low and small.high <= high:
         return small
     own = _core.F64 if small is None else _core.I32
-    raised = pen.operate("max", (node(whole, own), pen.constant(own, low)))
+    raised = pen.operate("max", (node(number, own), pen.constant(own, low)))
     inside = pen.convert(pen.operate("min", (raised, pen.constant(own, high))), _core.I32)
     if small is not None:
         low, high = min(max(small.low, low), high), min(max(small.high, low), high)

@@ -17,23 +17,31 @@ from cardumen._compiler.contents import (
     listed,
     shallow,
 )
-from cardumen._compiler.records import CONTENTS, Record, sound
-from cardumen._compiler.scalars import (
-    DTYPE_KINDS,
+from cardumen._compiler.forms import Number
+from cardumen._compiler.guards import guard_entry
+from cardumen._compiler.number_types import (
+    EXACT,
+    FLOAT,
+    INT,
     KINDS,
-    NUMBERS,
+    MIXED,
+    NUMPY_TYPES,
     PYTHON_TYPES,
-    SYMBOLIC_NUMBERS,
     Kind,
-    combined,
-    divided,
-    kind_of,
+    Range,
+    is_within,
 )
-from cardumen._compiler.tape import RULES, Shape, Symbolic, UntraceableError, Value, tape
+from cardumen._compiler.records import CONTENTS, Record, sound
+from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, as_numpy, combined, divided, kind_of, typed
+from cardumen._compiler.tape import Shape, Symbolic, UntraceableError, Value, tape
+
+_PLAIN_DTYPES = frozenset(map(np.dtype, NUMPY_TYPES))
 
 
 class Pinned:
     """In place of contents, while a loop assigns to the elements: memory that changes."""
+
+    integers = EXACT
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
@@ -47,21 +55,13 @@ class Storage(Record):
         super().__init__({CONTENTS: contents}, is_foreign=is_foreign)
         self.size = contents.size
         self.kind = contents.kind
+        #: NumPy may lay out what it computes in another order, and then copies where a reshape would give a view.
+        self.is_row_major = True
+        self.holds_a_list = False
 
     @property
     def contents(self) -> Value:
         return sound(self.fields[CONTENTS])
-
-
-def _in_place(name: str) -> Value:
-    def operate(self: Array, other: Value) -> Array:
-        result = RULES[name](self, other)
-        if result.kind > self.kind:
-            raise UntraceableError("NumPy cannot put this result back into an array of a narrower type")
-        self[...] = result
-        return self
-
-    return operate
 
 
 class Array(Symbolic):
@@ -74,12 +74,6 @@ class Array(Symbolic):
         self.shape: Shape = positions.shape
         self.kind: Kind = storage.kind
 
-    __iadd__, __isub__, __imul__ = _in_place("add"), _in_place("subtract"), _in_place("multiply")
-    __itruediv__, __ifloordiv__, __imod__ = _in_place("divide"), _in_place("floor_divide"), _in_place("remainder")
-    __ipow__, __iand__, __ior__ = _in_place("power"), _in_place("bitwise_and"), _in_place("bitwise_or")
-    __ixor__, __imatmul__ = _in_place("bitwise_xor"), _in_place("matmul")
-    __ilshift__, __irshift__ = _in_place("left_shift"), _in_place("right_shift")
-
     @property
     def size(self) -> int:
         return self.positions.size  # type: ignore[no-any-return]
@@ -90,13 +84,35 @@ class Array(Symbolic):
 
     @property
     def dtype(self) -> Value:
+        if self.kind == MIXED:
+            raise UntraceableError("this array holds integers on some paths and floats on others; give it dtype=float")
         return np.dtype(PYTHON_TYPES[self.kind])
+
+    @property
+    def integers(self) -> Range:
+        return self.storage.contents.integers  # type: ignore[no-any-return]
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def __iter__(self) -> Iterator[Value]:  # type: ignore[override]
         return (self[k] for k in range(len(self)))
+
+    def scalar(self, found: Value) -> Value:
+        """What indexing has found, as NumPy gives it."""
+        return as_numpy(found, self.kind, self.integers) if type(found) in NUMBERS else found
+
+    def check_result(self, source: Array) -> None:
+        """Of an operation in place."""
+        if np.broadcast_shapes(source.shape, self.shape) != self.shape:
+            raise ValueError(f"a result of shape {source.shape} does not fit an array of shape {self.shape}")
+        if source.kind > (FLOAT if self.kind == MIXED else self.kind):
+            raise UntraceableError("NumPy cannot put this result back into an array of a narrower type")
+
+    def take_result(self, result: Value) -> Array:
+        self.check_result(source := as_array(result))
+        self[...] = source
+        return self
 
     def view(self, positions: Value) -> Array:
         return Array(self.storage, positions, self.shift)
@@ -149,7 +165,17 @@ def affine_place(positions: Value, position: Value, shift: Value = 0) -> Value:
 
 
 def fresh(contents: Contents, shape: Shape, *, is_foreign: bool = False) -> Array:
-    return Array(Storage(shallow(contents), is_foreign=is_foreign), tape().ramp(contents.size).reshape(shape))
+    storage = Storage(shallow(contents), is_foreign=is_foreign)
+    storage.is_row_major = len(shape) < 2
+    return Array(storage, tape().ramp(contents.size).reshape(shape))
+
+
+def copy_or_view(result: Value, source: Value) -> Value:
+    """For a copy where NumPy may give a view. Once either is changed, the other cannot be used."""
+    values = result.values if type(result) is Selection else result
+    if type(values) is Array and type(source) is Array and values.storage is not source.storage:
+        values.storage.descend_from(source.storage)
+    return result
 
 
 def array_or_number(contents: Contents, shape: Shape) -> Value:
@@ -158,18 +184,32 @@ def array_or_number(contents: Contents, shape: Shape) -> Value:
 
 def owned(numbers: Value) -> Array:
     """An array that the function has made itself, and so may change."""
-    return fresh(Known(numbers), numbers.shape)
+    array = fresh(Known(_plain(numbers)), numbers.shape)
+    array.storage.is_row_major = numbers.flags.c_contiguous
+    return array
 
 
-def _foreign(source: Value) -> Array:
+def is_plain(numbers: Value) -> bool:
+    """Whether compiled code computes with a real array as NumPy does."""
+    if type(numbers) not in (np.ndarray, np.memmap) or numbers.dtype not in _PLAIN_DTYPES:
+        return False
+    return numbers.dtype.kind != "i" or is_within((int(numbers.min(initial=0)), int(numbers.max(initial=0))), EXACT)
+
+
+def _plain(numbers: Value) -> Value:
+    if not is_plain(numbers):
+        what = f"an array of {numbers.dtype}" if type(numbers) is np.ndarray else f"a {type(numbers).__name__}"
+        advice = "float" if numbers.dtype != int else "float, since it passes 2**53"
+        raise UntraceableError(f"{what} does not compile here; make it a plain array of {advice} beforehand")
+    return numbers
+
+
+def foreign(source: Value, numbers: Value) -> Array:
+    """`numbers` gives the data of an object from outside the function."""
+
     def wrap() -> Array:
-        numbers = np.asarray(source)
-        if numbers.dtype.kind not in DTYPE_KINDS or type(source).__name__ in ("MaskedArray", "matrix"):
-            raise UntraceableError(
-                f"this {type(source).__name__} is not a plain array of numbers; make it one beforehand"
-            )
-        own = tape()
-        return own.outside(own.root, lambda: fresh(Known(numbers), numbers.shape, is_foreign=True))
+        own, data = tape(), _plain(numbers())
+        return own.outside(own.root, lambda: fresh(Known(np.asarray(data)), data.shape, is_foreign=True))
 
     return tape().remembered("array", source, wrap)  # type: ignore[no-any-return]
 
@@ -179,24 +219,28 @@ def as_array(value: Value) -> Array:
     if type(value) is Array:
         return value
     if type(value) in SYMBOLIC_NUMBERS:
+        guard_entry(value, value.kind)
         return fresh(listed([value], value.kind), ())
     if type(value) in KINDS or type(value) is range:
-        return owned(np.array(value))
+        return owned(np.array(value, PYTHON_TYPES[KINDS.get(type(value), INT)]))
     if isinstance(value, list | tuple):
         return stacked(value)
     if type(value).__module__.startswith(__package__ or ""):
         return sound(value).as_array()  # type: ignore[no-any-return]
-    if type(value).__module__.partition(".")[0] not in ("numpy", "pandas"):
+    if not isinstance(value, np.ndarray):
         raise UntraceableError(f"a {type(value).__name__} is used as an array of numbers; make it one beforehand")
-    return _foreign(value)
+    return foreign(value, lambda: value)
 
 
 def stacked(items: Sequence[Value]) -> Array:
     types = set(map(type, items))
-    if types <= KINDS.keys():
-        return owned(np.array(items))
     if types <= NUMBERS:
-        return fresh(listed(items, max(map(kind_of, items))), (len(items),))
+        kind = max(map(kind_of, items), default=FLOAT)
+        if types <= KINDS.keys():
+            return owned(np.array(items, PYTHON_TYPES[kind]))
+        for item in items:
+            guard_entry(item, kind if type(item) in KINDS else INT)  # a huge integer would make an array of objects
+        return fresh(listed(items, kind), (len(items),))
     rows = [as_array(item) for item in items]
     if any(row.shape != rows[0].shape for row in rows):
         raise UntraceableError("the items of this list differ in shape, and so make no array")
@@ -231,12 +275,16 @@ VARYING_LENGTH = (
 class Selection(Symbolic):
     """`values[mask]`, whose length depends on the variables. Both are flat, and of the whole length."""
 
-    __slots__ = ("is_of_places", "mask", "values")
+    __slots__ = ("form", "is_of_places", "mask", "values")
 
-    def __init__(self, values: Array, mask: Array, *, is_of_places: bool = False) -> None:
+    def __init__(self, values: Array, mask: Array, *, is_of_places: bool = False, form: Number | None = None) -> None:
+        self.form = form  # of the items, if they are those of a list
         self.is_of_places = is_of_places  # the values are 0, 1, 2, ...
         self.values = values
         self.mask = mask
+
+    def scalar(self, element: Value) -> Value:
+        return self.values.scalar(element) if self.form is None else typed(element, self.form.cases)
 
     def as_array(self) -> Array:
         raise UntraceableError(VARYING_LENGTH)

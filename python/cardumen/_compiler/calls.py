@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import site
 import types
@@ -10,11 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from cardumen._compiler import objects, statements
+from cardumen._compiler import numpy_calls, objects, statements
+from cardumen._compiler.arrays import Array, as_array
 from cardumen._compiler.frames import Closure, Surroundings
 from cardumen._compiler.lists import List, selected
 from cardumen._compiler.objects import adopted, fixed, package_of
 from cardumen._compiler.records import sound
+from cardumen._compiler.scalars import NUMBERS
 from cardumen._compiler.source import tree_of
 from cardumen._compiler.tape import (
     ALWAYS,
@@ -33,11 +36,13 @@ _PURE_MODULES = ("math", "cmath", "numpy", "itertools", "statistics", "fractions
 _PURE_BUILTINS = frozenset({bin, callable, chr, divmod, format, frozenset, hex, issubclass, ord, repr, set, slice, str})
 #: Starts of names in those modules.
 _IMPURE_NAMES = tuple("save load set get fromfile genfromtxt put place copyto memmap info show".split())
-_CHANGING_METHODS = frozenset(
-    {"add", "append", "appendleft", "clear", "discard", "dump", "extend", "fill", "insert", "pop", "popitem", "popleft"}
-    | {"put", "remove", "resize", "reverse", "rotate", "setdefault", "setflags", "sort", "tofile", "update"}
+#: Of lists, dictionaries and sets.
+_READING_METHODS = frozenset({"get", "keys", "values", "items", "copy", "index", "count"})
+#: Of a read-only array, which can still be saved or made writeable.
+_UNSAFE_METHODS = frozenset({"dump", "tofile", "setflags", "resize"})
+_PANDAS_METHODS = frozenset(
+    {"to_numpy", "astype", "copy", "tolist", "sum", "mean", "std", "var", "prod", "min", "max", "abs"}
 )
-_PANDAS_METHODS = frozenset({"to_numpy", "astype", "copy", "tolist", "sum", "mean", "std", "min", "max"})
 
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), str(Path(functools.__file__).parent))
 
@@ -55,10 +60,12 @@ def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) ->
     if type(function) is Builtin:
         return function(*args, **options)
     if isinstance(function, np.ufunc):
-        return _by_rule(function, functools.partial(RULES["ufunc"], function, "__call__"), args, options)
+        return _by_rule(function, functools.partial(numpy_calls.call_ufunc, function), args, options, is_numpy=False)
     if _is_in(sound(function), RULES):
         own_rule = RULES[function]
-        return own_rule(*args, **options) if function in ALWAYS else _by_rule(function, own_rule, args, options)
+        if function in ALWAYS:
+            return own_rule(*args, **options)
+        return _by_rule(function, own_rule, args, options, is_numpy=package_of(function) == "numpy")
     if isinstance(function, functools.partial):
         return call(function.func, (*function.args, *args), function.keywords | options)
     owner = getattr(function, "__self__", None)
@@ -101,7 +108,9 @@ def _is_pure(function: Value, module: str) -> bool:
     )
 
 
-def _by_rule(function: Value, own_rule: Value, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
+def _by_rule(
+    function: Value, own_rule: Value, args: tuple[Value, ...], options: dict[str, Value], *, is_numpy: bool = True
+) -> Value:
     try:
         if "out" in options or getattr(function, "__name__", "") == "at":
             raise NotFixedError
@@ -109,9 +118,17 @@ def _by_rule(function: Value, own_rule: Value, args: tuple[Value, ...], options:
     except NotFixedError:
         pass
     else:
-        return adopted(function(*real_args, **real_options))
+        result = function(*real_args, **real_options)
+        parts = result if isinstance(result, tuple | list) else [result]
+        if any(type(part) is np.ndarray and not part.flags.writeable for part in parts):
+            for each in args:  # the result is a view of their numbers as they are now
+                if type(each) is Array:
+                    each.storage.is_foreign = True
+        return adopted(result)
     if own_rule is None:
         raise unsupported(function)
+    if is_numpy:
+        return numpy_calls.call(function, own_rule, args, options)
     return own_rule(*map(selected, args), **options)
 
 
@@ -120,25 +137,37 @@ def _call_method(method: Value, owner: Value, args: tuple[Value, ...], options: 
     if type(owner) is List:
         return method(*args, **options)
     if isinstance(owner, np.ufunc):
-        return _by_rule(method, functools.partial(RULES["ufunc"], owner, name), args, options)
+        return _by_rule(method, functools.partial(RULES["ufunc"], owner, name), args, options, is_numpy=name != "at")
     if name == "__init__" and not isinstance(method, types.MethodType) and not args:  # of `object`
         return None
     if not objects.is_data(owner) or isinstance(owner, type):
         if isinstance(method, types.MethodType):
             return call(method.__func__, (owner, *args), options)
         raise unsupported(method)
-    if name in _CHANGING_METHODS or name.startswith("__"):
-        if id(owner) in tape().own:
+    if isinstance(owner, dict | list | set | collections.deque):
+        if name in _READING_METHODS:
+            return method(*args, **options)
+        if isinstance(owner, dict) and id(owner) in tape().own:
             return objects.change_dictionary(owner, name, *args, **options)
         raise side_effect(f"changes a {type(owner).__name__} from outside the function")
-    if isinstance(owner, np.ndarray | np.generic):
+    if isinstance(owner, np.ndarray | np.generic) and name not in _UNSAFE_METHODS and not name.startswith("__"):
+        if name in ("sort", "fill", "put", "partition"):
+            raise side_effect("changes an array from outside the function")
+        if name == "dot":
+            return call(np.dot, (owner, *args), options)
         return _by_rule(
-            getattr(fixed(owner), name), lambda *a, **k: getattr(RULES[np.asarray](owner), name)(*a, **k), args, options
+            getattr(fixed(owner), name),
+            lambda *a, **k: getattr(as_array(owner), name)(*a, **k),
+            args,
+            options,
+            is_numpy=False,
         )
-    if isinstance(owner, dict | list | tuple | str | set | frozenset | int | float | complex) or (
+    if isinstance(owner, tuple) and name in ("_replace", "_asdict"):
+        return method(*args, **options)
+    if isinstance(owner, tuple | str | frozenset | int | float | complex) or (
         package_of(type(owner)) == "pandas" and name in _PANDAS_METHODS
     ):
-        return method(*args, **options)
+        return _by_rule(method, None, args, options)
     raise UntraceableError(f"{type(owner).__name__}.{name} does not compile; work its result out beforehand")
 
 
@@ -150,10 +179,12 @@ def _call_code(function: Value, args: tuple[Value, ...], options: dict[str, Valu
         advice = _ADVICE.get(getattr(function, "__name__", type(function).__name__))
         raise UntraceableError(f"{error.reason.partition(';')[0]}; {advice}" if advice else error.reason, final=True)
     if isinstance(function, np.poly1d):
-        return RULES[np.polyval](function, *args)
+        return call(np.polyval, (function.coeffs, *args), options)
     if isinstance(function, np.vectorize):
-        return RULES[np.vectorize](function.pyfunc)(*args)
-    if package_of(type(function)) == "numba" or hasattr(function, "cache_info"):
+        if function.excluded or function.signature:
+            raise UntraceableError("np.vectorize compiles without `excluded` and `signature`")
+        return RULES[np.vectorize](function.pyfunc, function.otypes)(*args, **options)
+    if hasattr(function, "cache_info") and all(type(each) in NUMBERS for each in (*args, *options.values())):
         return call(function.__wrapped__, args, options)
     if isinstance(function, type) and package_of(function) != "builtins":
         return objects.instantiated(function, args, options)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from cardumen._compiler.scalars import COMPLEX, KINDS, Complex, kind_of, parts_of, select
+from cardumen._compiler.number_types import KINDS
+from cardumen._compiler.scalars import Complex, parts_of, select
 from cardumen._compiler.tape import Rule, Value
 
 _LARGEST_MULTIPLIED_POWER = 100
@@ -14,19 +15,20 @@ def _of_parts(function: Rule) -> Rule:
     return lambda *numbers: function(*(part for number in numbers for part in parts_of(number)))
 
 
-def _multiply(z: Value, w: Value) -> Complex:
-    (a, b), (c, d) = parts_of(z), parts_of(w)
-    if kind_of(z) != COMPLEX:
-        return Complex(a * c, a * d)
-    return Complex(a * c, b * c) if kind_of(w) != COMPLEX else Complex(a * c - b * d, a * d + b * c)
+def _multiply(a: Value, b: Value, c: Value, d: Value) -> Complex:
+    """A real factor counts as complex, as in NumPy. That decides the sign of a zero, and so the branch of a root."""
+    return Complex(a * c - b * d, a * d + b * c)
 
 
 def _divide(a: Value, b: Value, c: Value, d: Value) -> Complex:
-    """Scaled by the divisor's larger part, so that its square cannot overflow."""
-    size = np.maximum(abs(c), abs(d))
-    c, d = np.divide(c, size), np.divide(d, size)
-    square = (c * c + d * d) * size
-    return Complex((a * c + b * d) / square, (b * c - a * d) / square)
+    """Smith's method (1962), as in NumPy, so that infinite parts give what they do there."""
+    is_wide = abs(c) >= abs(d)
+    larger, smaller = select(is_wide, c, d), select(is_wide, d, c)
+    ratio = np.divide(smaller, larger)
+    scale = np.divide(1, larger + smaller * ratio)
+    real, imag = select(is_wide, a + b * ratio, a * ratio + b), select(is_wide, b - a * ratio, b * ratio - a)
+    is_zero = (c == 0) & (d == 0)
+    return Complex(select(is_zero, a * np.inf, real * scale), select(is_zero, b * np.inf, imag * scale))
 
 
 def _power(z: Value, w: Value) -> Value:
@@ -53,13 +55,14 @@ def _tanh(a: Value, b: Value) -> Value:
 _OF_PARTS: dict[str, Rule] = {
     "add": lambda a, b, c, d: Complex(a + c, b + d),
     "subtract": lambda a, b, c, d: Complex(a - c, b - d),
+    "multiply": _multiply,
     "divide": _divide,
     "negative": lambda a, b: Complex(-a, -b),
     "positive": Complex,
     "conjugate": lambda a, b: Complex(a, -b),
     "absolute": np.hypot,
     "sqrt": _sqrt,
-    "exp": lambda a, b: Complex(np.exp(a) * np.cos(b), np.exp(a) * np.sin(b)),
+    "exp": lambda a, b: Complex(np.exp(a) * np.cos(b), select(b == 0, b, np.exp(a) * np.sin(b))),
     "log": lambda a, b: Complex(np.log(np.hypot(a, b)), np.arctan2(b, a)),
     "sin": lambda a, b: Complex(np.sin(a) * np.cosh(b), np.cos(a) * np.sinh(b)),
     "cos": lambda a, b: Complex(np.cos(a) * np.cosh(b), -np.sin(a) * np.sinh(b)),
@@ -74,7 +77,6 @@ _OF_PARTS: dict[str, Rule] = {
 }
 
 COMPLEX_FUNCTIONS: dict[str, Rule] = {name: _of_parts(function) for name, function in _OF_PARTS.items()} | {
-    "multiply": _multiply,
     "power": _power,
     "square": lambda z: z * z,
     "reciprocal": lambda z: 1 / z,

@@ -11,8 +11,11 @@ from cardumen._compiler import linear_algebra
 from cardumen._compiler.arrays import as_array
 from cardumen._compiler.calls import call
 from cardumen._compiler.elementwise import where
+from cardumen._compiler.guards import guard
 from cardumen._compiler.lists import List
 from cardumen._compiler.loops import for_each
+from cardumen._compiler.number_types import FLOAT, MIXED
+from cardumen._compiler.paths import fault
 from cardumen._compiler.reductions import greatest, least, mean, total
 from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule
 
@@ -30,7 +33,7 @@ def covariance(m: Value, y: Value = None, rowvar: bool = True, *, ddof: int = 1)
     given = [as_array(each) for each in ([m] if y is None else [m, y])]
     rows = np.vstack([each if rowvar or each.ndim == 1 else each.T for each in given])
     centred = rows - mean(rows, 1, keepdims=True)
-    matrix = centred @ centred.T / (rows.shape[1] - ddof)
+    matrix = centred @ centred.T / max(rows.shape[1] - ddof, 0)
     return matrix[0, 0] if len(rows) == 1 else matrix
 
 
@@ -46,8 +49,10 @@ def gradient(f: Value, spacing: Value = 1.0) -> Value:
     f = as_array(f)
     if f.ndim != 1:
         raise UntraceableError("np.gradient compiles for a vector")
+    f = f * 1.0
     widths = np.diff(as_array(spacing)) if np.ndim(spacing) else np.broadcast_to(as_array(spacing), len(f) - 1)
     slopes = np.diff(f) / widths
+    guard(np.logical_not(np.all(np.isfinite(slopes))), "np.gradient meets an infinity or NaN")
     inner = (slopes[:-1] * widths[1:] + slopes[1:] * widths[:-1]) / (widths[1:] + widths[:-1])
     return np.concatenate([slopes[:1], inner, slopes[-1:]])
 
@@ -75,22 +80,29 @@ def apply_along_axis(function: Value, axis: int, arr: Value, *args: Value) -> Va
         raise UntraceableError("np.apply_along_axis compiles for a matrix")
     results = List()
     for_each(np.moveaxis(as_array(arr), axis, -1), lambda row: results.append(call(function, (row, *args), {})))
+    if results.as_array().kind == MIXED or results.as_array().ndim > 2:
+        raise UntraceableError(
+            "np.apply_along_axis compiles for a function that gives a number or a vector of one type"
+        )
     return results.as_array().T if axis % 2 == 0 else results.as_array()
 
 
 @rule(np.piecewise)
 def piecewise(x: Value, condlist: Value, funclist: Value) -> Value:
-    x = as_array(x)
-    pieces = [call(each, (x,), {}) if callable(each) else each for each in funclist]
-    result = pieces[-1] if len(pieces) > len(condlist) else 0.0
-    for condition, piece in zip(condlist, pieces, strict=False):
-        result = where(condition, piece, result)
+    x, conditions = as_array(x), [as_array(each) for each in condlist]
+    if not x.shape or x.kind != FLOAT or any(each.shape != x.shape for each in conditions):
+        raise UntraceableError("np.piecewise compiles for an array of floats, and a list of masks of its shape")
+    if len(funclist) == len(conditions) + 1:
+        conditions.append(np.logical_not(np.any(as_array(conditions), 0)))
+    result = np.zeros_like(x)
+    for mask, piece in zip(conditions, funclist, strict=True):
+        result[mask] = call(piece, (x[mask],), {}) if callable(piece) else piece
     return result
 
 
 @rule("scipy.special.logsumexp")
 def log_sum_exp(a: Value, axis: Value = None, *, keepdims: bool = False) -> Value:
-    top = np.nan_to_num(greatest(a, axis, keepdims=True), posinf=0, neginf=0)
+    top = np.nan_to_num(greatest(a, axis, keepdims=True) * 1.0, posinf=0, neginf=0)
     sums = np.log(total(np.exp(as_array(a) - top), axis, keepdims=True)) + top
     return sums if keepdims else total(sums, axis)
 
@@ -114,6 +126,19 @@ def _normal_log_density(z: Value, scale: Value) -> Value:
     return -z * z / 2 - RULES["log"](scale) - math.log(math.tau) / 2
 
 
+def _checking_finite(function: Rule) -> Rule:
+    def compute(*matrices: Value) -> Value:
+        if len(matrices) != 1 + (function is np.linalg.solve):
+            raise UntraceableError(f"scipy.linalg.{function.__name__} compiles with no options; use NumPy's")
+        for each in matrices:
+            fault(np.logical_not(np.all(np.isfinite(as_array(each)))), ValueError)
+        result = RULES[function](*matrices)
+        guard(np.logical_not(np.all(np.isfinite(as_array(result)))), "SciPy scales what overflows here")
+        return result
+
+    return compute
+
+
 _ONE_LINERS: dict[object, Rule] = {
     np.nanmin: _ignoring_nan(least, math.inf),
     np.nanmax: _ignoring_nan(greatest, -math.inf),
@@ -124,6 +149,9 @@ _ONE_LINERS: dict[object, Rule] = {
     "scipy.stats.norm.logpdf": _of_normal(_normal_log_density),
     "scipy.stats.norm.cdf": _of_normal(lambda z, _: RULES["ndtr"](z)),
     "scipy.stats.norm.sf": _of_normal(lambda z, _: RULES["ndtr"](-z)),
-    **{f"scipy.linalg.{name}": RULES[getattr(np.linalg, name)] for name in ("solve", "inv", "det", "norm", "eigvalsh")},
+    **{
+        f"scipy.linalg.{name}": _checking_finite(getattr(np.linalg, name))
+        for name in ("solve", "inv", "det", "norm", "eigvalsh")
+    },
 }
 RULES.update(_ONE_LINERS)

@@ -10,16 +10,25 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from cardumen import _core
-from cardumen._compiler.scalars import (
+from cardumen._compiler.number_types import (
     BOOL,
     COMPLEX,
     DTYPE_KINDS,
+    EXACT,
     INT,
+    MIXED,
+    Kind,
+    Range,
+    case_of,
+    hull,
+    integer_range,
+)
+from cardumen._compiler.scalars import (
     NARROW,
     Complex,
-    Kind,
     Scalar,
     bounded,
+    cases_of,
     cast,
     combined,
     node,
@@ -94,10 +103,13 @@ def each_position(shape: Shape, body: Callable[[Value], None], start: Value = 0)
 class Contents:
     cost = 0  # of reading an element, in operations
     depth = 0
+    integers = EXACT  # holds the elements, where they are integers
 
     def __init__(self, size: int, kind: Kind) -> None:
         self.size = size
         self.kind = kind
+        if kind == BOOL:
+            self.integers = (0, 1)
         self.scope = tape().scope
         self._memory: Memory | None = None
 
@@ -132,13 +144,16 @@ class Known(Contents):
         super().__init__(numbers.size, DTYPE_KINDS[numbers.dtype.kind])
         self.scope = tape().root
         self.numbers = numbers.reshape(-1)
+        if self.kind == INT:
+            self.integers = (int(numbers.min(initial=0)), int(numbers.max(initial=0)))
         self._is_even: bool | None = None
 
     def at(self, position: Value) -> Value:
         if type(position) is int:
             return self.numbers.item(position)
         if self._is_even is None:
-            self._is_even = bool((self.numbers == self.numbers[0]).all())
+            bytes_of = np.ascontiguousarray(self.numbers).view(np.uint8).reshape(self.size, -1)  # -0.0 is not 0.0
+            self._is_even = bool(self.numbers[-1] == self.numbers[0] and (bytes_of == bytes_of[0]).all())
         return self.numbers.item(0) if self._is_even else super().at(position)
 
     def memory(self) -> Memory:
@@ -152,7 +167,7 @@ class View(Contents):
 
     def __init__(self, size: int, source: Contents, locate: Element) -> None:
         super().__init__(size, source.kind)
-        self.cost, self.depth = source.cost, source.depth + 1
+        self.cost, self.depth, self.integers = source.cost, source.depth + 1, source.integers
         self._source, self._locate = source, locate
 
     def at(self, position: Value) -> Value:
@@ -222,6 +237,7 @@ class Joined(Contents):
         self._starts = [0, *itertools.accumulate(piece.size for piece in pieces)]
         super().__init__(self._starts[-1], max(piece.kind for piece in pieces))
         self.depth = max(piece.depth for piece in pieces) + 1
+        self.integers = hull(piece.integers for piece in pieces)
 
     def at(self, position: Value) -> Value:
         if type(position) is not int:
@@ -235,7 +251,15 @@ class Joined(Contents):
 
 
 def listed(elements: Sequence[Value], kind: Kind) -> Contents:
-    return Patched(len(elements), kind, {position: cast(each, kind) for position, each in enumerate(elements)})
+    contents = Patched(len(elements), kind, {position: cast(each, kind) for position, each in enumerate(elements)})
+    if kind in (INT, MIXED):
+        contents.integers = integers_in(elements)
+    return contents
+
+
+def integers_in(numbers: Sequence[Value]) -> Range:
+    """What lies beyond has failed a guard."""
+    return case_of(np.int64, hull([(0, 0), *(integer_range(cases_of(number)) for number in numbers)])).range
 
 
 def computed_now(shape: Shape, kind: Kind, element: Element) -> Contents:

@@ -3,42 +3,49 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
 from cardumen import _core
 from cardumen._compiler import arithmetic
-from cardumen._compiler.arrays import Array, Selection, array_or_number, as_array, fresh, owned
-from cardumen._compiler.contents import Contents, computed
-from cardumen._compiler.scalars import (
+from cardumen._compiler.arrays import Array, Selection, array_or_number, as_array, copy_or_view, fresh, owned
+from cardumen._compiler.contents import Contents, computed, integers_in
+from cardumen._compiler.guards import TOO_LARGE, guard, guard_entry
+from cardumen._compiler.number_types import (
     BOOL,
     COMPLEX,
     DTYPE_KINDS,
+    EXACT,
     FLOAT,
     INT,
-    NUMBERS,
+    KINDS,
+    LARGEST_EXACT,
+    MIXED,
+    NUMPY_TYPES,
     PYTHON_TYPES,
     Kind,
-    Scalar,
-    bounded,
-    cast,
-    kind_of,
-    parts_of,
-    select,
+    Range,
+    case_of,
+    hull,
+    integer_range,
+    is_within,
+    range_after,
 )
+from cardumen._compiler.scalars import NUMBERS, Scalar, bounded, cases_of, cast, kind_of, parts_of, select
 from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule, tape
 
 _COST_OF_A_FUNCTION = 20
 
 
-def elementwise(function: Rule, kind: Rule, *operands: Value, cost: int = 1) -> Value:
-    """`kind` gives the result's from the operands' kinds."""
+def elementwise(function: Rule, kind: Rule, *operands: Value, cost: int = 1, integers: Range = EXACT) -> Value:
+    """`kind` gives the result's from the operands' kinds. `integers` holds the results, where they are integers."""
     if all(type(operand) in NUMBERS for operand in operands):
         return function(*operands)
     selections = [operand for operand in operands if type(operand) is Selection]
     if selections:
         whole = [whole_of(operand, selections[0].mask) for operand in operands]
-        return Selection(elementwise(function, kind, *whole, cost=cost), selections[0].mask)
+        return Selection(elementwise(function, kind, *whole, cost=cost, integers=integers), selections[0].mask)
     given = [operand if type(operand) in NUMBERS else as_array(operand) for operand in operands]
     shapes = {operand.shape for operand in given if type(operand) is Array}
     shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
@@ -48,7 +55,37 @@ def elementwise(function: Rule, kind: Rule, *operands: Value, cost: int = 1) -> 
     def element(position: Value) -> Value:
         return function(*[part.at(position) if isinstance(part, Contents) else part for part in parts])
 
-    return array_or_number(computed(shape, kind(*map(kind_of, given)), element, sources, cost), shape)
+    result_kind = kind(*map(kind_of, given))
+    for operand in given:
+        if type(operand) in NUMBERS:
+            guard_entry(operand, max(map(kind_of, given)))
+    contents = computed(shape, result_kind, element, sources, cost)
+    contents.integers = integers if result_kind != BOOL else (0, 1)
+    return array_or_number(contents, shape)
+
+
+def integers_of(operand: Value) -> Range:
+    if type(operand) in NUMBERS:
+        return integers_in([operand]) if type(operand) not in KINDS else integer_range(cases_of(operand))
+    return (operand.values if type(operand) is Selection else operand).integers
+
+
+def as_operand(value: Value) -> Value:
+    return value if type(value) in NUMBERS or type(value) is Selection else as_array(value)
+
+
+def kind_of_operand(operand: Value) -> Kind:
+    return kind_of(operand.values if type(operand) is Selection else operand)
+
+
+def guard_integers(fails: Value, operands: Sequence[Value], reason: str) -> None:
+    """For an operation on operands that may all be integers. A fraction in a mixed one shows that it is not."""
+    fails = fails if type(fails) in NUMBERS else np.any(fails)
+    for operand in operands:
+        if kind_of_operand(operand) == MIXED:
+            is_whole = (np.floor(operand) == operand) & (abs(operand) <= LARGEST_EXACT)
+            fails = arithmetic.both(fails, is_whole if type(is_whole) in NUMBERS else np.all(is_whole))
+    guard(fails, reason)
 
 
 def whole_of(operand: Value, mask: Array) -> Value:
@@ -84,7 +121,21 @@ def _ufunc(name: str) -> Rule:
     def operate(*operands: Value) -> Value:
         if type(operands[0]) in NUMBERS and type(operands[-1]) in NUMBERS:
             return function(*operands)
-        return elementwise(function, kind, *operands, cost=cost)
+        operands = tuple(map(as_operand, operands))
+        if kind(*map(kind_of_operand, operands)) not in (INT, MIXED):
+            return elementwise(function, kind, *operands, cost=cost)
+        ranges, last = [integers_of(operand) for operand in operands], operands[-1]
+        integers = range_after(name, ranges)
+        result = elementwise(
+            function, kind, *operands, cost=cost, integers=integers if is_within(integers, EXACT) else EXACT
+        )
+        if name == "power" and ranges[1][0] < 0:
+            guard_integers(RULES["less"](last, 0), operands, "NumPy raises no integer to a negative power")
+        if name in ("floor_divide", "remainder", "fmod") and kind_of_operand(result) == MIXED:
+            guard_integers(RULES["equal"](last, 0), operands, "it divides what may be integers by zero")
+        if not is_within(integers, EXACT):
+            guard_integers(np.logical_not(abs(result) <= LARGEST_EXACT), operands, TOO_LARGE)
+        return result
 
     return operate
 
@@ -94,25 +145,36 @@ RULES.update({name: _ufunc(name) for name in arithmetic.NAMES})
 
 def kind_in(dtype: Value) -> Kind:
     wanted = np.dtype(dtype)
-    if wanted.kind not in DTYPE_KINDS or (wanted.kind in "fc" and wanted not in (float, complex)):
-        raise UntraceableError(f"{wanted} does not compile; use float, and precision='single' for speed")
+    if wanted not in NUMPY_TYPES:
+        raise UntraceableError(f"{wanted} does not compile; use int or float, and precision='single' for speed")
     return DTYPE_KINDS[wanted.kind]
 
 
+@rule("converted")
 def converted(value: Value, kind: Kind) -> Value:
     """A copy, as `astype` makes it."""
-    if type(value) is Array and (numbers := value.known()) is not None:
+    if type(value) is Array and kind != MIXED and (numbers := value.known()) is not None:
         return owned(numbers.astype(PYTHON_TYPES[kind]))
     if type(value) is Array and value.kind == kind:
         return fresh(value.frozen(), value.shape)
-    return elementwise(lambda number: cast(number, kind), lambda _: kind, value)
+    own = kind_of_operand(value)
+    if kind == INT and own > INT:
+        is_lost = RULES["logical_not"](abs(value) <= LARGEST_EXACT)
+        guard(
+            is_lost if type(is_lost) in NUMBERS else np.any(is_lost), "NaN, or a number past 2**53, is made an integer"
+        )
+    return elementwise(
+        lambda x: cast(x, kind), lambda _: kind, value, integers=integers_of(value) if own <= INT else EXACT
+    )
 
 
 @rule(np.where)
 def where(condition: Value, *choices: Value) -> Value:
     if not choices:
         return RULES[np.nonzero](condition)
-    return elementwise(select, lambda _, a, b: max(a, b), condition, *choices)
+    choices = tuple(map(as_operand, choices))
+    integers = case_of(np.int64, hull(map(integers_of, choices))).range
+    return elementwise(select, lambda _, a, b: max(a, b), condition, *choices, integers=integers)
 
 
 @rule(np.clip)
@@ -132,12 +194,14 @@ def rounded(a: Value, decimals: int = 0) -> Value:
             np.rint(number * scale) / scale if decimals >= 0 else np.rint(number / scale) * scale, kind_of(number)
         )
 
+    if kind_of_operand(as_operand(a)) == COMPLEX:
+        raise UntraceableError("rounding compiles for real numbers")
     return elementwise(of_number, lambda kind: kind, a)
 
 
 def _part(which: int) -> Rule:
-    return lambda z: elementwise(
-        lambda number: parts_of(number)[which], lambda kind: FLOAT if which or kind == COMPLEX else kind, z
+    return lambda z: copy_or_view(
+        elementwise(lambda number: parts_of(number)[which], lambda kind: FLOAT if kind == COMPLEX else kind, z), z
     )
 
 
@@ -160,6 +224,8 @@ def sinc(x: Value) -> Value:
 @rule(np.nan_to_num)
 def nan_to_num(x: Value, *, nan: float = 0.0, posinf: Value = None, neginf: Value = None) -> Value:
     largest = np.finfo(float).max
+    if kind_of_operand(as_operand(x)) != FLOAT:
+        raise UntraceableError("np.nan_to_num compiles for floats")
     x = where(RULES["equal"](x, np.inf), largest if posinf is None else posinf, x)
     return where(np.isnan(x), nan, where(x == -np.inf, -largest if neginf is None else neginf, x))
 
@@ -169,7 +235,7 @@ def isclose(a: Value, b: Value, rtol: float = 1e-5, atol: float = 1e-8) -> Value
     def of_numbers(x: Value, y: Value) -> Value:
         return (x == y) | ((abs(x - y) <= atol + rtol * abs(y)) & np.isfinite(y))
 
-    return elementwise(of_numbers, lambda *_: BOOL, a, b)
+    return elementwise(of_numbers, lambda *_: BOOL, a, RULES["multiply"](b, 1.0))
 
 
 @rule(np.select)
@@ -181,13 +247,15 @@ def first_of(condlist: Value, choicelist: Value, default: Value = 0) -> Value:
 
 @rule(np.polyval)
 def polyval(p: Value, x: Value) -> Value:
-    x = x if type(x) in NUMBERS else as_array(x)
-    total = RULES["multiply"](x, 0)
-    for coefficient in as_array(p.coeffs if isinstance(p, np.poly1d) else p):
+    x, coefficients = as_operand(x), as_array(p.coeffs if isinstance(p, np.poly1d) else p)
+    if max(kind_of_operand(x), coefficients.kind) < FLOAT:
+        x = as_array(x)  # only arrays check the size of integers
+    total: Value = 0
+    for coefficient in coefficients:
         total = total * x + coefficient
     return total
 
 
 @rule(np.polynomial.polynomial.polyval)
 def polyval_from_lowest(x: Value, c: Value) -> Value:
-    return polyval(as_array(c)[::-1], x)
+    return polyval(as_array(c)[::-1] * 1.0, x)

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import ast
 import functools
-import operator
+import itertools
 import string
+import types
 from collections.abc import Callable
 
 import numpy as np
 
-from cardumen._compiler import objects
-from cardumen._compiler.arithmetic import both, either, opposite
-from cardumen._compiler.arrays import Array
+from cardumen._compiler import columns, numpy_calls, objects
+from cardumen._compiler.arithmetic import either, opposite
+from cardumen._compiler.arrays import Array, Selection
 from cardumen._compiler.frames import Closure, Frame
+from cardumen._compiler.guards import guard
+from cardumen._compiler.indexing import as_index
 from cardumen._compiler.lists import List
+from cardumen._compiler.liveness import has_lambda
 from cardumen._compiler.loops import for_each
+from cardumen._compiler.operators import FUNCTIONS, UFUNCS, on_numbers
 from cardumen._compiler.paths import branch, truth
 from cardumen._compiler.records import sound
-from cardumen._compiler.scalars import BOOL, KINDS, NUMBERS, Scalar, kind_of
+from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, as_python
 from cardumen._compiler.sequences import Produced, counted
 from cardumen._compiler.source import FunctionNode
 from cardumen._compiler.tape import RULES, NotFixedError, Rule, Symbolic, UntraceableError, Value
@@ -30,57 +35,98 @@ OPERATORS: dict[type, str] = {
     **{ast.LShift: "lshift", ast.RShift: "rshift", ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"},
     **{ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"},
 }
-_FUNCTIONS = {stem: getattr(operator, f"__{stem}__") for stem in OPERATORS.values()}
-
 #: Functions that only run through a list, which a comprehension then need not build.
-_CONSUMERS = (sum, min, max, any, all)
+_CONSUMERS = (sum, min, max)
+NAN_IN_A_LIST = "Python finds NaN in a list by its identity"
+_SEQUENCES = (List, list, tuple)
+_COPIED = frozenset({*NUMBERS, *_SEQUENCES, Array, Selection, np.ndarray})
 
 
 def operate(stem: str, *operands: Value) -> Value:
-    function, first, last = _FUNCTIONS[stem], operands[0], operands[-1]
+    first, last = operands[0], operands[-1]
     if type(first) in NUMBERS and type(last) in NUMBERS:
-        if stem == "add" and Scalar in (type(first), type(last)) and kind_of(first) == kind_of(last) == BOOL:
-            raise UntraceableError("Python and NumPy differ on the sum of two truths; put int() around one")
-        return function(*operands)
-    if not isinstance(sound(first), Symbolic | List) and not objects.is_data(first):
-        return RULES["call"](getattr(first, f"__{stem}__"), operands[1:], {})
-    if not isinstance(sound(last), Symbolic | List) and not objects.is_data(last):
-        return RULES["call"](getattr(last, f"__r{stem}__"), (first,), {})
-    if any(
-        type(operand) in (Array, np.ndarray) or objects.package_of(type(operand)) == "pandas" for operand in operands
+        return on_numbers(stem, *operands)
+    if (method := _method_of(first, f"__{stem}__")) is not None:
+        return _implemented(RULES["call"](method, operands, {}))
+    if (method := _method_of(last, f"__r{stem}__")) is not None and not _is_array(first):
+        return _implemented(RULES["call"](method, operands[::-1], {}))
+    if (joined := _on_sequences(stem, first, last)) is not None:
+        return joined
+    try:
+        return objects.adopted(FUNCTIONS[stem](*map(objects.fixed, operands)))
+    except NotFixedError:
+        if not any(map(_is_array, operands)) and not _gives_array(stem, first, last):
+            raise
+    return numpy_calls.call_ufunc(getattr(np, UFUNCS[stem]), *operands)
+
+
+def _is_array(value: Value) -> bool:
+    return type(value) in (Array, Selection, np.ndarray) or columns.is_labelled(value)
+
+
+def _gives_array(stem: str, *operands: Value) -> bool:
+    """One of NumPy's numbers makes an array of a list beside it, and one of Python's does not."""
+    if not any(type(each) in NUMBERS for each in operands) or not any(
+        isinstance(each, _SEQUENCES) for each in operands
     ):
-        try:
-            return objects.adopted(function(*map(objects.fixed, operands)))
-        except NotFixedError:
-            pass
-    # A NumPy number or a pandas column would take a symbolic operand apart.
-    if len(operands) == 2 and not isinstance(first, Symbolic | List | list | tuple | str):
-        if isinstance(first, np.generic):
-            first = first.item()
-        elif type(first) not in KINDS and isinstance(last, Symbolic | List):
-            first = RULES[np.asarray](first)
-    result = function(first, *operands[1:])
+        return False
+    samples = (objects.samples_of(each) if type(each) in NUMBERS else [[1.0]] for each in operands)
+    return all(type(FUNCTIONS[stem](*pair)) is np.ndarray for pair in itertools.product(*samples))
+
+
+def _method_of(value: Value, name: str) -> Value:
+    """One of the user's own."""
+    if isinstance(sound(value), Symbolic | List) or objects.is_data(value):
+        return None
+    method = getattr(type(value), name, None)
+    return method if isinstance(method, types.FunctionType) else None
+
+
+def _implemented(result: Value) -> Value:
+    if result is NotImplemented:
+        raise UntraceableError("an operator that returns NotImplemented does not compile")
+    return result
+
+
+def _on_sequences(stem: str, first: Value, last: Value) -> Value:
+    """Joins or repeats them, with the same items. None for any other operation."""
+    forms = [
+        list if isinstance(each, List | list) else tuple if isinstance(each, tuple) else None for each in (first, last)
+    ]
+    is_repeat = stem == "mul" and any(type(each) in (int, bool, np.int64) for each in (first, last))
+    if not any(forms) or not (is_repeat or (stem == "add" and forms[0] is forms[1])):
+        return None
+    result = FUNCTIONS[stem](
+        *(each if form is None else form(each) for form, each in zip(forms, (first, last), strict=True))
+    )
     return List(result) if type(result) is list else result
 
 
-def _compare(sign: ast.cmpop, left: Value, right: Value) -> Value:
+def compare(sign: ast.cmpop, left: Value, right: Value) -> Value:
     if isinstance(sign, ast.Is | ast.IsNot):
-        if any(isinstance(sound(side), Scalar) for side in (left, right)) and any(
-            type(side) is bool for side in (left, right)
-        ):
-            raise UntraceableError("`is` does not compile for a truth that depends on the variables; test it directly")
-        return (left is right) == isinstance(sign, ast.Is)
+        # A branch or a loop makes copies of these, and compiled numbers are no objects at all.
+        are_values = all(type(sound(side)) in _COPIED for side in (left, right))
+        if are_values and left is not right and any(isinstance(side, Symbolic | List) for side in (left, right)):
+            raise UntraceableError("`is` does not compile for what depends on the variables; use ==")
+        return (sound(left) is sound(right)) == isinstance(sign, ast.Is)
     if isinstance(sign, ast.In | ast.NotIn):
-        if isinstance(right, dict | str) or (
-            isinstance(right, set | frozenset | range) and not isinstance(left, Symbolic)
-        ):
-            found = left in right
-        else:
-            found = functools.reduce(either, (truth(_compare(ast.Eq(), left, each)) for each in counted(right)), False)
-        return found if isinstance(sign, ast.In) else opposite(found)
-    if isinstance(sign, ast.Eq | ast.NotEq) and any(side is None or type(side) is str for side in (left, right)):
-        return (type(left) is type(right) and left == right) == isinstance(sign, ast.Eq)
+        found = _contains(sound(right), left)
+        return as_python(found if isinstance(sign, ast.In) else opposite(found))
+    for one, other in ((left, right), (right, left)) if isinstance(sign, ast.Eq | ast.NotEq) else ():
+        if (other is None or type(other) is str) and (type(one) in NUMBERS or type(one) in _SEQUENCES):
+            return isinstance(sign, ast.NotEq)
     return operate(OPERATORS[type(sign)], left, right)
+
+
+def _contains(container: Value, wanted: Value) -> Value:
+    if isinstance(container, dict | str | set | frozenset | range) and not isinstance(wanted, Symbolic):
+        return (wanted if isinstance(container, dict) else objects.fixed(wanted)) in container
+    if type(container) not in (*_SEQUENCES, set, frozenset, range, Array, np.ndarray):
+        return objects.fixed(wanted) in objects.fixed(container)
+    if type(wanted) in SYMBOLIC_NUMBERS and type(container) in _SEQUENCES:
+        guard(any(isinstance(each, Symbolic) for each in container) and wanted != wanted, NAN_IN_A_LIST)
+    matches = (truth(compare(ast.Eq(), wanted, each)) for each in counted(container))
+    return functools.reduce(either, matches, False)
 
 
 def evaluate(node: ast.expr, frame: Frame) -> Value:
@@ -88,6 +134,13 @@ def evaluate(node: ast.expr, frame: Frame) -> Value:
     if evaluator is None:
         raise UntraceableError(f"this kind of expression ({type(node).__name__}) does not compile")
     return evaluator(node, frame)
+
+
+def holds(node: ast.expr, frame: Frame) -> Value:
+    """The truth of an expression, which need not have one type."""
+    if type(node) is ast.BoolOp:
+        return _junction(node.values, frame, type(node.op) is ast.And, holds)
+    return as_python(truth(evaluate(node, frame)))
 
 
 def assign(target: ast.expr, value: Value, frame: Frame) -> None:
@@ -132,21 +185,24 @@ def _items(nodes: list[ast.expr], frame: Frame) -> tuple[Value, ...]:
 def _call(node: ast.Call, frame: Frame) -> Value:
     function = evaluate(node.func, frame)
     if function is super and not node.args:
+        assert isinstance(frame.node, ast.FunctionDef)
         return super(frame.look_up("__class__"), frame.look_up(frame.node.args.args[0].arg))
-    only = node.args[0] if len(node.args) == 1 else None
+    only = node.args[0] if len(node.args) == 1 and not node.keywords else None
     if isinstance(only, ast.ListComp | ast.GeneratorExp) and any(function is each for each in _CONSUMERS):
         args: tuple[Value, ...] = (_produced(only, frame),)
     else:
         args = _items(node.args, frame)
     options: dict[str, Value] = {}
     for keyword in node.keywords:
-        value = evaluate(keyword.value, frame)
+        value = sound(evaluate(keyword.value, frame))
         options |= {keyword.arg: value} if keyword.arg else value
     return RULES["call"](function, args, options)
 
 
 def _produced(node: ast.ListComp | ast.GeneratorExp | ast.DictComp, frame: Frame) -> Produced:
     first = evaluate(node.generators[0].iter, frame)
+    # A lambda sees the variables' last values. Without one, a frame for each turn spares a loop from carrying them.
+    shared: dict[int, Frame] | None = {} if has_lambda(node) else None
 
     def run(take: Callable[[Value], None], level: int, outer: Frame) -> None:
         if level == len(node.generators):
@@ -155,44 +211,47 @@ def _produced(node: ast.ListComp | ast.GeneratorExp | ast.DictComp, frame: Frame
         clause = node.generators[level]
 
         def turn(item: Value) -> None:
-            inner = Frame(frame.node, frame.surroundings, outer, {})
+            inner = Frame(clause, frame.surroundings, outer, {})
+            inner = inner if shared is None else shared.setdefault(level, inner)
             assign(clause.target, item, inner)
             branch(
-                truth(_junction(clause.ifs, inner, True)) if clause.ifs else True, lambda: run(take, level + 1, inner)
+                truth(_junction(clause.ifs, inner, True, holds)) if clause.ifs else True,
+                lambda: run(take, level + 1, inner),
             )
-            inner.is_finished = not inner.is_captured
+            inner.is_finished = shared is None
 
         return for_each(evaluate(clause.iter, outer) if level else first, turn)
 
     return Produced(lambda take: run(take, 0, frame))
 
 
-def _junction(nodes: list[ast.expr], frame: Frame, is_and: bool) -> Value:
-    first = evaluate(nodes[0], frame)
+def _junction(nodes: list[ast.expr], frame: Frame, is_and: bool, value_of: Rule) -> Value:
+    first = value_of(nodes[0], frame)
     if len(nodes) == 1:
         return first
-    holds = truth(first)
-    return branch(holds if is_and else opposite(holds), lambda: _junction(nodes[1:], frame, is_and), lambda: first)
+    goes_on = truth(first) if is_and else opposite(truth(first))
+    return branch(goes_on, lambda: _junction(nodes[1:], frame, is_and, value_of), lambda: first)
 
 
 def _comparison(node: ast.Compare, frame: Frame) -> Value:
     def rest(left: Value, link: int) -> Value:
         right = evaluate(node.comparators[link], frame)
-        holds = _compare(node.ops[link], left, right)
-        if link + 1 == len(node.ops):
-            return holds
-        return both(truth(holds), branch(truth(holds), lambda: truth(rest(right, link + 1)), lambda: False))
+        found = compare(node.ops[link], left, right)
+        return (
+            found if link + 1 == len(node.ops) else branch(truth(found), lambda: rest(right, link + 1), lambda: found)
+        )
 
     return rest(evaluate(node.left, frame), 0)
 
 
 def _unary(node: ast.UnaryOp, frame: Frame) -> Value:
-    operand = evaluate(node.operand, frame)
-    return opposite(truth(operand)) if type(node.op) is ast.Not else operate(OPERATORS[type(node.op)], operand)
+    if type(node.op) is ast.Not:
+        return as_python(opposite(holds(node.operand, frame)))
+    return operate(OPERATORS[type(node.op)], evaluate(node.operand, frame))
 
 
 def _named(node: ast.NamedExpr, frame: Frame) -> Value:
-    if frame.parent is not None and frame.parent.node is frame.node:
+    if isinstance(frame.node, ast.comprehension):
         raise UntraceableError(":= does not compile inside a comprehension")
     frame.assign(node.target.id, value := evaluate(node.value, frame))
     return value
@@ -202,7 +261,7 @@ def _dictionary(node: ast.Dict, frame: Frame) -> Value:
     pairs: list[tuple[Value, Value]] = []
     for key, value in zip(node.keys, node.values, strict=True):
         pairs.extend(
-            evaluate(value, frame).items() if key is None else [(evaluate(key, frame), evaluate(value, frame))]
+            sound(evaluate(value, frame)).items() if key is None else [(evaluate(key, frame), evaluate(value, frame))]
         )
     return objects.own_dictionary(pairs)
 
@@ -215,7 +274,7 @@ def _text(node: ast.FormattedValue, frame: Frame) -> str:
 
 def _slice(node: ast.Slice, frame: Frame) -> slice:
     ends = [end and evaluate(end, frame) for end in (node.lower, node.upper, node.step)]
-    return slice(*(int(end) if isinstance(end, np.integer) else end for end in ends))
+    return slice(*(as_index(end) if type(end) in NUMBERS else end for end in ends))
 
 
 _EVALUATORS: dict[type, Rule] = {
@@ -226,9 +285,9 @@ _EVALUATORS: dict[type, Rule] = {
     ast.BinOp: lambda node, frame: operate(
         OPERATORS[type(node.op)], evaluate(node.left, frame), evaluate(node.right, frame)
     ),
-    ast.BoolOp: lambda node, frame: _junction(node.values, frame, type(node.op) is ast.And),
+    ast.BoolOp: lambda node, frame: _junction(node.values, frame, type(node.op) is ast.And, evaluate),
     ast.IfExp: lambda node, frame: branch(
-        truth(evaluate(node.test, frame)), lambda: evaluate(node.body, frame), lambda: evaluate(node.orelse, frame)
+        holds(node.test, frame), lambda: evaluate(node.body, frame), lambda: evaluate(node.orelse, frame)
     ),
     ast.Tuple: lambda node, frame: _items(node.elts, frame),
     ast.List: lambda node, frame: List(_items(node.elts, frame)),

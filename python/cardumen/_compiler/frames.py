@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 from dataclasses import dataclass
 from types import CellType
 
+from cardumen._compiler.arithmetic import opposite
+from cardumen._compiler.guards import guard
+from cardumen._compiler.liveness import names_in
 from cardumen._compiler.paths import Junction
-from cardumen._compiler.records import MISSING, Record, put, sound
+from cardumen._compiler.records import MISSING, Partial, Record, put, sound
 from cardumen._compiler.source import FunctionNode
 from cardumen._compiler.tape import RULES, UntraceableError, Value, side_effect
 
@@ -22,14 +26,22 @@ class Surroundings:
 
 
 class Frame(Record):
+    """Of a call, or of one turn of a comprehension."""
+
+    is_frame = True
+
     def __init__(
-        self, node: FunctionNode, surroundings: Surroundings, parent: Frame | None, fields: dict[str, Value]
+        self,
+        node: FunctionNode | ast.comprehension,
+        surroundings: Surroundings,
+        parent: Frame | None,
+        fields: dict[str, Value],
     ) -> None:
         super().__init__(fields)
         self.node = node
+        self.names = names_in(node)
         self.surroundings = surroundings
         self.parent = parent
-        self.outer_names: set[str] = set()  # declared global or nonlocal
         self.is_captured = False
         self.ending: Junction
         self.loop_ends: list[tuple[Junction, Junction]] = []  # for break, and for continue
@@ -40,24 +52,30 @@ class Frame(Record):
             frame.is_captured, frame = True, frame.parent
         return self
 
-    def look_up(self, name: str) -> Value:
+    def _owner(self, name: str) -> Frame | None:
         frame: Frame | None = self
-        while frame is not None:
-            if (value := frame.fields.get(name, MISSING)) is not MISSING:
+        while frame is not None and name not in frame.names.local:
+            frame = None if name in frame.names.globals else frame.parent
+        return frame
+
+    def look_up(self, name: str) -> Value:
+        if (frame := self._owner(name)) is not None:
+            if frame.is_finished:
+                raise UntraceableError(f"'{name}' is read after its comprehension has moved on; pass it as a default")
+            value = frame.fields.get(name, MISSING)
+            if type(value) is Partial:
+                guard(opposite(value.is_bound), f"'{name}' may have no value here")
+                value = value.value
+            if value is not MISSING:
                 return sound(value)
-            frame = frame.parent
-        if name in self.surroundings.cells:
+        elif name in self.surroundings.cells and name not in self.names.globals:
             return self.surroundings.cells[name].cell_contents
-        for names in (self.surroundings.globals, vars(builtins)):
-            if name in names:
-                return names[name]
+        elif name in self.surroundings.globals or hasattr(builtins, name):
+            return self.surroundings.globals.get(name, getattr(builtins, name, None))
         raise UntraceableError(f"'{name}' is not defined here")
 
     def assign(self, name: str, value: Value) -> None:
-        frame: Frame | None = self
-        while frame is not None and (name in frame.outer_names or (frame is not self and name not in frame.fields)):
-            frame = frame.parent
-        if frame is None:
+        if (frame := self._owner(name)) is None:
             raise side_effect(f"assigns to '{name}' outside the function")
         put(frame, name, value)
 
@@ -84,7 +102,7 @@ class Closure:
         named = {*names, *(parameter.arg for parameter in parameters.kwonlyargs)}
         others = {name: value for name, value in options.items() if name not in named}
         defaults = dict(zip(names[::-1], self.defaults[::-1], strict=False)) | self.keyword_defaults
-        is_doubled = not bound.keys().isdisjoint(options)
+        is_doubled = not {*bound, *(each.arg for each in parameters.posonlyargs)}.isdisjoint(options)
         bound = defaults | bound | {name: value for name, value in options.items() if name in named}
         if (
             is_doubled

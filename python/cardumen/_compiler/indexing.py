@@ -14,9 +14,13 @@ from cardumen._compiler.arrays import (
     Array,
     Pinned,
     Selection,
+    Storage,
     as_array,
+    copy_or_view,
+    foreign,
     fresh,
     gathered,
+    is_plain,
     position_table,
 )
 from cardumen._compiler.contents import (
@@ -32,27 +36,44 @@ from cardumen._compiler.contents import (
     listed,
 )
 from cardumen._compiler.elementwise import converted, elementwise, where, whole_of
-from cardumen._compiler.lists import List, Rows, selected
-from cardumen._compiler.merging import Merger, is_array, rebuilt
+from cardumen._compiler.guards import guard, guard_entry
+from cardumen._compiler.lists import List, Rows, common_form, is_array, rebuilt, selected
+from cardumen._compiler.merging import Merger
+from cardumen._compiler.number_types import BOOL, COMPLEX, INT, MIXED, case_of
 from cardumen._compiler.paths import all_of, fault
 from cardumen._compiler.records import CONTENTS, RetryError, loops_around, note_change, put, sound
 from cardumen._compiler.scalars import (
-    BOOL,
-    INT,
     NUMBERS,
     SYMBOLIC_NUMBERS,
     Index,
+    as_python,
     bounded,
+    cases_of,
     cast,
     combined,
     kind_of,
     range_of,
     select,
+    typed,
 )
 from cardumen._compiler.tape import RULES, Shape, UntraceableError, Value, rule, tape
 
 #: So many elements at fixed places are assigned one by one.
 _MOST_PATCHED = 64
+
+
+def as_index(number: Value) -> Value:
+    """As `operator.index` gives it."""
+    if type(number) is Array and not number.shape:
+        number = number.scalar(number.at(0))
+    if type(number) not in SYMBOLIC_NUMBERS:
+        return operator.index(number)
+    if number.kind > INT:
+        raise UntraceableError("a whole number is needed here; use int()")
+    for case in cases_of(number):
+        operator.index(case.sample())
+    guard_entry(number, INT)
+    return as_python(cast(number, INT))
 
 
 def _is_outside(index: Value, length: Value) -> Value:
@@ -105,7 +126,7 @@ def _moving_slice(part: slice, length: int) -> tuple[slice, Value] | None:
     if all(type(end) in (int, Index) for end in (start, stop)) and (part.step or 1) > 0:
         span = combined(start, -1, stop)
         if type(span) is int and range_of(start)[0] >= 0 and range_of(stop)[1] <= length:
-            return slice(0, max(span, 0), part.step), start
+            return (slice(0, max(span, 0), part.step), start) if range_of(stop)[0] >= 0 else None
     return None
 
 
@@ -166,7 +187,9 @@ def _mask_in(array: Array, key: Value) -> Array | None:
         places = _places(array.size)
         start, stop = (
             select(end < 0, end + array.size, end)
-            for end in (0 if key.start is None else key.start, array.size if key.stop is None else key.stop)
+            for end in map(
+                as_index, (0 if key.start is None else key.start, array.size if key.stop is None else key.stop)
+            )
         )
         key = RULES["logical_and"](RULES["greater_equal"](places, start), RULES["less"](places, stop))
     if type(key) is Selection and key.is_of_places:
@@ -176,7 +199,9 @@ def _mask_in(array: Array, key: Value) -> Array | None:
 
 
 def _places(size: int) -> Array:
-    return fresh(computed((size,), INT, lambda at: at, (), 0), (size,))
+    contents = computed((size,), INT, lambda at: at, (), 0)
+    contents.integers = (0, size)
+    return fresh(contents, (size,))
 
 
 def _is_elastic(part: slice, length: int) -> bool:
@@ -188,7 +213,7 @@ def _from_selection(selection: Selection, key: Value) -> Value:
         raise UntraceableError(VARYING_LENGTH)
     fault(RULES["logical_not"](np.any(selection.mask)), IndexError)
     step = -1 if key else 1
-    return selection.values[::step][np.argmax(selection.mask[::step])]
+    return selection.scalar(selection.values[::step][np.argmax(selection.mask[::step])])
 
 
 @rule(np.flatnonzero)
@@ -208,18 +233,29 @@ def _read(array: Array, key: Value) -> Value:
     if len(array.shape) == 1 and type(key) is int:
         return array.storage.contents.at(combined(array.shift, 1, array.positions.item(key)))
     if (mask := _mask_in(array, key)) is not None:
-        return Selection(fresh(array.frozen(), (array.size,)), mask)
+        selection = Selection(fresh(array.frozen(), (array.size,)), mask)
+        return copy_or_view(selection, array) if type(key[0] if type(key) is tuple else key) is slice else selection
     if type(key) is tuple and len(key) == 2 and type(key[0]) in NUMBERS and type(key[1]) is slice and array.ndim == 2:
         return _read(_read(array, key[0]), key[1])
     found = _resolve(array, key)
     if isinstance(found, Array):
-        return found if found.shape else found.at(0)
+        has_ellipsis = any(part is Ellipsis for part in (key if type(key) is tuple else (key,)))
+        return found if found.shape or has_ellipsis else found.at(0)
     contents = array.storage.contents
     if type(contents) is Pinned:
         contents = Array(array.storage, tape().ramp(array.storage.size)).frozen()
     if found.fixed is not None:
         return fresh(gathered(contents, found.fixed), found.shape)
-    return fresh(computed(found.shape, array.kind, lambda at: contents.at(found.at(at)), (contents,), 4), found.shape)
+    picks = computed(found.shape, array.kind, lambda at: contents.at(found.at(at)), (contents,), 4)
+    picks.integers = contents.integers
+    return fresh(picks, found.shape)
+
+
+def _element_of_other_type(numbers: Value, key: Value) -> Value:
+    """Of real data in float32 or small integers. A single number keeps its type, and an array cannot."""
+    wide = foreign(numbers, lambda: numbers.astype(np.int64 if numbers.dtype.kind in "iu" else float, casting="safe"))
+    found = _read(wide, key)
+    return typed(found, (case_of(numbers.dtype.type, wide.integers),)) if type(found) in NUMBERS else as_array(numbers)
 
 
 def picked(items: Value, number: Value) -> Value:
@@ -230,32 +266,36 @@ def picked(items: Value, number: Value) -> Value:
         return rebuilt(type(items[0]), [picked(column, number) for column in columns])
     if not all(type(item) in NUMBERS or is_array(item) or isinstance(item, List | list) for item in items):
         raise UntraceableError("only numbers, arrays and tuples of them can be picked by an index that varies")
+
+    def rows() -> Rows:
+        return Rows(as_array(items), common_form(items), len(items))
+
     is_lasting = all(type(item) not in SYMBOLIC_NUMBERS and not isinstance(item, Array | List) for item in items)
-    table = (
-        own.remembered("table", items, lambda: own.outside(own.root, lambda: as_array(items)))
-        if is_lasting
-        else as_array(items)
-    )
-    return Rows(table, len(items)).item(number)
+    return (own.remembered("table", items, lambda: own.outside(own.root, rows)) if is_lasting else rows()).item(number)
 
 
 @rule(operator.getitem)
-def get_item(container: Value, key: Value) -> Value:
+def get_item(container: Value, key: Value, *, is_seen: bool = False) -> Value:
+    """An element that the user's code is to see gets its NumPy type."""
+    if type(container) is np.ndarray and not tape().remembered("is_plain", container, lambda: is_plain(container)):
+        return container[key] if type(key) is int else _element_of_other_type(container, key)
     if type(container) is Array or type(container) is np.ndarray:
-        return _read(as_array(container), key)
+        array = as_array(container)
+        return array.scalar(_read(array, key)) if is_seen else _read(array, key)
     if type(selection := selected(container)) is Selection:
         return _from_selection(selection, key)
     items = container.contents if type(container) is List else container
     if type(items) is Rows:
         if type(key) is slice:
-            rows = container.as_array()[key]
-            return List(Rows(fresh(rows.frozen(), rows.shape), len(rows)))
-        return items.item(checked(key, items.length))
+            rows = items.copied(key)
+            return List(Rows(rows, items.form, len(rows)))
+        return items.item(checked(as_index(key), items.length))
     if not isinstance(items, tuple | list | range):
-        return _read(as_array(container), key)
-    if type(key) in SYMBOLIC_NUMBERS:
-        return picked(items, checked(cast(key, max(key.kind, INT)), len(items)))
-    return List(items[key]) if type(key) is slice and isinstance(container, List | list) else items[key]
+        raise UntraceableError(f"a {type(items).__name__} cannot be indexed by what depends on the variables")
+    if type(key) is slice:
+        return List(items[key]) if isinstance(container, List | list) else items[key]
+    key = as_index(key)
+    return picked(items, checked(key, len(items))) if type(key) in SYMBOLIC_NUMBERS else sound(items[key])
 
 
 def _store(memory: Memory, places: Array | _Places, values: Contents, condition: Value = True) -> None:
@@ -292,9 +332,26 @@ def _contents_for(value: Value, shape: Shape) -> Contents:
     return source.frozen(shape)
 
 
+def guard_assignment(storage: Storage) -> None:
+    """An array that turns out to hold integers would truncate what it is given."""
+    if storage.kind == MIXED and not storage.holds_a_list and type(storage.contents) is not Pinned:
+        values = Array(storage, tape().ramp(storage.size))
+        guard(np.all(np.floor(values) == values), "this array may hold integers; give it dtype=float")
+
+
 @rule("store")
 def _assign(array: Array, key: Value, value: Value) -> None:
+    if not array.positions.flags.writeable:
+        raise ValueError("this view is read-only")
+    if type(value) is not Selection and not (type(value) in NUMBERS and kind_of(value) <= array.kind > MIXED):
+        value = as_array(value)
+    if (kind := kind_of(value.values if type(value) is Selection else value)) > array.kind:
+        if kind == COMPLEX:
+            raise TypeError("a complex number is put into a real array")
+        value = converted(value, array.kind) if array.kind == INT else value
+    guard_assignment(array.storage)
     if (mask := _mask_in(array, key)) is not None:
+        value = value.at(0) if type(value) is Array and not value.shape else value
         chosen = where(mask, whole_of(value, mask), fresh(array.frozen(), (array.size,)))
         return _assign(array, ..., np.reshape(chosen, array.shape))
     storage, places = array.storage, _resolve(array, key)
@@ -335,12 +392,15 @@ def _assign(array: Array, key: Value, value: Value) -> None:
 def set_item(container: Value, key: Value, value: Value) -> None:
     if type(container) is not List:
         return _assign(as_array(container), key, value)
+    key = key if type(key) is slice else as_index(key)
     is_symbolic = type(key) in SYMBOLIC_NUMBERS
     if (
         type(key) is not slice
         and (is_symbolic or container.wants_rows(value))
         and (rows := container.rows_for(value, 0))
     ):
+        if rows.present is not None:
+            raise UntraceableError(VARYING_LENGTH)
         note_change(container.record)
         return _assign(rows.array, checked(key, rows.length), value)
     items = list(container)

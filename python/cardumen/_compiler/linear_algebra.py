@@ -9,13 +9,15 @@ import string
 import numpy as np
 
 from cardumen._compiler import routines
-from cardumen._compiler.arrays import Array, Selection, as_array
+from cardumen._compiler.arrays import Array, Selection, as_array, copy_or_view, owned
 from cardumen._compiler.calls import call
 from cardumen._compiler.elementwise import converted
+from cardumen._compiler.guards import guard
+from cardumen._compiler.number_types import BOOL, COMPLEX, FLOAT
 from cardumen._compiler.ordering import sort
 from cardumen._compiler.paths import fault
 from cardumen._compiler.reductions import all_true, any_true, axes_in, count_nonzero, greatest, least, total
-from cardumen._compiler.scalars import COMPLEX, FLOAT, NUMBERS
+from cardumen._compiler.scalars import NUMBERS
 from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule
 
 _PLAIN_NORMS: dict[float, Rule] = {0: count_nonzero, 1: total, math.inf: greatest, -math.inf: least}
@@ -26,6 +28,8 @@ def matmul(a: Value, b: Value) -> Value:
     if Selection in (type(a), type(b)):
         return total(a * b)
     a, b = as_array(a), as_array(b)
+    if a.kind == b.kind == BOOL:
+        raise UntraceableError("NumPy's product of truths is a truth; make one of them int")
     if not a.shape or not b.shape or a.shape[-1] != b.shape[0 if b.ndim == 1 else -2]:
         raise ValueError(f"arrays of shapes {a.shape} and {b.shape} have no matrix product")
     if b.ndim == 1:
@@ -56,7 +60,8 @@ def einsum(subscripts: str, *operands: Value, optimize: object = False) -> Value
         own = "".join(letter for letter in letters if letter in term)
         positions = np.einsum(f"{term}->{own}", operand.positions)
         factors.append(operand.view(positions[tuple(slice(None) if letter in own else None for letter in letters)]))
-    return total(functools.reduce(RULES["multiply"], factors), tuple(range(len(kept), len(letters))))
+    result = total(functools.reduce(RULES["multiply"], factors), tuple(range(len(kept), len(letters))))
+    return copy_or_view(result, operands[0]) if len(operands) == 1 and kept == letters else result
 
 
 @rule(np.cross)
@@ -84,7 +89,7 @@ def norm(x: Value, ord: Value = None, axis: Value = None, keepdims: bool = False
     x = x if type(x) is Selection else as_array(x)
     is_matrix = type(x) is Array and len(axes_in(axis, x.ndim)) > 1
     if ord is None or ord == ("fro" if is_matrix else 2):
-        size = abs(x) if type(x) is Selection or x.kind == COMPLEX else x
+        size = abs(x) * 1.0 if type(x) is Selection or x.kind != FLOAT else x
         return RULES["sqrt"](total(size * size, axis, keepdims=keepdims))
     if is_matrix:
         raise UntraceableError("of the norms of a matrix, only Frobenius's compiles")
@@ -134,6 +139,7 @@ def _real_square(a: Value) -> Array:
     matrix = _square(a)
     if matrix.kind == COMPLEX:
         raise UntraceableError("this compiles for real matrices only")
+    guard(RULES["logical_not"](all_true(np.isfinite(matrix))), "what LAPACK makes of an infinity or NaN varies")
     return matrix
 
 
@@ -156,9 +162,15 @@ def eigenvalues(a: Value) -> Value:
 @rule(np.linalg.matrix_power)
 def matrix_power(a: Value, n: int) -> Value:
     if n <= 1:
-        return matrix_power(RULES[np.linalg.inv](a), -n) if n < 0 else _square(a) if n else np.eye(len(a))
+        return (
+            matrix_power(RULES[np.linalg.inv](a), -n)
+            if n < 0
+            else as_array(a)
+            if n
+            else owned(np.eye(len(a), dtype=int))
+        )
     half = matrix_power(a, n // 2)
-    return half @ half @ a if n % 2 else half @ half
+    return matmul(matmul(half, half), a) if n % 2 else matmul(half, half)
 
 
 RULES[np.linalg.inv] = lambda a: solve(a, np.eye(len(as_array(a))))

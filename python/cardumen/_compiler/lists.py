@@ -2,36 +2,118 @@
 
 from __future__ import annotations
 
+import functools
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cardumen._compiler.arrays import VARYING_LENGTH, Array, Selection, as_array, fresh, stacked
-from cardumen._compiler.contents import SMALL
-from cardumen._compiler.records import CONTENTS, Record, RetryError, loops_around, note_change, put, sound
-from cardumen._compiler.scalars import NUMBERS, Kind, combined
+from cardumen._compiler.contents import SMALL, Contents, View, listed
+from cardumen._compiler.forms import Constant, Form, Items, Number, Numbers, Unbound, items_form, widened
+from cardumen._compiler.guards import guard_entry
+from cardumen._compiler.number_types import KINDS, Kind, integer_range, merged_kind
+from cardumen._compiler.records import (
+    CONTENTS,
+    Partial,
+    Poison,
+    Record,
+    RetryError,
+    loops_around,
+    note_change,
+    put,
+    sound,
+)
+from cardumen._compiler.scalars import NUMBERS, as_python, cases_of, combined, kind_of, typed
 from cardumen._compiler.tape import RULES, Shape, UntraceableError, Value
+
+UNLIKE_ITEMS = "the items of this list differ in type or shape"
 
 
 class Rows:
     """In place of a tuple of items: the first `length` rows of an array, or those of them that `present` marks."""
 
-    def __init__(self, array: Array, length: Value, present: Array | None = None) -> None:
+    def __init__(self, array: Array, form: Form, length: Value, present: Array | None = None) -> None:
+        array.storage.holds_a_list = True
         self.array = array
+        self.form = form
         self.length = length
         self.present = present
 
     def with_length(self, length: Value) -> Rows:
-        return Rows(self.array, length, self.present)
+        return Rows(self.array, self.form, length, self.present)
 
     def item(self, number: Value) -> Value:
         if self.present is not None:
             raise UntraceableError(VARYING_LENGTH)
-        row = self.array[number]
-        # Python's item is an object of its own, so a change to this copy would be lost.
-        return fresh(row.frozen(), row.shape, is_foreign=True) if type(row) is Array else row
+        return _restored(self.array[number], self.form)
+
+    def copied(self, part: slice) -> Array:
+        rows = self.array[: operator.index(self.length)][part]
+        contents = View(rows.size, rows.frozen(), lambda at: at)
+        if type(self.form) is Number:
+            contents.integers = integer_range(self.form.cases)
+        return fresh(contents, rows.shape)
+
+
+def _restored(row: Value, form: Form) -> Value:
+    """Python's item is an object of its own, so a change to this copy would be lost."""
+    if type(form) is Number:
+        return typed(row, form.cases)
+    if type(form) is Numbers:
+        return fresh(RULES["converted"](row, form.kind).frozen(), row.shape, is_foreign=True)
+    assert type(form) is Items
+    items = [_restored(row[k], part) for k, part in enumerate(form.parts)]
+    if form.container is not List:
+        return rebuilt(form.container, items)
+    copy = List(items)
+    copy.record.is_foreign = True
+    return copy
+
+
+def rebuilt(container: type, items: Sequence[Value]) -> Value:
+    """A tuple, which may be a named one."""
+    return tuple.__new__(container, items)
+
+
+def is_array(value: Value) -> bool:
+    return type(value) is Array or (type(value) is np.ndarray and value.dtype.kind in "biufc")
+
+
+def is_list(value: Value) -> bool:
+    return type(value) is List or type(value) is list
+
+
+def form_of(value: Value) -> Form | None:
+    if type(value) in NUMBERS:
+        return Number(cases_of(value), kind_of(value))
+    if isinstance(value, Contents):
+        return Numbers((value.size,), value.kind, False)
+    if is_array(value):
+        return Numbers(value.shape, as_array(value).kind, True)
+    if type(value) is Partial:
+        form = form_of(value.value)
+        return form and Unbound(form)
+    if type(value) is Rows or type(selected(value)) is Selection:
+        return None
+    if isinstance(value, tuple) or is_list(value):
+        return items_form(List if is_list(value) else type(value), [form_of(item) for item in value])
+    return None if type(value) is Poison else Constant(value)
+
+
+def common_form(items: Sequence[Value]) -> Form:
+    """Of items that are to be the rows of an array."""
+    forms: list[Value]
+    if len(types := set(map(type, items))) == 1 and KINDS.get(types.pop(), Kind.COMPLEX) < Kind.COMPLEX:
+        ends = np.array(items)
+        forms = [form_of(items[int(place)]) for place in (ends.argmin(), ends.argmax())]  # both find a NaN
+    else:
+        forms = [form_of(item) for item in items]
+    form = functools.reduce(widened, forms)
+    if form is None:
+        raise UntraceableError(UNLIKE_ITEMS)
+    return form  # type: ignore[no-any-return]
 
 
 @dataclass
@@ -40,8 +122,15 @@ class Growth:
 
     shape: Shape
     kind: Kind
+    form: Form
     appends: int  # in each turn, at most
     is_conditional: bool = False
+
+    def including(self, row: Array, form: Form | None) -> Growth:
+        form = widened(self.form, form, in_loop=True)
+        if form is None or row.shape != self.shape:
+            raise UntraceableError(UNLIKE_ITEMS)
+        return replace(self, kind=merged_kind(self.kind, row.kind), form=form)
 
 
 def slots_of(contents: Value) -> tuple[list[Value], list[Value]] | None:
@@ -51,11 +140,16 @@ def slots_of(contents: Value) -> tuple[list[Value], list[Value]] | None:
     if contents.array.ndim != 1 or type(contents.length) is not int:
         return None
     places = range(contents.length)
-    return [contents.array[k] for k in places], [contents.present is None or contents.present[k] for k in places]
+    numbers = [_restored(contents.array[k], contents.form) for k in places]
+    return numbers, [contents.present is None or contents.present[k] for k in places]
 
 
 def conditional(numbers: list[Value], present: list[Value]) -> Rows:
-    return Rows(stacked(numbers), len(numbers), stacked(present))
+    form = common_form(numbers)
+    assert type(form) is Number
+    for number in numbers:
+        guard_entry(number, form.kind)
+    return Rows(fresh(listed(numbers, form.kind), (len(numbers),)), form, len(numbers), stacked(present))
 
 
 class List:
@@ -72,7 +166,7 @@ class List:
 
     def length(self) -> Value:
         if (selection := self.selection()) is not None:
-            return np.sum(selection.mask)
+            return as_python(np.sum(selection.mask))
         contents = self.contents
         return contents.length if type(contents) is Rows else len(contents)
 
@@ -81,8 +175,9 @@ class List:
         rows = self.contents
         if type(rows) is not Rows or rows.present is None:
             return None
-        values, mask = (whole[: operator.index(rows.length)] for whole in (rows.array, rows.present))
-        return Selection(fresh(values.frozen(), values.shape), fresh(mask.frozen(), mask.shape))
+        assert type(rows.form) is Number
+        mask = rows.present[: operator.index(rows.length)]
+        return Selection(rows.copied(slice(None)), fresh(mask.frozen(), mask.shape), form=rows.form)
 
     def items(self) -> tuple[Value, ...]:
         contents = self.contents
@@ -94,8 +189,12 @@ class List:
             return stacked(contents)
         if contents.present is not None:
             raise UntraceableError(VARYING_LENGTH)
-        rows = contents.array[: operator.index(contents.length)]
-        return fresh(rows.frozen(), rows.shape)
+        return contents.copied(slice(None))
+
+    def form(self) -> Form:
+        """Of the items, of which there must be some."""
+        contents = self.contents
+        return contents.form if type(contents) is Rows else common_form(contents)
 
     def replace(self, contents: Value) -> None:
         note_change(self.record)
@@ -106,16 +205,15 @@ class List:
         loops = loops_around(self.record)
         if not loops:
             return None
-        row = as_array(item)
+        row, form = as_array(item), form_of(item)
+        if form is None or type(form) is Constant:
+            raise UntraceableError(UNLIKE_ITEMS)
         for loop in loops:
             growth = loop.growths.get(self.record)
-            if growth is None or row.kind > growth.kind:
-                loop.growths[self.record] = (
-                    replace(growth, kind=row.kind) if growth else Growth(row.shape, row.kind, appends)
-                )
+            wider = growth.including(row, form) if growth else Growth(row.shape, row.kind, form, appends)
+            if wider != growth:
+                loop.growths[self.record] = wider
                 raise RetryError(loop)
-            if growth.shape != row.shape:
-                raise UntraceableError("the items of this list differ in shape")
             if type(item) is Array or type(item) is List:
                 loop.kept.append(item.storage if type(item) is Array else item.record)
         return self.contents  # type: ignore[no-any-return]
@@ -162,8 +260,8 @@ class List:
 
     def copy(self) -> List:
         if (selection := self.selection()) is not None:
-            return List(Rows(selection.values, len(selection.values), selection.mask))
-        return List(Rows(self.as_array(), self.length()) if type(self.contents) is Rows else self.contents)
+            return List(Rows(selection.values, self.form(), len(selection.values), selection.mask))
+        return List(Rows(self.as_array(), self.form(), self.length()) if type(self.contents) is Rows else self.contents)
 
     def wants_rows(self, item: Value) -> bool:
         """For an assignment at a fixed place: a short list can be carried through a loop as single numbers."""
@@ -177,24 +275,6 @@ class List:
 
     def __getitem__(self, key: Value) -> Value:
         return RULES[operator.getitem](self, key)
-
-    def __add__(self, other: Value) -> Value:
-        return List((*self, *other)) if isinstance(other, List | list) else RULES["add"](self, other)
-
-    def __radd__(self, other: Value) -> Value:
-        return List((*other, *self)) if isinstance(other, list) else RULES["add"](other, self)
-
-    def __iadd__(self, other: Value) -> List:
-        self.extend(other)
-        return self
-
-    def __mul__(self, other: Value) -> Value:
-        return RULES["multiply"](self, other) if type(other) is Array else List(self.items() * operator.index(other))
-
-    __rmul__ = __mul__
-
-    def __eq__(self, other: object) -> bool:
-        return list(self) == (list(other) if type(other) is List else other)
 
 
 def selected(value: Value) -> Value:

@@ -8,6 +8,49 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from types import CodeType
 
+from cardumen._compiler.tape import UntraceableError
+
+
+@dataclass(frozen=True)
+class Scope:
+    local: frozenset[str]
+    globals: frozenset[str]
+    shared: frozenset[str]  # assigned by a function inside this one
+
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+
+
+@functools.lru_cache(maxsize=1024)
+def names_in(node: ast.FunctionDef | ast.Lambda | ast.comprehension) -> Scope:
+    """Python decides this from the text, before any assignment has run."""
+    if isinstance(node, ast.comprehension):
+        return Scope(frozenset(_names([node.target], ast.Store)), frozenset(), frozenset())
+    local = {each.arg for each in ast.iter_child_nodes(node.args) if type(each) is ast.arg}
+    outer: set[str] = set()
+    declared: set[str] = set()
+    waiting: list[ast.AST] = list(node.body) if isinstance(node, ast.FunctionDef) else [node.body]
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, ast.Yield | ast.YieldFrom):
+            raise UntraceableError("a function with `yield` does not compile; use a generator expression, or a list")
+        if isinstance(each, ast.Name) and type(each.ctx) is not ast.Load:
+            local.add(each.id)
+        elif isinstance(each, ast.alias):
+            local.add(each.asname or each.name.partition(".")[0])
+        elif isinstance(each, ast.Global | ast.Nonlocal):
+            (declared if type(each) is ast.Global else outer).update(each.names)
+        elif isinstance(name := getattr(each, "name", None), str):  # of a definition, a handler or a pattern
+            local.add(name)
+        if not isinstance(each, _FUNCTIONS):
+            waiting += [
+                part
+                for part in ast.iter_child_nodes(each)
+                if part is not getattr(each, "target", None) or type(each) is not ast.comprehension
+            ]
+    shared = {name for each in _walked(node) if type(each) is ast.Nonlocal for name in each.names}
+    return Scope(frozenset(local - outer - declared), frozenset(declared), frozenset(shared))
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -21,6 +64,10 @@ class Usage:
 @functools.lru_cache(maxsize=4096)
 def _walked(node: ast.AST) -> tuple[ast.AST, ...]:
     return tuple(ast.walk(node))
+
+
+def has_lambda(node: ast.AST) -> bool:
+    return any(type(each) is ast.Lambda for each in _walked(node))
 
 
 def _names(nodes: Iterable[ast.AST], context: type) -> set[str]:

@@ -9,25 +9,19 @@ import numpy as np
 from cardumen import _core
 from cardumen._compiler.arithmetic import opposite
 from cardumen._compiler.arrays import Selection
+from cardumen._compiler.guards import guard
 from cardumen._compiler.lists import selected
-from cardumen._compiler.paths import RAISES, Junction, all_of, attempt, branch, flag, reached
+from cardumen._compiler.paths import Junction, all_of, attempt, branch, reached
 from cardumen._compiler.rolling import Names, Rolled
 from cardumen._compiler.scalars import bounded, select
-from cardumen._compiler.sequences import MOST_TURNS, Counted, Produced, counted
-from cardumen._compiler.tape import UntraceableError, Value, rule, tape
+from cardumen._compiler.sequences import MOST_TURNS, TOO_MANY_TURNS, Counted, Produced, counted
+from cardumen._compiler.tape import UntraceableError, Value, tape
 
 #: A first turn is traced apart, in case it is what gives the variables their form, before this many are unrolled.
 _WORTH_PEELING = 16
 
 #: A `while` that cannot be rolled is given up after so many turns that may or may not run.
 _MOST_UNCERTAIN_TURNS = 64
-
-
-@rule("too_long")
-def _too_long(condition: Value) -> None:
-    """The function itself is then called at that point, and decides."""
-    if condition is not False:
-        flag(RAISES, condition)
 
 
 def _roll(count: Value, body: Callable[[Value], None], names: Names | None) -> UntraceableError | None:
@@ -49,9 +43,12 @@ def _roll(count: Value, body: Callable[[Value], None], names: Names | None) -> U
 
 def _run_counted(items: Counted, take: Callable[[Value], None], names: Names | None) -> None:
     own, count, done = tape(), items.count, 0
+    items.check()
 
     def turn(k: Value) -> None:
         take(items.item(k))
+        if own.active is not None:
+            items.check()
 
     if type(count) is not int:
         if count.high > _WORTH_PEELING:  # it may be anything on a path that is not taken
@@ -82,7 +79,7 @@ def for_each(iterable: Value, take: Callable[[Value], None], names: Names | None
     if type(iterable) is Produced:
         iterable.each(take)
     elif type(iterable) is Selection:
-        pairs = Counted(len(iterable.values), lambda k: (iterable.mask.at(k), iterable.values.at(k)))
+        pairs = Counted(len(iterable.values), lambda k: (iterable.mask.at(k), iterable.scalar(iterable.values.at(k))))
         _run_counted(pairs, lambda pair: branch(pair[0], lambda: take(pair[1])), names)
     else:
         _run_counted(counted(iterable), take, names)
@@ -115,7 +112,7 @@ def repeat(test: Callable[[], Value], body: Callable[[], None], names: Names | N
                 raise error
             turn()
         if own.active is not None:
-            _too_long(True)
+            guard(True, TOO_MANY_TURNS)
 
     attempt(run)
     reached(end.join())

@@ -5,27 +5,31 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
-import numpy as np
-
-from cardumen._compiler.arrays import Array, as_array, fresh
+from cardumen._compiler.arrays import as_array, fresh
 from cardumen._compiler.contents import Contents, Patched, computed
-from cardumen._compiler.lists import List, Rows, conditional, slots_of
-from cardumen._compiler.records import CONTENTS, MISSING, Poison, Record, RetryError, Slot, loops_around, put
-from cardumen._compiler.scalars import KINDS, NUMBERS, Index, combined, select
+from cardumen._compiler.forms import array_kind
+from cardumen._compiler.lists import List, Rows, conditional, is_array, is_list, rebuilt, slots_of
+from cardumen._compiler.number_types import EXACT, FLOAT, KINDS, hull, joined, kind_for
+from cardumen._compiler.records import (
+    ABSENT,
+    CONTENTS,
+    MISSING,
+    Mapping,
+    Partial,
+    Poison,
+    Record,
+    RetryError,
+    Slot,
+    loops_around,
+    put,
+)
+from cardumen._compiler.scalars import NUMBERS, Index, cases_of, cast, combined, select, typed
 from cardumen._compiler.tape import Value
 
 UNLIKE = Poison(
     "the type, shape or length of a value here depends on a condition on the variables; "
     "give it the same form on every path, as with a 0 in place of nothing"
 )
-
-
-def is_array(value: Value) -> bool:
-    return type(value) is Array or (type(value) is np.ndarray and value.dtype.kind in "biufc")
-
-
-def is_list(value: Value) -> bool:
-    return type(value) is List or type(value) is list
 
 
 def record_of(container: Value) -> Record:
@@ -35,9 +39,9 @@ def record_of(container: Value) -> Record:
     return container.record if type(container) is List else as_array(container).storage
 
 
-def rebuilt(form: type, items: Sequence[Value]) -> Value:
-    """A tuple, which may be a named one."""
-    return tuple(items) if form is tuple else form(*items)
+def either_number(condition: Value, a: Value, b: Value) -> Value:
+    cases = joined(cases_of(a) + cases_of(b))
+    return UNLIKE if kind_for(cases) is None else typed(select(condition, a, b), cases)
 
 
 def _longer(a: Rows, b: Rows, record: Record) -> Value:
@@ -55,9 +59,11 @@ def _longer(a: Rows, b: Rows, record: Record) -> Value:
 class Merger:
     """Each path has a condition, which the last one does not need, and its changes to the state that is there now."""
 
-    def __init__(self, conditions: Sequence[Value], changes: Sequence[dict[Slot, Value]]) -> None:
+    def __init__(self, conditions: Sequence[Value], changes: Sequence[dict[Slot, Value]], time: int = 0) -> None:
+        self._time = time  # at which the paths parted
         self._conditions = conditions
         self._changes = changes
+        self._unlike: dict[Mapping, bool] = {}
         self._waiting = dict.fromkeys(slot for own in changes for slot in own)
 
     def merge_state(self) -> None:
@@ -82,17 +88,36 @@ class Merger:
             if not record.is_finished:
                 before = record.fields.get(key, MISSING)
                 values = [own.get(slot, before) for own in self._changes]
-                put(record, key, self.chosen(values, record if key == CONTENTS else None))
+                if before is MISSING and record.is_frame:
+                    values = [Partial(value, False) if value is MISSING else value for value in values]
+                if type(record) is not Mapping:
+                    put(record, key, self.chosen(values, record if key == CONTENTS else None))
+                else:
+                    put(
+                        record,
+                        key,
+                        ABSENT if before is MISSING and self._differ_in_keys(record) else self.chosen(values),
+                    )
+
+    def _differ_in_keys(self, record: Mapping) -> bool:
+        if record not in self._unlike:
+            added = [[key for own, key in each if own is record and key not in record.fields] for each in self._changes]
+            self._unlike[record] = record.made <= self._time and any(keys != added[0] for keys in added)
+        return self._unlike[record]
 
     def either(self, condition: Value, a: Value, b: Value) -> Value:
-        if a is b or b is MISSING or type(a) is Poison:
+        if a is not b and Partial in (type(a), type(b)):
+            a, b = (each if type(each) is Partial else Partial(each, True) for each in (a, b))
+            value = self.either(condition, a.value, b.value)
+            return value if type(value) is Poison else Partial(value, select(condition, a.is_bound, b.is_bound))
+        if a is b or b is MISSING or (type(a) is Poison and b is not ABSENT):
             return a
         if a is MISSING or type(b) is Poison:
             return b
-        if type(a) is type(b) and (type(a) in KINDS or type(a) is str) and a == b:
+        if type(a) is type(b) and (type(a) in KINDS or type(a) is str) and repr(a) == repr(b):
             return a
         if type(a) in NUMBERS and type(b) in NUMBERS:
-            return select(condition, a, b)
+            return either_number(condition, a, b)
         if isinstance(a, Contents) and isinstance(b, Contents):
             return self._either_contents(condition, a, b)
         if isinstance(a, tuple) and type(a) is type(b) and len(a) == len(b):
@@ -112,18 +137,30 @@ class Merger:
             return UNLIKE
         numbers = itertools.zip_longest(first[0], second[0], fillvalue=MISSING)
         present = itertools.zip_longest(first[1], second[1], fillvalue=False)
-        return conditional(*([self.either(condition, x, y) for x, y in pairs] for pairs in (numbers, present)))
+        items = [self.either(condition, x, y) for x, y in numbers]
+        is_alike = all(type(item) in NUMBERS for item in items)
+        return conditional(items, [select(condition, x, y) for x, y in present]) if is_alike else UNLIKE
 
-    def _either_contents(self, condition: Value, a: Contents, b: Contents) -> Contents:
+    def _either_contents(self, condition: Value, a: Contents, b: Contents) -> Contents | Poison:
         def base_and_places(contents: Contents) -> tuple[Contents | None, Value]:
             return (contents.base, contents.elements.keys()) if type(contents) is Patched else (contents, set())
 
-        kind = max(a.kind, b.kind)
+        def element(at: Value) -> Value:
+            x, y = a.at(at), b.at(at)
+            is_same = x is y or (type(x) in KINDS and repr(x) == repr(y))
+            return cast(x if is_same else select(condition, x, y), kind)
+
+        if (found := array_kind(a.kind, b.kind)) is None:
+            return UNLIKE
+        kind = found
         (base, places), (other_base, other_places) = base_and_places(a), base_and_places(b)
+        merged: Contents
         if base is other_base and a.kind == b.kind:
-            elements = {at: self.either(condition, a.at(at), b.at(at)) for at in sorted(places | other_places)}
-            return Patched(a.size, kind, elements, base)
-        return computed((a.size,), kind, lambda at: select(condition, a.at(at), b.at(at)), (a, b))
+            merged = Patched(a.size, kind, {at: element(at) for at in sorted(places | other_places)}, base)
+        else:
+            merged = computed((a.size,), kind, element, (a, b))
+        merged.integers = hull([each.integers for each in (a, b) if each.kind < FLOAT] or [EXACT])
+        return merged
 
     def _either_container(self, condition: Value, a: Value, b: Value) -> Value:
         records = record_of(a), record_of(b)
@@ -133,7 +170,10 @@ class Merger:
             return UNLIKE
         container: Value
         if is_array(a):
-            container = fresh(self._either_contents(condition, as_array(a).frozen(), as_array(b).frozen()), a.shape)
+            contents = self._either_contents(condition, as_array(a).frozen(), as_array(b).frozen())
+            if isinstance(contents, Poison):
+                return contents
+            container = fresh(contents, a.shape)
         else:
             first, second = (each.contents if type(each) is List else tuple(each) for each in (a, b))
             if type(items := self._either_items(condition, first, second, None)) is Poison:

@@ -2,24 +2,38 @@
 
 from __future__ import annotations
 
+import abc
 import dataclasses
 import inspect
 import operator
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import ItemsView, Iterable, Iterator, ValuesView
 
 import numpy as np
 
-from cardumen._compiler.arrays import Array, Selection, owned
-from cardumen._compiler.lists import LIST_METHODS, List
-from cardumen._compiler.merging import rebuilt
-from cardumen._compiler.records import MISSING, Record, put, sound
-from cardumen._compiler.scalars import KINDS
-from cardumen._compiler.sequences import Counted, Produced
-from cardumen._compiler.tape import RULES, NotFixedError, Symbolic, UntraceableError, Value, side_effect, tape
+from cardumen._compiler import columns
+from cardumen._compiler.arrays import Array, Selection, is_plain, owned
+from cardumen._compiler.frames import Closure
+from cardumen._compiler.indexing import get_item
+from cardumen._compiler.lists import LIST_METHODS, List, rebuilt
+from cardumen._compiler.number_types import KINDS
+from cardumen._compiler.records import MISSING, Mapping, put, sound
+from cardumen._compiler.scalars import SYMBOLIC_NUMBERS, Index, cases_of
+from cardumen._compiler.sequences import Counted, SingleUse
+from cardumen._compiler.tape import RULES, NotFixedError, Rule, Symbolic, UntraceableError, Value, side_effect, tape
 
 #: Packages whose objects are data, and whose operators and attributes change nothing.
 _DATA_PACKAGES = frozenset({"builtins", "numpy", "pandas", "collections", "fractions", "decimal", "types"})
+
+
+_HOOKS = frozenset({"__new__", "__setattr__", "__getattribute__", "__slots__", "__del__"})
+_PLAIN_DESCRIPTORS = (
+    types.FunctionType,
+    staticmethod,
+    classmethod,
+    types.MemberDescriptorType,
+    types.GetSetDescriptorType,
+)
 
 
 def package_of(thing: Value) -> str:
@@ -28,6 +42,10 @@ def package_of(thing: Value) -> str:
 
 def is_data(value: Value) -> bool:
     return package_of(type(value)) in _DATA_PACKAGES
+
+
+def _is_ours(value: Value) -> bool:
+    return type(value).__module__.startswith(__package__ or "")
 
 
 def fixed(value: Value) -> Value:
@@ -41,34 +59,37 @@ def fixed(value: Value) -> Value:
         view.flags.writeable = False
         return view
     is_code = callable(value) and not isinstance(value, type | np.ufunc | np.poly1d)
-    if is_code or isinstance(sound(value), Symbolic | Produced):
+    if is_code or isinstance(sound(value), Symbolic | SingleUse | Counted):
         raise NotFixedError
-    if type(value) is List or (type(value) is Counted and type(value.count) is int):
-        if type(value) is List and type(value.contents) is not tuple:
+    if type(value) is List:
+        if type(value.contents) is not tuple:
             raise NotFixedError
         return [fixed(item) for item in value]
     if isinstance(value, tuple):
         return rebuilt(type(value), [fixed(item) for item in value])
     if type(value) is slice:
         return slice(fixed(value.start), fixed(value.stop), fixed(value.step))
-    if id(value) in tape().own and type(value) is dict:
+    if type(value) is dict:
         return {key: fixed(item) for key, item in value.items()}
-    if type(value) is Counted or id(value) in tape().own or isinstance(value, Iterator):
+    if isinstance(value, ItemsView | ValuesView):
+        for item in value:
+            fixed(item)
+    if id(value) in tape().own or isinstance(value, Iterator):
         raise NotFixedError
     return value
 
 
 def adopted(result: Value) -> Value:
     """What a real call has made is the function's own. A view of an argument is not: it is read-only, as they were."""
-    if type(result) is np.ndarray and result.dtype.kind in "biufc" and result.flags.writeable:
-        return owned(np.ascontiguousarray(result).reshape(result.shape)) if result.shape else result[()]
+    if type(result) is np.ndarray and result.flags.writeable and is_plain(result):
+        return owned(result)
     if type(result) is list:
         return List(map(adopted, result))
     return tuple(map(adopted, result)) if type(result) is tuple else result
 
 
 def own_dictionary(pairs: Iterable[tuple[Value, Value]]) -> dict[Value, Value]:
-    record = Record({})
+    record = Mapping({})
     for key, value in pairs:
         put(record, key, value)
     tape().own[id(record.fields)] = record
@@ -87,14 +108,18 @@ def change_dictionary(dictionary: dict[Value, Value], method: str, *args: Value,
     return None
 
 
+def _is_frozen(form: type) -> bool:
+    return bool(getattr(getattr(form, "__dataclass_params__", None), "frozen", False))
+
+
 def instantiated(form: type, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
-    if issubclass(form, tuple) and hasattr(form, "_fields"):
+    if issubclass(form, tuple) and "_fields" in vars(form):
         return form(*args, **options)
-    hooks = {name for base in form.__mro__[:-1] for name in vars(base)} & {"__new__", "__setattr__", "__slots__"}
-    if hooks - ({"__setattr__"} if dataclasses.is_dataclass(form) else set()):
+    hooks = {name for base in form.__mro__[:-1] for name in vars(base)} & _HOOKS
+    if hooks - ({"__setattr__"} if _is_frozen(form) else set()) or type(form) not in (type, abc.ABCMeta):
         raise UntraceableError(f"making a {form.__name__} does not compile; make it beforehand, and pass it in")
     instance: Value = object.__new__(form)
-    record = tape().own[id(instance)] = Record(instance.__dict__)
+    record = tape().own[id(instance)] = Mapping(instance.__dict__)
     tape().remembered("instance", instance, lambda: None)
     initialiser = instance.__init__
     if dataclasses.is_dataclass(form) and initialiser.__code__.co_filename == "<string>":
@@ -106,42 +131,108 @@ def instantiated(form: type, args: tuple[Value, ...], options: dict[str, Value])
         args, options, initialiser = (), {}, getattr(instance, "__post_init__", None)
     if isinstance(initialiser, types.MethodType):
         RULES["call"](initialiser, args, options)
+    elif args or options:
+        raise TypeError(f"{form.__name__} takes no arguments")
     return instance
 
 
+def samples_of(value: Value) -> list[Value]:
+    """A real object of each type that a value may have."""
+    if type(value) in SYMBOLIC_NUMBERS:
+        return [case.sample() for case in cases_of(value)]
+    if type(value) in (Array, Selection, List, Closure):
+        return [[] if type(value) is List else np.zeros(1) if isinstance(value, Symbolic) else lambda: None]
+    if _is_ours(sound(value)):
+        raise UntraceableError("the type of this value is not known in compiled code")
+    return [value]
+
+
+def common_answer(question: Rule, value: Value) -> Value:
+    answers = {question(sample) for sample in samples_of(value)}
+    if len(answers) > 1:
+        raise UntraceableError("the type of this number depends on the variables; put float() around it")
+    return answers.pop()
+
+
+def _check_name(name: str) -> None:
+    if name.startswith("__") and not name.endswith("__"):
+        raise UntraceableError("a private name, which starts with two underscores, does not compile")
+
+
+def has_attribute(owner: Value, name: str) -> bool:
+    if id(owner) in tape().own and type(owner) is not dict:
+        sound(vars(owner).get(name))
+        return inspect.getattr_static(owner, name, MISSING) is not MISSING or hasattr(owner, name)
+    return bool(common_answer(lambda sample: hasattr(sample, name), owner))
+
+
 def attribute(owner: Value, name: str) -> Value:
-    if type(owner) is List and name not in LIST_METHODS:
-        raise UntraceableError(f"list.{name} does not compile")
-    if isinstance(sound(owner), super | types.ModuleType | Symbolic | List | type) or is_data(owner):
+    _check_name(name)
+    if type(owner) is columns.Column:
+        return columns.attribute(owner, name)
+    if isinstance(sound(owner), Symbolic):
+        if not all(hasattr(sample, name) for sample in samples_of(owner)):
+            raise AttributeError(f"this value may have no attribute '{name}'")
+        return RULES["attribute"](owner, name)
+    if _is_ours(owner) and not (type(owner) is List and name in LIST_METHODS):
+        raise UntraceableError(f"the attribute '{name}' of a list, an iterator or a function does not compile")
+    if isinstance(owner, types.ModuleType | List | type) or (is_data(owner) and type(owner) is not super):
         return getattr(owner, name)
+    if type(owner) is super:
+        later = type(owner.__self__).__mro__ if not isinstance(owner.__self__, type) else ()  # type: ignore[attr-defined]
+        bases = later[later.index(owner.__thisclass__) + 1 :] if later else ()  # type: ignore[attr-defined]
+        found = next((vars(base)[name] for base in bases if name in vars(base)), None)
+        return RULES["call"](found.fget, (owner.__self__,), {}) if isinstance(found, property) else getattr(owner, name)  # type: ignore[attr-defined]
     found = inspect.getattr_static(owner, name, MISSING)
     if isinstance(found, property):
         return RULES["call"](found.fget, (owner,), {})
     if found is MISSING and hasattr(type(owner), "__getattr__"):
         return RULES["call"](type(owner).__getattr__, (owner, name), {})
+    is_computed = hasattr(type(found), "__get__") and not isinstance(found, _PLAIN_DESCRIPTORS)
+    if is_computed and id(owner) in tape().own:
+        raise UntraceableError(f"'{name}' is a {type(found).__name__}, which does not compile; make it a property")
     return sound(getattr(owner, name))
 
 
 def set_attribute(owner: Value, name: str, value: Value) -> None:
-    if id(owner) not in tape().own:
+    _check_name(name)
+    if id(owner) not in tape().own or type(owner) is dict:
         raise side_effect(f"assigns to '{name}' of an object from outside the function")
-    put(tape().own[id(owner)], name, value)
+    found = inspect.getattr_static(type(owner), name, None)
+    if isinstance(found, property) and found.fset is not None:
+        return RULES["call"](found.fset, (owner, value), {})  # type: ignore[no-any-return]
+    if hasattr(found, "__set__") or _is_frozen(type(owner)):
+        raise UntraceableError(f"'{name}' cannot be assigned to in compiled code")
+    return put(tape().own[id(owner)], name, value)
 
 
 def item(container: Value, key: Value) -> Value:
-    if isinstance(container, Array | Selection | List | list | tuple):
-        return RULES[operator.getitem](container, key)
+    is_sequence = isinstance(container, list | tuple) and type(container).__getitem__ in (
+        list.__getitem__,
+        tuple.__getitem__,
+    )
+    if is_sequence or isinstance(container, Array | Selection | List):
+        return get_item(container, key, is_seen=True)
     if container is np.r_ or container is np.c_:
         parts = [RULES[np.atleast_1d](RULES[np.asarray](part)) for part in (key if type(key) is tuple else (key,))]
-        return RULES[np.concatenate if container is np.r_ else np.column_stack](parts)
-    if not is_data(sound(container)) and not isinstance(container, Symbolic):
+        return RULES["call"](np.concatenate if container is np.r_ else np.column_stack, (List(parts),), {})
+    if isinstance(sound(container), Symbolic):
+        raise UntraceableError("a number or a pandas column cannot be indexed in compiled code")
+    if not is_data(container):
         return RULES["call"](type(container).__getitem__, (container, key), {})
     try:
-        found = container[fixed(key)] if not isinstance(container, Symbolic) else fixed(container)
+        found = container[fixed(key)]
     except NotFixedError:
-        return RULES[operator.getitem](container, key)
+        if _is_numbered(container) and type(key) is Index and key.low >= 0 and key.high < len(container):
+            container = columns.unlabelled(container)
+        return get_item(container, key, is_seen=True)
     is_copy = type(container) is np.ndarray and type(found) is np.ndarray and not np.may_share_memory(found, container)
     return adopted(found) if is_copy else sound(found)
+
+
+def _is_numbered(column: Value) -> bool:
+    """Whether it is a Series whose labels are its positions."""
+    return columns.is_labelled(column) and column.ndim == 1 and np.array_equal(column.index, range(len(column)))
 
 
 def set_item(container: Value, key: Value, value: Value) -> None:
@@ -150,4 +241,5 @@ def set_item(container: Value, key: Value, value: Value) -> None:
     elif id(container) in tape().own and type(container) is dict:
         put(tape().own[id(container)], key, value)
     else:
-        raise side_effect(f"changes a {type(sound(container)).__name__} from outside the function")
+        what = "an array" if type(container) is np.ndarray else f"a {type(sound(container)).__name__}"
+        raise side_effect(f"changes {what} from outside the function")

@@ -11,10 +11,14 @@ from cardumen._compiler import routines
 from cardumen._compiler.arithmetic import confined
 from cardumen._compiler.arrays import Array, as_array, fresh, owned
 from cardumen._compiler.calls import call
-from cardumen._compiler.contents import Contents
+from cardumen._compiler.contents import Contents, View
 from cardumen._compiler.elementwise import converted, elementwise, where
+from cardumen._compiler.guards import guard
 from cardumen._compiler.loops import for_each
-from cardumen._compiler.scalars import FLOAT, INT, PYTHON_TYPES, Kind, select
+from cardumen._compiler.number_types import COMPLEX, FLOAT, INT, MIXED, PYTHON_TYPES, Kind, Range
+from cardumen._compiler.objects import fixed
+from cardumen._compiler.reductions import range_of_totals
+from cardumen._compiler.scalars import select
 from cardumen._compiler.tape import RULES, Builtin, Rule, UntraceableError, Value, rule
 
 _LONGEST_SORT = 20_000
@@ -23,6 +27,11 @@ _LONGEST_SORT = 20_000
 def _along(function: Rule, a: Value, axis: int | None, kind: Kind | None, *, keeps_axis: bool) -> Value:
     """Applies a function of a vector, which it may change, to each one along an axis."""
     array = as_array(a)
+    if array.kind == COMPLEX:
+        raise UntraceableError("complex numbers have no order in compiled code")
+    if array.kind == MIXED:
+        found = _along(function, converted(array, FLOAT), axis, kind, keeps_axis=keeps_axis)
+        return found if kind is not None else converted(found, MIXED)
     if axis is None or array.ndim == 1:
         return function(fresh(array.frozen(), (array.size,)))
     moved = np.moveaxis(array, axis, -1)
@@ -51,7 +60,13 @@ def _comparators(n: int) -> Value:
 
 
 def _order(values: Array) -> Value:
-    return call(routines.sort, (values, _comparators(len(values))), {})
+    return _within(call(routines.sort, (values, _comparators(len(values))), {}), (0, len(values)))
+
+
+def _within(array: Array, integers: Range) -> Array:
+    contents = View(array.size, array.frozen(), lambda at: at)
+    contents.integers = integers
+    return fresh(contents, array.shape)
 
 
 @rule(np.sort)
@@ -78,24 +93,39 @@ def quantile(a: Value, q: Value, axis: int | None = None) -> Value:
 
     def at(share: float) -> Value:
         below, part = divmod(share * (len(ordered) - 1), 1)
-        low = ordered[int(below)]
-        between = low + (ordered[int(below) + 1] - low) * part if part else low * 1.0
+        low, high = ordered[int(below)] * 1.0, ordered[min(int(below) + 1, len(ordered) - 1)]
+        between = low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part)
         return where(RULES["isnan"](ordered[-1]), math.nan, between)
 
-    return as_array([at(float(share)) for share in q]) if np.ndim(q) else at(float(q))
+    return as_array([at(float(share)) for share in fixed(q)]) if np.ndim(q) else at(float(q))
+
+
+@rule(np.median)
+def median(a: Value, axis: int | None = None) -> Value:
+    ordered = np.moveaxis(sort(a, axis), axis or 0, 0)
+    half, is_odd = divmod(len(ordered), 2)
+    middle = ordered[half] * 1.0 if is_odd else (ordered[half - 1] * 1.0 + ordered[half]) / 2
+    return where(RULES["isnan"](ordered[-1]), math.nan, middle)
 
 
 @rule("accumulate")
-def accumulate(combine: Rule, a: Value, axis: int | None = None) -> Value:
+def accumulate(name: str, a: Value, axis: int | None = None) -> Value:
     array = as_array(a)
     rows = np.ravel(array) if axis is None else np.moveaxis(array, axis, 0)
-    totals = call(routines.running, (Builtin(combine), converted(rows, max(array.kind, INT))), {})
+    if name not in ("add", "multiply", "minimum", "maximum") and array.kind < FLOAT:
+        raise UntraceableError(f"{name}.accumulate compiles for floats")
+    integers, kind = range_of_totals(name, rows, len(rows)), max(array.kind, INT)
+    totals = call(routines.running, (Builtin(RULES[name]), converted(rows, FLOAT if kind == MIXED else kind)), {})
+    totals = _within(converted(totals, kind), integers)
     return totals if axis is None else np.moveaxis(totals, 0, axis)
 
 
 def _counter(ordered: Array, with_equal: bool) -> Rule:
     """By halving, unrolled, so that it can be part of an array's element."""
     contents: Contents = ordered.frozen()
+    known = ordered.known()
+    numbers: Value = ordered if known is None else known
+    guard(np.logical_not(np.all(numbers[:-1] <= numbers[1:])), "these numbers are not in order")
 
     def count_before(value: Value) -> Value:
         count: Value = 0
@@ -111,7 +141,7 @@ def _counter(ordered: Array, with_equal: bool) -> Rule:
 
 @rule(np.searchsorted)
 def searchsorted(a: Value, v: Value, side: str = "left") -> Value:
-    return elementwise(_counter(as_array(a), side == "right"), lambda _: INT, v, cost=40)
+    return elementwise(_counter(as_array(a), side == "right"), lambda _: INT, v, cost=40, integers=(0, len(a)))
 
 
 @rule(np.interp)
@@ -120,12 +150,18 @@ def interp(x: Value, xp: Value, fp: Value, left: Value = None, right: Value = No
     if xs.size != ys.size or xs.size == 0:
         raise ValueError("xp and fp must be of one length")
     last = xs.size - 1
+    is_finite = all((numbers := as_array(each).known()) is not None and np.isfinite(numbers).all() for each in (xp, fp))
 
     def at(point: Value) -> Value:
         below = confined(count_before(point) - 1, 0, last)
         above = confined(below + 1, 0, last)
         x0, y0 = xs.at(below), ys.at(below)
-        between = RULES["divide"](ys.at(above) - y0, xs.at(above) - x0) * (point - x0) + y0
+        x1, y1 = xs.at(above), ys.at(above)
+        slope = RULES["divide"](y1 - y0, x1 - x0)
+        between = slope * (point - x0) + y0
+        if not is_finite:  # NumPy then tries from the other side
+            between = select(np.isnan(between), slope * (point - x1) + y1, between)
+            between = select(np.isnan(between) & (y0 == y1) & (point == point), y0, between)
         inside = select((point == x0) | (point >= xs.at(last)), y0, between)
         beyond = select(point > xs.at(last), ys.at(last) if right is None else right, inside)
         return select(point < xs.at(0), ys.at(0) if left is None else left, beyond)
@@ -133,8 +169,7 @@ def interp(x: Value, xp: Value, fp: Value, left: Value = None, right: Value = No
     return elementwise(at, lambda _: max(ys.kind, FLOAT), x, cost=60)
 
 
-RULES[np.argmax] = lambda a, axis=None: argmin(RULES["subtract"](0, a), axis)
-RULES[np.median] = lambda a, axis=None: quantile(a, 0.5, axis)
-RULES[np.percentile] = lambda a, q, axis=None: quantile(a, np.divide(list(q) if np.ndim(q) else q, 100), axis)
-RULES[np.cumsum] = functools.partial(accumulate, RULES["add"])
-RULES[np.cumprod] = functools.partial(accumulate, RULES["multiply"])
+RULES[np.argmax] = lambda a, axis=None: argmin(RULES["subtract"](0.0, a), axis)
+RULES[np.percentile] = lambda a, q, axis=None: quantile(a, np.divide(fixed(q), 100), axis)
+RULES[np.cumsum] = functools.partial(accumulate, "add")
+RULES[np.cumprod] = functools.partial(accumulate, "multiply")

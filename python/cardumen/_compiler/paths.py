@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import functools
+import inspect
+import types
 from collections.abc import Callable
 
+from cardumen import _core
 from cardumen._compiler.arithmetic import both, either, opposite
 from cardumen._compiler.arrays import Array, Selection
+from cardumen._compiler.guards import guard
 from cardumen._compiler.lists import List
 from cardumen._compiler.merging import Merger
-from cardumen._compiler.records import MISSING, Slot, changes_since, put, sound, undo
-from cardumen._compiler.scalars import BOOL, SYMBOLIC_NUMBERS, cast
-from cardumen._compiler.tape import UntraceableError, Value, tape
-
-#: Fields of the tape's status: the function would raise here, or a `math` function is outside its domain.
-RAISES, UNDEFINED = "raises", "undefined"
-#: Another: the operations done so far in loops of unknown length.
-WORK = "work"
+from cardumen._compiler.number_types import BOOL
+from cardumen._compiler.records import MISSING, Slot, changes_since, sound, undo
+from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, cast
+from cardumen._compiler.tape import RULES, UntraceableError, Value, tape
 
 
 class UnreachableError(Exception):
@@ -25,13 +25,19 @@ class UnreachableError(Exception):
 
 def truth(value: Value) -> Value:
     """A bool, or a symbolic one."""
-    if type(value) in SYMBOLIC_NUMBERS:
+    if type(value) in NUMBERS:
         return cast(value, BOOL)
     if type(value) is Array and value.size == 1:
         return truth(value.at(0))
     if type(value) in (Array, Selection):
         raise UntraceableError("an array of several elements is neither true nor false; use any() or all()")
-    return value.length() > 0 if type(value) is List else bool(sound(value))
+    if type(value) is List:
+        return value.length() > 0
+    for name in ("__bool__", "__len__"):
+        if isinstance(method := inspect.getattr_static(type(sound(value)), name, None), types.FunctionType):
+            is_own = method.__module__.startswith(__package__ or "")
+            return bool(value) if is_own else truth(RULES["call"](method, (value,), {}))
+    return bool(value)
 
 
 def all_of(conditions: Value) -> Value:
@@ -46,6 +52,7 @@ class Junction:
         assert own.active is not None
         self.entry = own.active
         self.mark = len(own.journal)
+        self.time = own.clock
         self.loops = len(own.loops)
         self.height = len(own.junctions)
         self.is_leaky = False  # some path from here does not arrive
@@ -93,7 +100,7 @@ class Junction:
         own.active = self.entry
         if self.is_leaky:
             own.active += paths[0] if len(paths) == 1 else (functools.reduce(either, map(all_of, paths)),)
-        merger = Merger([all_of(path) for path in paths[:-1]], changes)
+        merger = Merger([all_of(path) for path in paths[:-1]], changes, self.time)
         merger.merge_state()
         return merger.chosen(values)
 
@@ -126,25 +133,26 @@ def catcher_of(error: type[BaseException]) -> Junction | None:
     return next((junction for caught, junction in reversed(tape().handlers) if issubclass(error, caught)), None)
 
 
-def flag(field: str, condition: Value) -> None:
-    status = tape().status
-    put(status, field, either(status.fields[field], condition))
-
-
 def fault(condition: Value, error: type[BaseException]) -> None:
-    """Python would raise where the condition holds. Unless a `try` catches that, the trace notes it and goes on."""
+    """Python would raise where the condition holds. Unless a `try` catches that, it is a guard."""
     if type(condition) not in SYMBOLIC_NUMBERS and not condition:
         return
     catcher = catcher_of(error)
     if catcher is None:
-        flag(RAISES if error is IndexError else UNDEFINED, condition)
+        guard(condition, f"compiled code expects {error.__name__} here")
     else:
         branch(truth(condition), catcher.arrive)
         reached(None)
 
 
+def overflow(condition: Value) -> None:
+    """Single precision overflows long before Python does, and so shows nothing."""
+    if tape().real == _core.F64 or catcher_of(OverflowError) is not None:
+        fault(condition, OverflowError)
+
+
 def throw(error: type[BaseException]) -> None:
     catcher = catcher_of(error)
     if catcher is None:
-        flag(RAISES, True)
+        fault(True, error)
     (catcher or tape().ending).arrive()

@@ -15,43 +15,25 @@ from cardumen._compiler import objects
 from cardumen._compiler.arithmetic import apply, opposite
 from cardumen._compiler.arrays import Array, Selection, as_array
 from cardumen._compiler.calls import call
+from cardumen._compiler.casts import number
+from cardumen._compiler.columns import Column
 from cardumen._compiler.contents import SMALL
-from cardumen._compiler.elementwise import rounded
-from cardumen._compiler.expressions import OPERATORS, operate
+from cardumen._compiler.expressions import NAN_IN_A_LIST, OPERATORS, operate
+from cardumen._compiler.forms import Number
 from cardumen._compiler.frames import Closure
-from cardumen._compiler.lists import List, Rows
+from cardumen._compiler.guards import guard, is_finite
+from cardumen._compiler.lists import List, Rows, selected
 from cardumen._compiler.loops import for_each
+from cardumen._compiler.merging import either_number, record_of
+from cardumen._compiler.number_types import FLOAT, INT, KINDS, Case, numpy_cases
 from cardumen._compiler.ordering import argsort, sort
 from cardumen._compiler.paths import Junction, attempt, branch, fault, reached, throw, truth
-from cardumen._compiler.records import MISSING, Record, put, sound
+from cardumen._compiler.records import CONTENTS, MISSING, Record, put, sound
 from cardumen._compiler.reductions import total
-from cardumen._compiler.scalars import (
-    COMPLEX,
-    FLOAT,
-    INT,
-    NUMBERS,
-    PYTHON_TYPES,
-    SYMBOLIC_NUMBERS,
-    Complex,
-    Kind,
-    cast,
-    kind_of,
-    select,
-)
-from cardumen._compiler.sequences import Counted, Produced, counted, zipped
+from cardumen._compiler.scalars import NUMBERS, as_python, cases_of, kind_of, select, typed
+from cardumen._compiler.sequences import Counted, CountedIterator, Produced, SingleUse, counted, zipped
 from cardumen._compiler.tape import ALWAYS, RULES, Rule, UntraceableError, Value, rule, tape
 from cardumen._simulation import takes_two
-
-
-def number(value: Value, kind: Kind) -> Value:
-    if type(value) not in NUMBERS:
-        array = as_array(value)
-        if array.size != 1:
-            raise TypeError(f"an array of shape {array.shape} is used as one number")
-        value = array.at(0)
-    if kind_of(value) == COMPLEX and kind != COMPLEX:
-        raise TypeError("a complex number is used as a real one")
-    return cast(value, kind)
 
 
 def _folded(step: Rule, iterable: Value, start: Value) -> Value:
@@ -60,43 +42,62 @@ def _folded(step: Rule, iterable: Value, start: Value) -> Value:
     return sound(so_far.fields[0])
 
 
+def _folded_from_first(step: Rule, iterable: Value, if_empty: Rule) -> Value:
+    if type(selected(iterable)) not in (Produced, Selection):
+        items = counted(iterable)
+        return _folded(step, items.rest(), items.item(0)) if len(items) else reached(if_empty())
+    # Whether any item comes may depend on the variables.
+    state = Record({"is_empty": True})
+
+    def take(item: Value) -> None:
+        so_far, is_empty = state.fields.get(0, MISSING), state.fields["is_empty"]
+        put(state, 0, item if so_far is MISSING else branch(is_empty, lambda: item, lambda: step(sound(so_far), item)))
+        put(state, "is_empty", False)
+
+    for_each(iterable, take)
+    return reached(branch(state.fields["is_empty"], if_empty, lambda: sound(state.fields[0])))
+
+
 def _is_vector(value: Value) -> bool:
-    return type(value) is Selection or (type(value) is Array and value.ndim == 1)
+    return (type(value) is Selection and value.form is None) or (type(value) is Array and value.ndim == 1)
 
 
-@rule(sum, math.fsum)
+@rule(sum)
 def added(iterable: Value, start: Value = 0) -> Value:
-    return (
-        start + total(iterable) if _is_vector(iterable) else _folded(functools.partial(operate, "add"), iterable, start)
-    )
+    if not _is_vector(iterable) or type(start) not in NUMBERS or (type(iterable) is Array and not iterable.size):
+        return _folded(functools.partial(operate, "add"), iterable, start)
+    found = operate("add", start, call(np.sum, (iterable,), {}))
+    return found if type(iterable) is Array else sound(either_number(np.any(iterable.mask), found, start))
+
+
+@rule(math.fsum)
+def added_exactly(iterable: Value) -> Value:
+    """With Neumaier's compensation (1974), which is as good as twice the precision."""
+
+    def step(state: Value, item: Value) -> Value:
+        rough, term = state[0], number(item, FLOAT)
+        after = apply("add", rough, term)
+        return after, state[1] + select(abs(rough) >= abs(term), rough - after + term, term - after + rough)
+
+    rough, correction = _folded(step, iterable, (np.float64(0), np.float64(0)))
+    guard(opposite(is_finite(rough)), "math.fsum meets an infinity or NaN")
+    return as_python(rough + correction)
 
 
 def _extreme(stem: str) -> Rule:
     def find(*args: Value, key: Value = None, default: Value = MISSING) -> Value:
         def better(best: Value, item: Value) -> Value:
             if key is None and type(best) in NUMBERS and type(item) in NUMBERS:
-                if max(kind_of(best), kind_of(item)) == INT:
-                    return apply("minimum" if stem == "lt" else "maximum", best, item)
-                return select(operate(stem, item, best), item, best)
+                chosen = sound(either_number(truth(operate(stem, item, best)), item, best))
+                if kind_of(best) == kind_of(item) == INT:  # which has a narrower range
+                    return typed(apply("minimum" if stem == "lt" else "maximum", best, item), cases_of(chosen))
+                return chosen
             ranks = (item, best) if key is None else (call(key, (item,), {}), call(key, (best,), {}))
             return branch(truth(operate(stem, *ranks)), lambda: item, lambda: best)
 
         if len(args) > 1:
             return functools.reduce(better, args)
-        if key is None and type(args[0]) in (Produced, Selection):
-            # Whether any item comes may depend on the variables.
-            is_empty, best = _folded(
-                lambda state, item: (False, branch(truth(state[0]), lambda: item, lambda: better(state[1], item))),
-                args[0],
-                (True, 0),
-            )
-            if default is MISSING:
-                fault(is_empty, ValueError)
-            return best if default is MISSING else branch(truth(is_empty), lambda: default, lambda: best)
-        items = counted(args[0])
-        if len(items) == 0 and default is not MISSING:
-            return default
-        return _folded(better, Counted(items.count - 1, lambda k: items.item(k + 1), items.short), items.item(0))
+        return _folded_from_first(better, args[0], lambda: throw(ValueError) if default is MISSING else default)
 
     return find
 
@@ -106,7 +107,7 @@ def _search(wanted: bool) -> Rule:
 
     def find(iterable: Value) -> Value:
         if _is_vector(iterable):
-            return RULES[np.any if wanted else np.all](iterable)
+            return as_python(RULES[np.any if wanted else np.all](iterable))
         end = Junction()
         attempt(
             lambda: for_each(
@@ -122,10 +123,17 @@ def _search(wanted: bool) -> Rule:
 @rule(len, always=True)
 def length(value: Value) -> Value:
     if type(value) is Selection:
-        return total(value.mask)
+        return as_python(total(value.mask))
     if type(value) in (List, Counted):
         return value.length() if type(value) is List else value.count
-    return len(value) if type(value) is Array or objects.is_data(sound(value)) else call(value.__len__, (), {})
+    if type(value) is Column:
+        return len(value.values)
+    is_real = objects.is_data(sound(value)) or type(getattr(type(value), "__len__", None)) is type(tuple.__len__)
+    return len(value) if type(value) is Array or is_real else call(value.__len__, (), {})
+
+
+def _list_of(values: Array, mask: Array | None = None) -> List:
+    return List(Rows(values, Number(numpy_cases(values.kind, values.integers), values.kind), len(values), mask))
 
 
 @rule(list, always=True)
@@ -133,25 +141,30 @@ def as_list(iterable: Value = ()) -> List:
     if type(iterable) in (List, Produced):
         return iterable.copy() if type(iterable) is List else iterable.collected()
     if type(iterable) is Selection:
-        return List(Rows(iterable.values, len(iterable.values), iterable.mask))
+        return _list_of(RULES[np.copy](iterable.values), iterable.mask)
     if _is_vector(iterable) and iterable.known() is None and len(iterable) > SMALL:
-        return List(Rows(RULES[np.copy](iterable), len(iterable)))
+        return _list_of(RULES[np.copy](iterable))
     return List(counted(iterable))
 
 
 @rule(sorted)
 def in_order(iterable: Value, *, key: Value = None, reverse: bool = False) -> List:
     items = as_list(iterable)
+    if key is None and type(items.contents) is tuple and all(type(item) in (*KINDS, str) for item in items):
+        return List(sorted(items, reverse=reverse))
     keys = as_array(items if key is None else as_list(mapped(key, items)))
     if keys.ndim != 1:
         raise UntraceableError("sorted compiles for single numbers; give it a key")
+    guard(np.any(keys != keys), "Python's order is arbitrary where a key is NaN")
     if key is None:
-        return as_list(sort(keys)[:: -1 if reverse else 1])
-    return List(items[place] for place in argsort(0 - keys if reverse else keys))
+        return List(Rows(RULES[np.copy](sort(keys)[:: -1 if reverse else 1]), items.form(), len(keys)))
+    return List(items[place] for place in argsort(0.0 - keys if reverse else keys))
 
 
 @rule(map, always=True)
 def mapped(function: Value, *iterables: Value) -> Produced:
+    if len(iterables) == 1:
+        return Produced(lambda take: for_each(iterables[0], lambda item: take(call(function, (item,), {}))))
     return Produced(lambda take: for_each(zipped(*iterables), lambda args: take(call(function, args, {}))))
 
 
@@ -165,39 +178,79 @@ def filtered(test: Value, iterable: Value) -> Produced:
 
 @rule(functools.reduce, always=True)
 def folded(function: Value, iterable: Value, start: Value = MISSING) -> Value:
-    items = counted(iterable)
-    if start is MISSING:
-        return folded(function, Counted(items.count - 1, lambda k: items.item(k + 1), items.short), items.item(0))
-    return _folded(lambda *pair: call(function, pair, {}), items, start)
+    def step(*pair: Value) -> Value:
+        return call(function, pair, {})
+
+    return (
+        _folded_from_first(step, iterable, lambda: throw(TypeError))
+        if start is MISSING
+        else _folded(step, iterable, start)
+    )
 
 
-@rule(isinstance, always=True)
-def is_instance(value: Value, form: Value) -> bool:
-    if type(value) in SYMBOLIC_NUMBERS:
-        # An element of an array is NumPy's, and whatever `math` or a cast gives is Python's.
-        plain = PYTHON_TYPES[value.kind]
-        answers = {issubclass(each, form) for each in (plain, np.dtype(plain).type)}
-        if len(answers) > 1:
-            raise UntraceableError("the exact type of a number is not known in compiled code; use numbers.Real")
-        return answers.pop()
-    return issubclass(type_of(value), form)
+@rule(itertools.accumulate, always=True)
+def accumulated(iterable: Value, func: Value = operator.add) -> Produced:
+    def each(take: Rule) -> None:
+        def step(so_far: Value, item: Value) -> Value:
+            take(so_far := call(func, (so_far, item), {}))
+            return so_far
+
+        items = counted(iterable)
+        if len(items):
+            take(items.item(0))
+            _folded(step, items.rest(), items.item(0))
+
+    return Produced(each)
 
 
 def _copy(value: Value, *, is_deep: bool) -> Value:
-    if type(value) in NUMBERS or isinstance(value, Array | np.ndarray):
+    if type(value) in NUMBERS:
+        return value
+    if type(value) in (Array, np.ndarray):
         return call(np.array, (value,), {})
     if not isinstance(value, List | list):
         raise UntraceableError("copy compiles for numbers, arrays and lists")
-    return List(_copy(item, is_deep=True) for item in value) if is_deep else as_list(value)
+    if not is_deep:
+        return as_list(value)
+    copies: dict[int, Value] = {}  # an item that comes twice is copied once
+    return List(copies.setdefault(id(item), _copy(item, is_deep=True)) for item in tuple(value))
 
 
-def _combinatoric(function: Rule) -> Rule:
-    def combine(*args: Value, **options: Value) -> Counted:
-        return counted(
+def _combinatoric(function: Rule, *, is_lazy: bool) -> Rule:
+    """The lazy ones would see a change that a loop makes to their sources."""
+
+    def combine(*args: Value, **options: Value) -> CountedIterator:
+        def contents() -> list[Value]:
+            return [record_of(each).fields[CONTENTS] for each in args if is_lazy and type(each) in (Array, List)]
+
+        if is_lazy and any(isinstance(each, SingleUse) for each in args):
+            raise UntraceableError(f"itertools.{function.__name__} compiles for lists and arrays")
+        items = counted(
             list(function(*(each if type(each) is int else list(counted(each)) for each in args), **options))
         )
+        before = contents()
+        items.is_current = lambda: all(map(operator.is_, before, contents()))
+        return CountedIterator(items)
 
     return combine
+
+
+def _statistic(function: Rule, fewest: int, *, is_float: bool = False) -> Rule:
+    """The module's results have the type of the data."""
+
+    def compute(data: Value) -> Value:
+        items = as_list(data)
+        values, form = items.as_array(), items.form()
+        if values.ndim != 1 or len(values) < fewest or type(form) is not Number or form.kind != FLOAT:
+            raise UntraceableError("the functions of `statistics` compile for a list of floats")
+        guard(opposite(np.all(np.isfinite(values))), "`statistics` meets an infinity or NaN")
+        return (
+            as_python(function(values))
+            if is_float
+            else typed(function(values), tuple(Case(case.type) for case in form.cases))
+        )
+
+    return compute
 
 
 _FOR_SYMBOLIC_ARGUMENTS: dict[object, Rule] = {
@@ -205,17 +258,15 @@ _FOR_SYMBOLIC_ARGUMENTS: dict[object, Rule] = {
     max: _extreme("gt"),
     any: _search(True),
     all: _search(False),
-    abs: operator.abs,
-    pow: functools.partial(operate, "pow"),
-    divmod: lambda a, b: (a // b, a % b),
-    bool: truth,
-    float: lambda value: number(value, FLOAT),
-    int: lambda value: number(value, INT),
-    complex: lambda real, imag=0: real + 0j
-    if kind_of(real) == COMPLEX
-    else Complex(number(real, FLOAT), number(imag, FLOAT)),
-    round: lambda value, digits=None: number(rounded(value), INT) if digits is None else rounded(value, digits),
+    abs: functools.partial(operate, "abs"),
+    pow: lambda base, exp: operate("pow", base, exp),
+    divmod: lambda a, b: (operate("floordiv", a, b), operate("mod", a, b)),
+    bool: lambda value: as_python(truth(value)),
     math.prod: lambda iterable, start=1: _folded(functools.partial(operate, "mul"), iterable, start),
+    statistics.mean: _statistic(np.mean, 1),
+    statistics.fmean: _statistic(np.mean, 1, is_float=True),
+    statistics.median: _statistic(np.median, 1),
+    statistics.stdev: _statistic(functools.partial(np.std, ddof=1), 2, is_float=True),
 }
 RULES.update(_FOR_SYMBOLIC_ARGUMENTS)
 
@@ -225,17 +276,20 @@ _FOR_ALL_ARGUMENTS: dict[object, Rule] = {
         [*(pairs.items() if isinstance(pairs, dict) else counted(pairs)), *more.items()]
     ),
     getattr: lambda owner, name, *default: objects.attribute(owner, name)
-    if not default or hasattr(owner, name)
+    if not default or objects.has_attribute(owner, name)
     else default[0],
-    hasattr: lambda owner, name: hasattr(
-        {Array: np.zeros(1), List: []}.get(type(owner), 0.0 if type(owner) in SYMBOLIC_NUMBERS else owner), name
-    ),
+    hasattr: objects.has_attribute,
+    isinstance: lambda value, form: objects.common_answer(lambda sample: isinstance(sample, form), value),
+    type: lambda value: objects.common_answer(type, value),
     functools.partial: functools.partial,
     copy.copy: functools.partial(_copy, is_deep=False),
     copy.deepcopy: functools.partial(_copy, is_deep=True),
     **{getattr(operator, f"__{stem}__"): functools.partial(operate, stem) for stem in OPERATORS.values()},
-    **{each: _combinatoric(each) for each in (itertools.product, itertools.combinations, itertools.permutations)},
-    **{each: _combinatoric(each) for each in (itertools.pairwise, itertools.chain)},
+    **{
+        each: _combinatoric(each, is_lazy=False)
+        for each in (itertools.product, itertools.combinations, itertools.permutations)
+    },
+    **{each: _combinatoric(each, is_lazy=True) for each in (itertools.pairwise, itertools.chain)},
 }
 RULES.update(_FOR_ALL_ARGUMENTS)
 ALWAYS.update(_FOR_ALL_ARGUMENTS)
@@ -261,19 +315,9 @@ def first(items: Value, default: Value = MISSING) -> Value:
 
 @rule("place_in_list")
 def place_in_list(items: List, wanted: Value) -> Value:
+    if type(wanted) not in NUMBERS or items.as_array().ndim != 1:
+        return objects.fixed(items).index(objects.fixed(wanted))
+    guard(wanted != wanted, NAN_IN_A_LIST)
     matches = RULES["equal"](items.as_array(), wanted)
     fault(opposite(RULES[np.any](matches)), ValueError)
-    return RULES[np.argmax](matches)
-
-
-@rule(type, always=True)
-def type_of(value: Value) -> type:
-    if type(value) in SYMBOLIC_NUMBERS:
-        raise UntraceableError("the exact type of a number is not known in compiled code; use numbers.Real")
-    return {Array: np.ndarray, Selection: np.ndarray, List: list}.get(type(sound(value)), type(value))
-
-
-RULES[itertools.accumulate] = lambda items: as_list(RULES[np.cumsum](as_array(as_list(items))))
-RULES[statistics.mean] = RULES[statistics.fmean] = RULES[np.mean]
-RULES[statistics.median] = RULES[np.median]
-RULES[statistics.stdev] = functools.partial(RULES[np.std], ddof=1)
+    return as_python(RULES[np.argmax](matches))

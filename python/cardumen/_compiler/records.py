@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NoReturn
 
 from cardumen._compiler.tape import UntraceableError, Value, side_effect, tape
@@ -29,9 +30,22 @@ class Poison:
     __bool__ = __iter__ = __len__ = _refuse
 
 
+ABSENT = Poison("a key or an attribute here is set on some paths only; give it a value beforehand")
+
+
+@dataclass(frozen=True, eq=False)
+class Partial:
+    """A variable that only some paths have assigned."""
+
+    value: Value
+    is_bound: Value
+
+
 def sound(value: Value) -> Value:
     if type(value) is Poison:
         raise UntraceableError(value.reason)
+    if type(value) is dict and id(value) in tape().own and any(item is ABSENT for item in value.values()):
+        raise UntraceableError(ABSENT.reason)
     return value
 
 
@@ -39,11 +53,15 @@ class Record:
     """The fields of a frame, an array, a list, a dictionary or an instance."""
 
     is_finished = False  # nothing will read it again
+    is_frame = False
 
     def __init__(self, fields: dict[Value, Value], *, is_foreign: bool = False) -> None:
         self.fields = fields
         self.is_foreign = is_foreign
-        self.scope = tape().scope
+        own = tape()
+        own.clock += 1
+        self.made = own.clock
+        self.scope = own.scope
         self.written = -1
         # What a branch or a loop merges is a copy, where Python would have one of the parents itself.
         self.parents: list[Record] = []
@@ -57,6 +75,10 @@ class Record:
     def lineage(self) -> set[Record]:
         """The records that this one may really be."""
         return _reachable({self}, "parents")
+
+
+class Mapping(Record):
+    """Of a dictionary or an instance. The function can see which fields it has."""
 
 
 def _reachable(found: set[Record], link: str) -> set[Record]:

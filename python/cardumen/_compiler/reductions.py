@@ -10,17 +10,28 @@ import numpy as np
 from cardumen._compiler.arithmetic import apply
 from cardumen._compiler.arrays import Selection, array_or_number, as_array
 from cardumen._compiler.contents import SHORT, Element, computed
-from cardumen._compiler.elementwise import converted, kind_in, where
+from cardumen._compiler.elementwise import converted, guard_integers, kind_in, kind_of_operand, where
+from cardumen._compiler.guards import TOO_LARGE
 from cardumen._compiler.loops import for_each
-from cardumen._compiler.paths import fault
-from cardumen._compiler.scalars import (
+from cardumen._compiler.number_types import (
     BOOL,
     COMPLEX,
+    EXACT,
     FLOAT,
     INT,
-    Complex,
+    LARGEST_EXACT,
+    MIXED,
     Kind,
+    Range,
+    is_within,
+    range_after,
+)
+from cardumen._compiler.paths import fault
+from cardumen._compiler.scalars import (
+    NUMBERS,
+    Complex,
     Scalar,
+    as_numpy,
     bounded,
     cast,
     combined,
@@ -65,17 +76,35 @@ def axes_in(axis: Value, rank: int) -> tuple[int, ...]:
     return tuple(range(rank)[each] for each in (axis if type(axis) is tuple else (axis,)))
 
 
+def range_of_totals(name: str, array: Value, count: int) -> Range:
+    """Of sums or products of so many integers, partial ones too. It guards against those that may be too large."""
+    if name not in ("add", "multiply") or array.kind > MIXED:
+        return array.integers  # type: ignore[no-any-return]
+    integers = range_after("multiply" if name == "add" else "power", [array.integers, (0, count)])
+    if is_within(integers, EXACT):
+        return integers
+    sizes = abs(converted(array, FLOAT))
+    bound = reduce(name, sizes if name == "add" else np.maximum(sizes, 1.0))
+    guard_integers(np.logical_not(bound <= LARGEST_EXACT), [array], TOO_LARGE)
+    return EXACT
+
+
 def reduce(name: str, a: Value, axis: Value = None, dtype: Value = None, *, keepdims: bool = False) -> Value:
     if type(a) is Selection:
-        if name in ("minimum", "maximum"):
-            fault(~np.any(a.mask), ValueError)
-        return cast(reduce(name, where(a.mask, a.values, _COMBINERS[name][1])), max(a.values.kind, INT))
+        if dtype is not None or keepdims:
+            raise UntraceableError("a selection is reduced only to one number of its own type")
+        if name in ("add", "multiply"):
+            return reduce(name, where(a.mask, a.values, _COMBINERS[name][1]))
+        fault(~np.any(a.mask), ValueError)
+        extreme = reduce(name, where(a.mask, a.values, _COMBINERS[name][1]))
+        return as_numpy(extreme, a.values.kind, a.values.integers)
     array = as_array(a) if dtype is None else converted(as_array(a), kind_in(dtype))
     axes = axes_in(axis, array.ndim)
     kept = [each for each in range(array.ndim) if each not in axes]
     inner, outer = tuple(array.shape[each] for each in axes), tuple(array.shape[each] for each in kept)
     contents, count = array.view(array.positions.transpose(*kept, *axes)).frozen(), math.prod(inner)
     kind = max(array.kind, INT)
+    integers = range_of_totals(name, array, count)
     totals = computed(
         outer,
         kind,
@@ -83,9 +112,13 @@ def reduce(name: str, a: Value, axis: Value = None, dtype: Value = None, *, keep
         (contents,),
         count * (contents.cost + 2),
     )
-    return array_or_number(
+    totals.integers = integers
+    result = array_or_number(
         totals, tuple(1 if each in axes else length for each, length in enumerate(array.shape)) if keepdims else outer
     )
+    if array.kind == BOOL and name in ("minimum", "maximum"):
+        return converted(result, BOOL)
+    return as_numpy(result, kind, integers) if type(result) in NUMBERS and kind in (INT, MIXED) else result
 
 
 def _reduction(name: str) -> Rule:
@@ -126,6 +159,7 @@ def all_true(a: Value, axis: Value = None, **options: Value) -> Value:
 @rule(np.mean)
 def mean(a: Value, axis: Value = None, dtype: Value = None, **options: Value) -> Value:
     a = _operand(a)
+    a = a if dtype is not None or kind_of_operand(a) in (BOOL, FLOAT, COMPLEX) else converted(a, FLOAT)
     return RULES["divide"](total(a, axis, dtype, **options), _count(a, axis))
 
 
@@ -133,7 +167,7 @@ def mean(a: Value, axis: Value = None, dtype: Value = None, **options: Value) ->
 def variance(a: Value, axis: Value = None, *, ddof: int = 0, keepdims: bool = False) -> Value:
     a = _operand(a)
     deviation = abs(a - (mean(a) if type(a) is Selection else mean(a, axis, keepdims=True)))
-    return RULES["divide"](total(deviation * deviation, axis, keepdims=keepdims), _count(a, axis) - ddof)
+    return RULES["divide"](total(deviation * deviation, axis, keepdims=keepdims), np.maximum(_count(a, axis) - ddof, 0))
 
 
 @rule(np.average)
@@ -145,7 +179,9 @@ def average(a: Value, axis: Value = None, weights: Value = None) -> Value:
         weights = np.broadcast_to(
             np.reshape(weights, [-1 if each in axes_in(axis, a.ndim) else 1 for each in range(a.ndim)]), a.shape
         )
-    return total(a * weights, axis) / total(weights, axis)
+    sums = total(weights, axis)
+    fault(any_true(RULES["equal"](sums, 0)), ZeroDivisionError)
+    return RULES["divide"](total(a * 1.0 * weights, axis), sums)
 
 
 @rule(np.nansum)
@@ -169,8 +205,10 @@ def trapezoid(y: Value, x: Value = None, dx: Value = 1.0, axis: int = -1) -> Val
 
 
 RULES[np.std] = lambda *args, **options: RULES["sqrt"](variance(*args, **options))
-RULES[np.ptp] = lambda a, axis=None: greatest(a, axis) - least(a, axis)
-RULES[np.nanmean] = lambda a, axis=None: nansum(a, axis) / count_nonzero(~RULES["isnan"](a), axis)
+RULES[np.ptp] = lambda a, axis=None: RULES["subtract"](_operand(greatest(a, axis)), least(a, axis))
+RULES[np.nanmean] = lambda a, axis=None: RULES["divide"](
+    nansum(a, axis), count_nonzero(np.logical_not(RULES["isnan"](a)), axis)
+)
 RULES[np.allclose] = lambda *args, **options: all_true(RULES[np.isclose](*args, **options))
 RULES[np.array_equal] = lambda a, b: as_array(a).shape == as_array(b).shape and all_true(RULES["equal"](a, b))
 
@@ -188,18 +226,21 @@ def ufunc(function: np.ufunc, method: str, *inputs: Value, out: Value = None, **
         if out is None:
             return result
         out = as_array(out[0] if type(out) is tuple else out)
-        out[...] = where(mask, result, out)
-        return out
+        return out.take_result(result if mask is True else where(mask, result, out))
     if len(inputs) == 1:
         options.setdefault("axis", 0)
     if method == "reduce" and name in _COMBINERS:
         return reduce(name, *inputs, **options)
     if method == "accumulate":
-        return RULES["accumulate"](RULES[name], *inputs, **options)
+        return RULES["accumulate"](name, *inputs, **options)
     if method == "at":
-        target, places, values = inputs[0], as_array(inputs[1]), as_array(inputs[2])
+        if type(inputs[1]) is tuple or as_array(inputs[1]).ndim > 1:
+            raise UntraceableError(f"{name}.at compiles for one vector of places")
+        target, places, values = as_array(inputs[0]), as_array(inputs[1]), as_array(inputs[2])
         pairs = RULES[zip](np.ravel(places), np.broadcast_to(values, (places.size, *target.shape[1:])))
-        return for_each(pairs, lambda pair: target.__setitem__(pair[0], RULES[name](target[pair[0]], pair[1])))
+        return for_each(
+            pairs, lambda pair: target.__setitem__(pair[0], RULES[name](as_array(target[pair[0]]), pair[1]))
+        )
     if method == "outer":
         a, b = map(as_array, inputs)
         return RULES[name](np.reshape(a, a.shape + (1,) * b.ndim), b)

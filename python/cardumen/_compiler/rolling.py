@@ -17,14 +17,20 @@ from cardumen import _core
 from cardumen._compiler.arithmetic import either, opposite
 from cardumen._compiler.arrays import Array, Pinned, Storage, fresh, owned
 from cardumen._compiler.contents import Contents, Memory, Stored, each_position
-from cardumen._compiler.layouts import Assembler, Flattened, Layout, layout_of, widened
-from cardumen._compiler.lists import Growth, List, Rows
+from cardumen._compiler.forms import Form, Number, Unbound, widened
+from cardumen._compiler.guards import WORK
+from cardumen._compiler.indexing import guard_assignment
+from cardumen._compiler.layouts import Assembler, Flattened
+from cardumen._compiler.lists import Growth, List, Rows, form_of
 from cardumen._compiler.liveness import Usage
 from cardumen._compiler.merging import UNLIKE, record_of
-from cardumen._compiler.paths import WORK, Junction, all_of, attempt, branch
+from cardumen._compiler.number_types import BOOL, FLOAT, Kind, joined, numpy_cases
+from cardumen._compiler.paths import Junction, all_of, attempt, branch
 from cardumen._compiler.records import (
+    ABSENT,
     CONTENTS,
     MISSING,
+    Mapping,
     Poison,
     Record,
     RetryError,
@@ -34,7 +40,7 @@ from cardumen._compiler.records import (
     put,
     undo,
 )
-from cardumen._compiler.scalars import BOOL, NUMBERS, Kind, bounded, combined, node, range_of
+from cardumen._compiler.scalars import NUMBERS, bounded, combined, node, range_of
 from cardumen._compiler.tape import Shape, UntraceableError, Value, as_untraceable, tape
 
 _MOST_ATTEMPTS = 40
@@ -84,15 +90,14 @@ def _with_room(items: List, growth: Growth, turns: int) -> Rows:
     selection = items.selection()
     first = items.as_array() if selection is None else selection.values
     if len(first):
-        if first.shape[1:] != growth.shape:
-            raise UntraceableError("the items of this list differ in shape")
-        growth.kind = max(growth.kind, first.kind)
+        vars(growth).update(vars(growth.including(first.view(first.positions[0, ...]), items.form())))
     room = len(first) + growth.appends * turns
     marks = None if selection is None else selection.mask
     if marks is None and growth.is_conditional:
         marks = owned(np.ones(len(first), dtype=bool))
     return Rows(
         pinned(first, growth.kind, (room, *growth.shape)),
+        growth.form,
         len(first),
         None if marks is None else pinned(marks, BOOL, (room,)),
     )
@@ -105,7 +110,8 @@ class Rolled:
         self.pins: list[Storage] = []
         self.growths: dict[Record, Growth] = {}
         self.kept: list[Record] = []  # of what a turn has appended to a list
-        self._carried: dict[Slot, Layout] = {}
+        self._carried: dict[Slot, Form] = {}
+        self._finals: dict[Slot, Form | None] = {}  # at the end of a turn
         self._unread: set[Slot] = set()  # carried out of the loop, but of another form before it
         self._lost: dict[Slot, Poison] = {}
         self._exits = Record({})
@@ -146,8 +152,11 @@ class Rolled:
         frame, usage = self._names.frame, self._names.usage
         for name in sorted((usage.rebound | usage.augmented) & usage.read_first & frame.fields.keys()):
             is_rebound = name in usage.rebound or type(frame.fields[name]) in NUMBERS
-            if is_rebound and (layout := layout_of(frame.fields[name])) is not None:
-                self._carried[frame, name] = layout
+            if is_rebound and (form := form_of(frame.fields[name])) is not None:
+                if isinstance(form, Number) and form.kind == FLOAT:
+                    # A float that starts as Python's soon meets the variables, which are NumPy's.
+                    form = Number(joined(form.cases + numpy_cases(FLOAT)), FLOAT)
+                self._carried[frame, name] = form
         for name in sorted(usage.subscripted - usage.rebound):
             array = frame.fields.get(name)
             if type(array) is not Array or array.storage in self.pins or loops_around(array.storage):
@@ -163,8 +172,8 @@ class Rolled:
         for record in self.growths:
             self._carried.pop((record, CONTENTS), None)
         starts = Flattened()
-        for slot, layout in self._carried.items():
-            starts.add(layout, MISSING if slot in self._unread else _value_in(slot))
+        for slot, form in self._carried.items():
+            starts.add(form, MISSING if slot in self._unread else _value_in(slot))
         lengths = {record: record.fields[CONTENTS].length for record in self.growths}
         mark = len(own.journal)
         self.kept = []
@@ -180,8 +189,8 @@ class Rolled:
 
         results = Assembler(own.pen.loop(node(self._count, _core.I32), starts.nodes, turn), starts.memories)
         undo(mark)
-        for slot, layout in self._carried.items():
-            put(*slot, results.make(layout))
+        for slot, form in self._carried.items():
+            put(*slot, results.make(form, self._finals[slot] if range_of(self._count)[0] > 0 else None))
         for slot, poison in self._lost.items():
             put(*slot, poison)
         for record, growth in self.growths.items():
@@ -198,6 +207,7 @@ class Rolled:
     def _pin(self) -> list[Storage]:
         pinned = list(self.pins)
         for storage in pinned:
+            guard_assignment(storage)
             put(storage, CONTENTS, Pinned(storage.contents.copied()))
         for record, growth in self.growths.items():
             before = record.fields[CONTENTS]
@@ -218,8 +228,8 @@ class Rolled:
         own = tape()
         first_node, began = own.pen.node_count(), own.clock
         state = Assembler(nodes, starts.memories)
-        for slot, layout in self._carried.items():
-            value = state.make(layout)
+        for slot, form in self._carried.items():
+            value = state.make(form)
             put(*slot, _RESHAPED if slot in self._unread else value)
         for slot, poison in self._lost.items():
             put(*slot, poison)
@@ -239,8 +249,9 @@ class Rolled:
         self._learn(changes_since(mark), mark, index, lengths)
 
         ends = Flattened()
-        for slot, layout in self._carried.items():
-            ends.add(layout, _value_in(slot))
+        for slot, form in self._carried.items():
+            ends.add(form, _value_in(slot))
+            self._finals[slot] = form_of(_value_in(slot))
         self._check_aliases(state.containers, ends.containers, began)
         finals.extend(ends.containers)
         for source, target in zip(ends.memories, starts.memories, strict=True):
@@ -285,21 +296,27 @@ class Rolled:
         if names is not None and is_variable and key not in names.usage.read_first | names.usage.read_elsewhere:
             self._lost[slot] = _RESHAPED
             return False
-        own = layout_of(after)
+        if before is MISSING and type(record) is Mapping:
+            raise UntraceableError(ABSENT.reason)
+        own = form_of(after)
         if own is None:
             if (is_variable or record is self._exits) and type(after) is Poison:
                 raise UntraceableError(after.reason)
             self._carried.pop(slot, None)
             return self._lost.setdefault(slot, after if type(after) is Poison else _RESHAPED) is not before
-        known = self._carried.get(slot) or (own if before is MISSING else layout_of(before))
-        layout = widened(known, own)
-        if layout is None:
-            if slot in self._unread or (type(self._count) is not int and type(before) is not Poison):
+        # A variable that gets its first value in the loop has none if the loop makes no turn.
+        first = Unbound(own) if record.is_frame and type(own) is not Unbound else own
+        known = self._carried.get(slot) or (first if before is MISSING else form_of(before))
+        form = widened(known, own, in_loop=True)
+        if form is None:
+            if slot in self._unread or (
+                type(self._count) is not int and not (type(before) is Poison and record.is_frame)
+            ):
                 raise UntraceableError(_RESHAPED.reason)
             self._unread.add(slot)
-            layout = own
-        has_learnt = layout != self._carried.get(slot)
-        self._carried[slot] = layout
+            form = first
+        has_learnt = form != self._carried.get(slot)
+        self._carried[slot] = form
         self._lost.pop(slot, None)
         return has_learnt
 

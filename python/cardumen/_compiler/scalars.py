@@ -2,46 +2,51 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
-
 import numpy as np
 
 from cardumen import _core
-from cardumen._compiler.tape import RULES, Symbolic, Value, tape
-
-
-class Kind(IntEnum):
-    """In the order in which NumPy promotes them."""
-
-    BOOL = 0
-    INT = 1
-    FLOAT = 2
-    COMPLEX = 3
-
-
-BOOL, INT, FLOAT, COMPLEX = Kind
-DTYPE_KINDS = {"b": BOOL, "i": INT, "u": INT, "f": FLOAT, "c": COMPLEX}
-PYTHON_TYPES: tuple[type, ...] = (bool, int, float, complex)
+from cardumen._compiler.number_types import (
+    BOOL,
+    COMPLEX,
+    EXACT,
+    FLOAT,
+    INT,
+    KINDS,
+    MIXED,
+    NUMPY_TYPES,
+    PYTHON_TYPES,
+    Case,
+    Cases,
+    Kind,
+    Range,
+    case_of,
+    joined,
+    kind_for,
+    numpy_cases,
+)
+from cardumen._compiler.tape import RULES, Symbolic, UntraceableError, Value, tape
 
 #: The largest size of a whole number that is kept in 32 bits.
 NARROW = 2**30
 
 
 class Scalar(Symbolic):
-    """A truth, a real, or a whole number of unknown size, which is held in a double."""
+    """A truth, a real, or a whole number of unknown size, which is held in a double. With no cases, it is NumPy's."""
 
-    __slots__ = ("id", "kind")
+    __slots__ = ("cases", "id", "kind")
 
-    def __init__(self, node: int, kind: Kind) -> None:
+    def __init__(self, node: int, kind: Kind, cases: Cases | None = None) -> None:
         self.id = node
         self.kind = kind
+        self.cases = cases
 
 
 class Complex(Symbolic):
-    __slots__ = ("imag", "real")
+    __slots__ = ("cases", "imag", "real")
     kind = COMPLEX
 
-    def __init__(self, real: Value, imag: Value) -> None:
+    def __init__(self, real: Value, imag: Value, *, cases: Cases | None = None) -> None:
+        self.cases = cases
         self.real = real
         self.imag = imag
 
@@ -53,13 +58,15 @@ Term = tuple[int, int, int, int]
 class Index(Symbolic):
     """A whole number in a known range, kept as a sum of multiples of nodes.
 
-    That form lets reshapes cancel, gives `x[i : i + 3]` its length, and spares most checks of a bound.
+    That form lets reshapes cancel, gives `x[i : i + 3]` its length, and spares most checks of a bound. With no cases,
+    it is Python's.
     """
 
-    __slots__ = ("high", "low", "offset", "terms")
+    __slots__ = ("cases", "high", "low", "offset", "terms")
     kind = INT
 
-    def __init__(self, terms: tuple[Term, ...], offset: int) -> None:
+    def __init__(self, terms: tuple[Term, ...], offset: int, cases: Cases | None = None) -> None:
+        self.cases = cases
         self.terms = terms
         self.offset = self.low = self.high = offset
         for _, factor, low, high in terms:
@@ -104,13 +111,13 @@ def divided(index: Value, divisor: int) -> tuple[Value, Value]:
     """divmod, for a fixed positive divisor."""
     if type(index) is not Index:
         return divmod(index, divisor)  # type: ignore[no-any-return]
-    whole = tuple(
+    multiples = tuple(
         (node, factor // divisor, low, high) for node, factor, low, high in index.terms if factor % divisor == 0
     )
     rest = Index(tuple(term for term in index.terms if term[1] % divisor), index.offset)
     carried = rest.low // divisor
     rest = Index(rest.terms, rest.offset - carried * divisor)
-    quotient = Index(whole, carried) if whole else carried
+    quotient = Index(multiples, carried) if multiples else carried
     if rest.high < divisor:
         return quotient, rest if rest.terms else rest.offset
     pen = tape().pen
@@ -119,9 +126,6 @@ def divided(index: Value, divisor: int) -> tuple[Value, Value]:
 
 
 SYMBOLIC_NUMBERS = frozenset({Scalar, Index, Complex})
-KINDS: dict[type, Kind] = dict(zip(PYTHON_TYPES, Kind, strict=True)) | {
-    np.dtype(code).type: DTYPE_KINDS[np.dtype(code).kind] for code in "?bhilqBHILQefdFD"
-}
 NUMBERS = SYMBOLIC_NUMBERS | KINDS.keys()
 
 
@@ -130,8 +134,57 @@ def kind_of(number: Value) -> Kind:
     return number.kind if kind is None else kind
 
 
+def cases_of(number: Value) -> Cases:
+    if type(number) in KINDS:
+        if KINDS[type(number)] == COMPLEX or number != number:
+            return (Case(type(number)),)
+        value = number if type(number) in PYTHON_TYPES else number.item()
+        return (case_of(np.float64) if type(number) is np.float64 else Case(type(number), value, value),)
+    if number.cases is not None:
+        return number.cases  # type: ignore[no-any-return]
+    return (Case(int, number.low, number.high),) if type(number) is Index else numpy_cases(number.kind)
+
+
+def typed(number: Value, cases: Cases) -> Value:
+    """The same value, as an object of these types."""
+    kind = kind_for(cases)
+    if kind is None:
+        raise UntraceableError(
+            "this is one of NumPy's truths on some paths and a number on others; put int() around it"
+        )
+    if type(number) in KINDS and len(cases) == 1 and not cases[0].is_array:
+        return cases[0].type(number)
+    number = cast(number, kind)
+    if kind == COMPLEX:
+        return Complex(number.real, number.imag, cases=cases)
+    if type(number) is Index:
+        within = number.low, number.high
+        return Index(
+            number.terms, number.offset, tuple(case_of(case.type, within, is_array=case.is_array) for case in cases)
+        )
+    return Scalar(node(number, type_for(kind)), kind, cases)
+
+
+def as_numpy(number: Value, kind: Kind, integers: Range = EXACT) -> Value:
+    """An element of an array of this kind, as indexing gives it."""
+    if type(number) is Scalar and number.cases is None and number.kind == kind == FLOAT:
+        return number
+    return (
+        NUMPY_TYPES[kind](number)
+        if type(number) in KINDS and kind != MIXED
+        else typed(number, numpy_cases(kind, integers))
+    )
+
+
+def as_python(number: Value) -> Value:
+    """As `item` gives it."""
+    if type(number) in KINDS:
+        return PYTHON_TYPES[KINDS[type(number)]](number)
+    return typed(number, joined(case_of(PYTHON_TYPES[case.kind], case.range) for case in cases_of(number)))
+
+
 def type_for(kind: Kind) -> int:
-    return tape().real if kind >= FLOAT else _core.F64 if kind == INT else _core.BOOL
+    return tape().real if kind >= MIXED else _core.F64 if kind == INT else _core.BOOL
 
 
 def node(number: Value, wanted: int) -> int:
@@ -178,7 +231,13 @@ def cast(number: Value, kind: Kind) -> Value:
     if number.kind == BOOL and kind == INT:
         return narrow(number)
     own = node(number, type_for(kind))
-    return Scalar(tape().pen.apply("trunc", (own,)) if kind == INT else own, kind)
+    return whole(tape().pen.apply("trunc", (own,))) if kind == INT else Scalar(own, kind)
+
+
+def whole(double: int) -> Scalar:
+    """Integers have no negative zero."""
+    pen = tape().pen
+    return Scalar(pen.operate("add", (double, pen.constant(_core.F64, 0))), INT)
 
 
 def select(condition: Value, a: Value, b: Value) -> Value:

@@ -4,8 +4,10 @@ from __future__ import annotations
 import __future__
 
 import ast
+import dis
 import functools
 import linecache
+import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 
@@ -86,7 +88,7 @@ def _lambda_in(code: CodeType, lines: tuple[str, ...], spans: Spans) -> Function
 
 
 def _is_source_of(node: FunctionNode, code: CodeType) -> bool:
-    """Compiled alone, it must have the same parameters, names and numbers."""
+    """Compiled alone, it must give the same code."""
     statement = node if isinstance(node, ast.FunctionDef) else ast.copy_location(ast.Expr(node), node)
     enclosed = ast.parse(f"def outer({', '.join(code.co_freevars)}): pass")
     enclosed.body[0].body = [statement]  # type: ignore[attr-defined]
@@ -96,8 +98,12 @@ def _is_source_of(node: FunctionNode, code: CodeType) -> bool:
         )
     except SyntaxError:
         return False
+    # pytest rewrites assertions, and leaves names that no source has.
+    is_rewritten = any(name.startswith("@") for own in with_nested(code) for name in own.co_names)
     return any(
-        own.co_name == code.co_name and _digest(own) <= _digest(code) and _parameters(own) == _parameters(code)
+        own.co_name == code.co_name
+        and _parameters(own) == _parameters(code)
+        and (set(own.co_names) <= {*code.co_names} if is_rewritten else _instructions(own) == _instructions(code))
         for own in with_nested(again)
     )
 
@@ -106,10 +112,17 @@ def _parameters(code: CodeType) -> tuple[str, ...]:
     return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
 
 
-def _digest(code: CodeType) -> set[object]:
-    return {
-        part
-        for own in with_nested(code)
-        for part in (*own.co_names, *own.co_consts)
-        if isinstance(part, int | float | complex) or (part in own.co_names and not part.startswith("__"))
-    }
+def _instructions(code: CodeType) -> list[object]:
+    """Without what depends on the rest of the module: a call of `a.b` has other instructions if `a` was imported."""
+    raw, targets = code.co_code, set(dis.findlabels(code.co_code))  # type: ignore[arg-type]
+    found: list[object] = [code.co_names, code.co_varnames]
+    found += [_instructions(each) if isinstance(each, CodeType) else (type(each), each) for each in code.co_consts]
+    for offset in range(0, len(raw), 2):
+        name = dis.opname[raw[offset]]
+        found += ["target"] * (offset in targets)
+        if name in ("LOAD_METHOD", "LOAD_ATTR", "LOAD_GLOBAL"):
+            shift = name == "LOAD_GLOBAL" or sys.version_info >= (3, 12)  # the low bit then marks a call
+            found.append((name == "LOAD_GLOBAL", raw[offset + 1] >> shift))
+        elif name not in ("CACHE", "PUSH_NULL", "EXTENDED_ARG", "NOP"):
+            found.append((name, None if raw[offset] in dis.hasjrel else raw[offset + 1]))
+    return found

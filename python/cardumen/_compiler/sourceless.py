@@ -1,35 +1,39 @@
 """A function with no source to read, as one typed at a prompt, is run for real on symbolic values.
 
-It gets stand-ins for what it captures, so that its calls go through the compiler and it can change nothing. Each test
-of a symbolic truth is answered both ways, in separate runs. Loops are unrolled.
+It sees only constants and proxies, so that its operators and calls go through the compiler and it can change nothing.
+Each test of a symbolic truth is answered both ways, in separate runs. Loops are unrolled.
 """
 
 from __future__ import annotations
 
+import ast
 import builtins
 import dis
 import functools
+import itertools
 import types
-
-import numpy as np
+from collections.abc import Iterator
 
 from cardumen._compiler import objects
 from cardumen._compiler.arithmetic import opposite
-from cardumen._compiler.arrays import as_array
 from cardumen._compiler.calls import call
+from cardumen._compiler.expressions import OPERATORS, compare, operate
 from cardumen._compiler.lists import List
+from cardumen._compiler.number_types import KINDS
 from cardumen._compiler.paths import Junction, attempt, reached, truth
-from cardumen._compiler.scalars import KINDS
-from cardumen._compiler.sequences import Produced
+from cardumen._compiler.sequences import Produced, counted
 from cardumen._compiler.source import with_nested
-from cardumen._compiler.tape import Builtin, Symbolic, UntraceableError, Value, rule, side_effect, tape
+from cardumen._compiler.statements import augmented
+from cardumen._compiler.tape import Builtin, NotFixedError, Rule, UntraceableError, Value, rule, side_effect, tape
 
 _MOST_PATHS = 256
 _ADVICE = "its source cannot be read, and {}; define it in a file or a notebook"
 
 
-class _StandIn:
-    """For a module, a callable or an instance from outside."""
+class _Proxy:
+    """For a symbolic value, and for a module, a callable or a container from outside."""
+
+    __array_ufunc__ = None  # NumPy's numbers then leave an operator to it
 
     def __init__(self, real: Value) -> None:
         vars(self)["_real"] = real
@@ -38,59 +42,113 @@ class _StandIn:
         return _guarded(objects.attribute(self._real, name))
 
     def __setattr__(self, name: str, value: Value) -> None:
-        objects.set_attribute(self._real, name, value)
+        objects.set_attribute(self._real, name, _real(value))
 
     def __getitem__(self, key: Value) -> Value:
         return _guarded(objects.item(self._real, _real(key)))
 
-    def __call__(self, *args: Value, **options: Value) -> Value:
-        result = call(self._real, tuple(map(_real, args)), {name: _real(value) for name, value in options.items()})
-        return list(result) if type(result) in (List, Produced) else result
+    def __setitem__(self, key: Value, value: Value) -> None:
+        objects.set_item(self._real, _real(key), _real(value))
 
-    @property
-    def dtype(self) -> Value:
-        """NumPy reads this where it is given a type, as in `x.astype(float)`."""
-        return np.dtype(self._real) if isinstance(self._real, type) else self.__getattr__("dtype")
+    def __call__(self, *args: Value, **options: Value) -> Value:
+        return _guarded(call(self._real, _real(args), {name: _real(value) for name, value in options.items()}))
+
+    def __iter__(self) -> Iterator[Value]:
+        if type(self._real) is Produced:
+            raise UntraceableError(_ADVICE.format("it loops over `map` or `filter`"), final=True)
+        items = counted(self._real)
+        for k in range(len(items)):
+            items.check()
+            yield _guarded(items.item(k))
+        items.check()
+
+    def __contains__(self, wanted: Value) -> bool:
+        return bool(_guarded(compare(ast.In(), _real(wanted), self._real)))
 
     def __bool__(self) -> bool:
-        return bool(self._real)
+        return tape().decide(self._real)
+
+    def _refuse(self, *_: object) -> Value:
+        raise NotFixedError
+
+    __hash__ = __repr__ = __format__ = _refuse
+
+
+def _operator(compute: Rule, *, is_reflected: bool = False) -> Rule:
+    return lambda *operands: _guarded(compute(*_real(operands[::-1] if is_reflected else operands)))
+
+
+for _sign, _stem in OPERATORS.items():
+    _compute = (
+        functools.partial(compare, _sign()) if issubclass(_sign, ast.cmpop) else functools.partial(operate, _stem)
+    )
+    setattr(_Proxy, f"__{_stem}__", _operator(_compute))
+    if issubclass(_sign, ast.operator):
+        setattr(_Proxy, f"__r{_stem}__", _operator(_compute, is_reflected=True))
+        setattr(_Proxy, f"__i{_stem}__", _operator(functools.partial(augmented, _stem)))
+
+
+def _call_back(function: types.FunctionType, active: Value, scope: Value, /, *args: Value, **options: Value) -> Value:
+    """What it changes for real would be changed on every path, and once for a whole loop."""
+    has_state = any(type(cell.cell_contents) in (list, dict, set) for cell in function.__closure__ or ())
+    if (has_state or _assigns_outside(function.__code__)) and (
+        tape().active is not active or tape().scope is not scope
+    ):
+        raise UntraceableError(_ADVICE.format("it passes on a function that may change its variables"))
+    return _real(function(*_guarded(args), **{name: _guarded(value) for name, value in options.items()}))
+
+
+def _drain(generator: Iterator[Value], take: Rule) -> None:
+    for item in generator:
+        take(_real(item))
+        reached(None)
 
 
 def _real(value: Value) -> Value:
-    if type(value) is _StandIn:
+    if type(value) is _Proxy:
         return value._real
-    if isinstance(value, types.FunctionType) and value.__globals__.get("__builtins__") is _guarded_builtins():
-        return Builtin(value)  # made during this run, and so guarded already
-    if isinstance(value, types.GeneratorType) or type(value) is list:
-        return List(map(_real, value))
+    if isinstance(value, types.FunctionType):  # made during this run, and so guarded already
+        return Builtin(functools.partial(_call_back, value, tape().active, tape().scope))
+    if isinstance(value, types.GeneratorType):
+        return Produced(functools.partial(_drain, value))
+    if type(value) is list:
+        copy = List(map(_real, value))
+        copy.record.is_foreign = True  # a change would not reach the list itself
+        return copy
+    if type(value) is slice:
+        return slice(*_real((value.start, value.stop, value.step)))
+    if type(value) is dict:
+        return {key: _real(item) for key, item in value.items()}
     return tuple(map(_real, value)) if type(value) is tuple else value
 
 
 def _guarded(value: Value) -> Value:
-    if type(value) in KINDS or value is None or isinstance(value, str | range | slice | np.dtype | Symbolic | List):
+    if type(value) in KINDS or value is None or value is Ellipsis or type(value) in (str, range):
         return value
-    if isinstance(value, np.ndarray) or type(value).__name__ == "Series":
-        return as_array(value)
-    if type(value) in (list, tuple):
-        return tuple(map(_guarded, value))
-    if isinstance(value, dict):
-        return types.MappingProxyType({key: _guarded(item) for key, item in value.items()})
-    return _StandIn(value)
+    return tuple(map(_guarded, value)) if type(value) is tuple else _Proxy(value)
 
 
 @functools.cache
 def _guarded_builtins() -> dict[str, Value]:
-    return {name: _StandIn(value) if callable(value) else value for name, value in vars(builtins).items()}
+    return {name: _guarded(value) for name, value in vars(builtins).items()}
+
+
+def _assigns_outside(code: types.CodeType) -> str | None:
+    for each in itertools.chain.from_iterable(map(dis.get_instructions, with_nested(code))):
+        if each.opname == "STORE_GLOBAL" or (each.opname == "STORE_DEREF" and each.argval in code.co_freevars):
+            return str(each.argval)
+    return None
 
 
 def _check_code(code: types.CodeType) -> None:
+    if outer := _assigns_outside(code):
+        raise side_effect(f"assigns to '{outer}' outside the function")
     for own in with_nested(code):
-        for instruction in dis.get_instructions(own):
+        for before, instruction in itertools.pairwise(dis.get_instructions(own)):
             name = instruction.opname
-            if name == "STORE_GLOBAL" or (name == "STORE_DEREF" and instruction.argval in code.co_freevars):
-                raise side_effect(f"assigns to '{instruction.argval}' outside the function")
-            if name in ("PUSH_EXC_INFO", "IMPORT_NAME"):
-                raise UntraceableError(_ADVICE.format("it has a `try`, a `with` or an `import`"), final=True)
+            is_identity = name == "IS_OP" and not (before.opname == "LOAD_CONST" and before.argval is None)
+            if name in ("PUSH_EXC_INFO", "IMPORT_NAME", "MATCH_CLASS", "MATCH_SEQUENCE") or is_identity:
+                raise UntraceableError(_ADVICE.format("it has a `try`, `with`, `import`, `match` or `is`"), final=True)
 
 
 def _guarded_copy(function: types.FunctionType) -> types.FunctionType:
@@ -99,7 +157,7 @@ def _guarded_copy(function: types.FunctionType) -> types.FunctionType:
     outside = {name: _guarded(function.__globals__[name]) for name in names} | {"__builtins__": _guarded_builtins()}
     cells = tuple(types.CellType(_guarded(cell.cell_contents)) for cell in function.__closure__ or ())
     copy = types.FunctionType(code, outside, None, _guarded(function.__defaults__), cells)
-    copy.__kwdefaults__ = dict(_guarded(function.__kwdefaults__ or {}))
+    copy.__kwdefaults__ = {name: _guarded(value) for name, value in (function.__kwdefaults__ or {}).items()}
     return copy
 
 
@@ -138,6 +196,8 @@ def _run_every_path(function: types.FunctionType, args: tuple[Value, ...], optio
         condition = truth(value)
         if type(condition) is bool:
             return condition
+        if len(own.junctions) > end.height + 1 or len(own.loops) > end.loops:
+            raise UntraceableError(_ADVICE.format("it branches inside a function that it passes on"), final=True)
         if asked == len(answers):
             waiting.append([*answers, False])
             answers.append(True)

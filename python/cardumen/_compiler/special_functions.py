@@ -55,11 +55,13 @@ def _log_gamma(x: Value) -> Value:
     for coefficient in reversed(_STIRLING):
         series = series * (1 / (z * z)) + coefficient
     logarithm = (z - 0.5) * (np.log(z) - 1) + (math.log(2 * math.pi) - 1) / 2 + series / z - np.log(shift)
-    return select(x < 0, np.log(math.pi / abs(np.sin(math.pi * (x - np.rint(x))))) - logarithm, logarithm)
+    reflected = np.log(math.pi / abs(np.sin(math.pi * (x - np.rint(x))))) - logarithm
+    return select(x < 0, select(x == -math.inf, math.inf, reflected), select((x == 1) | (x == 2), 0.0, logarithm))
 
 
 def _gamma(x: Value) -> Value:
     size = np.exp(_log_gamma(x))
+    size = select(x == 0, np.copysign(size, x), select(np.floor(x) == x, np.rint(size), size))
     return select((x < 0) & (np.floor(x) == x), math.nan, select((x < 0) & (np.floor(x) % 2 == 1), -size, size))
 
 

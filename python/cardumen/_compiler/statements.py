@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import importlib
 import itertools
-import operator
+import sys
+import types
 import warnings
 from pathlib import Path
 
@@ -14,16 +15,18 @@ import numpy as np
 from cardumen._compiler import objects
 from cardumen._compiler.arithmetic import opposite
 from cardumen._compiler.arrays import VARYING_LENGTH, Array, Selection
-from cardumen._compiler.expressions import OPERATORS, assign, closure_of, evaluate, operate
+from cardumen._compiler.columns import Column
+from cardumen._compiler.expressions import OPERATORS, assign, closure_of, evaluate, holds, operate
 from cardumen._compiler.frames import Closure, Frame
 from cardumen._compiler.lists import List
 from cardumen._compiler.liveness import MOST_COUNTED, TURNS, clockwork_of, usage_in
 from cardumen._compiler.loops import for_each, repeat
-from cardumen._compiler.paths import Junction, UnreachableError, attempt, branch, reached, throw, truth
+from cardumen._compiler.number_types import KINDS
+from cardumen._compiler.paths import Junction, UnreachableError, attempt, branch, reached, throw
 from cardumen._compiler.records import Poison, RetryError
 from cardumen._compiler.rolling import Names
-from cardumen._compiler.scalars import KINDS
-from cardumen._compiler.tape import Rule, UntraceableError, Value, as_untraceable, side_effect, tape
+from cardumen._compiler.scalars import SYMBOLIC_NUMBERS, cases_of
+from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, as_untraceable, side_effect, tape
 
 _PACKAGE = str(Path(__file__).parents[1])
 
@@ -41,6 +44,7 @@ def run(closure: Closure, args: tuple[Value, ...], options: dict[str, Value]) ->
     frame = Frame(node, closure.surroundings, closure.parent, closure.bind(args, options))
     frame.ending = Junction()
     own.calls += 1
+    place = own.place
     try:
         execute(
             node.body if isinstance(node, ast.FunctionDef) else [ast.copy_location(ast.Return(node.body), node.body)],
@@ -48,15 +52,19 @@ def run(closure: Closure, args: tuple[Value, ...], options: dict[str, Value]) ->
         )
     finally:
         own.calls -= 1
+        own.place = place or own.place
     frame.is_finished = not frame.is_captured
     return reached(frame.ending.join(None))
 
 
 def execute(statements: list[ast.stmt], frame: Frame) -> None:
     own = tape()
+    is_users = not frame.surroundings.file.startswith(_PACKAGE)
     for statement in statements:
         if own.active is None:
             return
+        if is_users:
+            own.place = (frame.surroundings.file, statement.lineno)
         try:
             own.steps += 1
             if own.steps > _MOST_STEPS:
@@ -69,7 +77,7 @@ def execute(statements: list[ast.stmt], frame: Frame) -> None:
         except Exception as error:
             # What the function's own `except` would catch is never decided here: it is then run as it is.
             failure = as_untraceable(error)
-            if failure.place is None and not frame.surroundings.file.startswith(_PACKAGE):
+            if failure.place is None and is_users:
                 failure.place = (frame.surroundings.file, statement.lineno)
             raise failure from None
 
@@ -97,11 +105,21 @@ def _assign_with_annotation(node: ast.AnnAssign, frame: Frame) -> None:
         assign(node.target, evaluate(node.value, frame), frame)
 
 
-def _augmented(stem: str, old: Value, change: Value) -> Value:
-    if type(old) is Array or (type(old) is List and stem == "add"):
-        return getattr(operator, f"__i{stem}__")(old, change)
+def augmented(stem: str, old: Value, change: Value) -> Value:
+    if type(old) is Array:
+        return old.take_result(operate(stem, old, change))
+    if type(old) is Column and type(result := operate(stem, old, change)) is Column:
+        old.values.take_result(result.values)
+        return old
+    if type(old) is List and stem in ("add", "mul"):
+        old.extend(change) if stem == "add" else old.replace(operate(stem, old, change).contents)
+        return old
     if type(old) is Selection:
         raise UntraceableError(VARYING_LENGTH)
+    if type(old) in SYMBOLIC_NUMBERS and any(case.is_array for case in cases_of(old)):
+        raise UntraceableError("an array of no dimensions is changed in place; write a = a + b, or use float()")
+    if id(old) in tape().own and isinstance(method := getattr(type(old), f"__i{stem}__", None), types.FunctionType):
+        return RULES["call"](method, (old, change), {})
     if hasattr(old, f"__i{stem}__"):
         raise side_effect(f"changes a {type(old).__name__} from outside the function")
     return operate(stem, old, change)
@@ -111,19 +129,25 @@ def _augment(node: ast.AugAssign, frame: Frame) -> None:
     target, stem = node.target, OPERATORS[type(node.op)]
     if isinstance(target, ast.Name):
         old = frame.look_up(target.id)
-        new = _augmented(stem, old, evaluate(node.value, frame))
-        if new is not old or target.id in frame.outer_names:
+        new = augmented(stem, old, evaluate(node.value, frame))
+        if new is not old or target.id not in frame.names.local:
             frame.assign(target.id, new)
         return
     owner = evaluate(target.value, frame)
     if isinstance(target, ast.Attribute):
         objects.set_attribute(
-            owner, target.attr, _augmented(stem, objects.attribute(owner, target.attr), evaluate(node.value, frame))
+            owner, target.attr, augmented(stem, objects.attribute(owner, target.attr), evaluate(node.value, frame))
         )
     else:
         key = evaluate(target.slice, frame)
-        combine = operate if type(owner) is Array else _augmented
-        objects.set_item(owner, key, combine(stem, objects.item(owner, key), evaluate(node.value, frame)))
+        old, change = objects.item(owner, key), evaluate(node.value, frame)
+        if type(owner) is Array and isinstance(old, Array | Selection):
+            # One assignment, where NumPy changes a view and then assigns it to itself.
+            new = operate(stem, old, change)
+            (old if type(old) is Array else old.values).check_result(new.values if type(new) is Selection else new)
+        else:
+            new = augmented(stem, old, change)
+        objects.set_item(owner, key, new)
 
 
 def _turns_of(node: ast.While, frame: Frame) -> int | None:
@@ -132,6 +156,8 @@ def _turns_of(node: ast.While, frame: Frame) -> int | None:
     if clockwork is None:
         return None
     code, names = clockwork
+    if not names.isdisjoint(frame.names.shared) or not frame.fields.keys() >= names & frame.names.local:
+        return None
     values = {name: frame.look_up(name) for name in names}
     if not all(type(value) in KINDS for value in values.values()):
         return None
@@ -159,7 +185,7 @@ def _loop(node: ast.For | ast.While, frame: Frame) -> None:
     elif (count := _turns_of(node, frame)) is not None:
         attempt(lambda: for_each(range(count), turn, names))
     else:
-        attempt(lambda: repeat(lambda: truth(evaluate(node.test, frame)), turn, names))
+        attempt(lambda: repeat(lambda: holds(node.test, frame), turn, names))
     execute(node.orelse, frame)
     end.join()
 
@@ -181,7 +207,10 @@ def _try(node: ast.Try, frame: Frame) -> None:
     height = len(own.handlers)
     for handler, catcher in catchers:
         catcher.is_leaky = True
-        own.handlers.append((evaluate(handler.type, frame) if handler.type else BaseException, catcher))
+        caught = evaluate(handler.type, frame) if handler.type else BaseException
+        if issubclass(RuntimeWarning, caught) and own.warnings_raise:
+            raise UntraceableError("NumPy's warnings are set to raise, and this `try` would catch them", final=True)
+        own.handlers.append((caught, catcher))
     execute(node.body, frame)
     del own.handlers[height:]
     execute(node.orelse, frame)
@@ -213,7 +242,7 @@ def _with(node: ast.With, frame: Frame) -> None:
 
 def _is_lenient(call: Value, frame: Frame) -> bool:
     return all(
-        evaluate(each, frame) not in ("raise", "error", "call")
+        evaluate(each, frame) not in ("raise", "error", "call", "log")
         for each in (*call.args, *(keyword.value for keyword in call.keywords))
     )
 
@@ -250,8 +279,13 @@ def _delete(node: ast.Delete, frame: Frame) -> None:
         frame.assign(target.id, Poison(f"'{target.id}' has been deleted"))
 
 
+def _assert(node: ast.Assert, frame: Frame) -> None:
+    if not sys.flags.optimize:
+        branch(opposite(holds(node.test, frame)), lambda: throw(AssertionError))
+
+
 def _if(node: ast.If, frame: Frame) -> None:
-    branch(truth(evaluate(node.test, frame)), lambda: execute(node.body, frame), lambda: execute(node.orelse, frame))
+    branch(holds(node.test, frame), lambda: execute(node.body, frame), lambda: execute(node.orelse, frame))
 
 
 _EXECUTORS: dict[type, Rule] = {
@@ -260,10 +294,8 @@ _EXECUTORS: dict[type, Rule] = {
     ast.Return: lambda node, frame: frame.ending.arrive(node.value and evaluate(node.value, frame)),
     ast.Break: lambda _, frame: frame.loop_ends[-1][0].arrive(),
     ast.Continue: lambda _, frame: frame.loop_ends[-1][1].arrive(),
-    ast.Assert: lambda node, frame: branch(opposite(truth(evaluate(node.test, frame))), lambda: throw(AssertionError)),
-    ast.Global: lambda node, frame: frame.outer_names.update(node.names),
-    ast.Nonlocal: lambda node, frame: frame.outer_names.update(node.names),
-    ast.Pass: lambda *_: None,
+    ast.Assert: _assert,
+    **dict.fromkeys((ast.Global, ast.Nonlocal, ast.Pass), lambda *_: None),
     ast.Delete: _delete,
     ast.Assign: _assign,
     ast.AugAssign: _augment,

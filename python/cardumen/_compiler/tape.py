@@ -16,6 +16,7 @@ from cardumen import _core
 Value: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
 Rule: TypeAlias = Callable[..., Value]
+Place: TypeAlias = tuple[str, int]
 T = TypeVar("T")
 AnyRule = TypeVar("AnyRule", bound=Rule)
 
@@ -53,7 +54,7 @@ class UntraceableError(Exception):
         super().__init__(reason)
         self.reason = reason
         self.final = final
-        self.place: tuple[str, int] | None = None
+        self.place: Place | None = None
 
 
 class NotFixedError(UntraceableError):
@@ -101,18 +102,22 @@ class Tape:
         self.handlers: list[tuple[Value, Value]] = []
         self.loops: list[Value] = []
         self.status: Value = None
+        self.place: Place | None = None  # of the user's statement that is being traced
+        #: The reason and place of each guard, in a trace that is to show which one fails.
+        self.diagnosis: list[tuple[str, Place | None]] | None = None
         self.ending: Value = None
         #: The records of the dictionaries and instances that the function has made, by their identity.
         self.own: dict[int, Value] = {}
         #: What has been made of an object, with the object, which keeps its identity taken.
         self.memo: dict[tuple[str, int], tuple[object, Value]] = {}
+        self.warnings_raise = False
         self.unrolled = 1
         self.why_unrolled: UntraceableError | None = None
         self.steps = 0
         self.calls = 0  # that are being interpreted, one inside another
         self.package = ""  # of the outermost function
         #: Answers `bool()` of a symbolic truth, in a function that is run and not interpreted.
-        self.decide: Callable[[Value], bool] | None = None
+        self.decide: Callable[[Value], bool] = bool
         self._ramp = np.arange(256, dtype=np.int32)
 
     def ramp(self, size: int) -> Value:
@@ -241,11 +246,7 @@ class Symbolic:
             raise unsupported(function)
         return RULES[function](*args, **options)
 
-    def __bool__(self) -> bool:
-        decide = tape().decide
-        return self._refuse() if decide is None else decide(self)
-
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise NotFixedError
 
-    __index__ = __int__ = __float__ = __complex__ = __array__ = __format__ = __iter__ = _refuse
+    __bool__ = __index__ = __int__ = __float__ = __complex__ = __array__ = __format__ = __iter__ = _refuse

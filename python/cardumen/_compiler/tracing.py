@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from cardumen import _core
 from cardumen._compiler import (  # noqa: F401: their rules
+    columns,
     composites,
     math_functions,
     python_functions,
@@ -18,22 +20,25 @@ from cardumen._compiler import (  # noqa: F401: their rules
 from cardumen._compiler.arrays import as_array, fresh
 from cardumen._compiler.calls import call
 from cardumen._compiler.contents import Memory, Stored
-from cardumen._compiler.elementwise import where
-from cardumen._compiler.paths import RAISES, UNDEFINED, WORK, Junction, attempt
+from cardumen._compiler.elementwise import converted, where
+from cardumen._compiler.guards import FAILED, WORK
+from cardumen._compiler.number_types import COMPLEX, FLOAT
+from cardumen._compiler.paths import Junction, attempt
 from cardumen._compiler.records import MISSING, Record, sound
-from cardumen._compiler.scalars import COMPLEX, FLOAT, NUMBERS, node, select
-from cardumen._compiler.tape import Rule, UntraceableError, Value, as_untraceable, recording, tape
+from cardumen._compiler.scalars import NUMBERS, cast, kind_of, node, select
+from cardumen._compiler.tape import Place, Rule, UntraceableError, Value, as_untraceable, recording, tape
 from cardumen._constraints import Gaps
 from cardumen._statement import Statement, is_a_list_of_objectives
 
 
 @dataclass
 class Trace:
-    """At a point, `recorded` gives the outcome, and then the operations done in loops of unknown length."""
+    """At a point, `recorded` gives the outcome, the work done in loops of unknown length, and the failed guard."""
 
     recorded: _core.Recorded
     gaps: Gaps
-    may_raise: bool
+    has_guards: bool
+    diagnosis: list[tuple[str, Place | None]] | None
 
 
 def _result_of(function: Rule, args: tuple[Value, ...], point: Stored) -> Value:
@@ -42,19 +47,35 @@ def _result_of(function: Rule, args: tuple[Value, ...], point: Stored) -> Value:
     result = own.ending.join(attempt(lambda: call(function, (fresh(point, (point.size,)), *args), {})))
     if result is MISSING:
         raise UntraceableError("it raises an exception at every point")
-    return sound(result)
+    return columns.unlabelled(sound(result))
 
 
 def _objectives_in(result: Value) -> list[Value]:
-    if type(result) not in NUMBERS and is_a_list_of_objectives((array := as_array(result)).shape):
-        return [python_functions.number(array.at(k), FLOAT) for k in range(array.size)]
-    return [python_functions.number(result, FLOAT)]
+    numbers = [result]
+    if type(result) not in NUMBERS:
+        array = as_array(result)
+        if array.size != 1 and not is_a_list_of_objectives(array.shape):
+            raise TypeError(f"an array of shape {array.shape} is used as one number")
+        numbers = [array.at(k) for k in range(array.size)]
+    if any(kind_of(number) == COMPLEX for number in numbers):
+        raise TypeError("a complex number is used as a real one")
+    return [cast(number, FLOAT) for number in numbers]
 
 
-def trace(statement: Statement, real: int) -> Trace:
-    """Raises UntraceableError."""
+def _numpy_warnings_raise() -> bool:
+    filters = (each for each in warnings.filters if issubclass(RuntimeWarning, each[2]))
+    deciding = next((each[0] for each in filters if each[0] == "error" or each[1] is each[3] is None), None)
+    return deciding == "error" and "warn" in np.geterr().values()
+
+
+def trace(statement: Statement, real: int, *, is_diagnosis: bool = False) -> Trace:
+    """Raises UntraceableError. A diagnosis gives the number of the first guard that fails, counted from 1."""
+    if not {"raise", "call"}.isdisjoint(np.geterr().values()):
+        raise UntraceableError("NumPy is set to raise its floating-point errors, which compiled code would not do")
+    warnings_raise = _numpy_warnings_raise()
     with recording(real, statement.dimension) as own, np.errstate(all="ignore"):
-        own.status = Record({RAISES: False, UNDEFINED: False, WORK: 0.0})
+        own.status = Record({FAILED: 0.0 if is_diagnosis else False, WORK: 0.0})
+        own.diagnosis, own.warnings_raise = [] if is_diagnosis else None, warnings_raise
         point = Stored(Memory(FLOAT, statement.dimension, buffer=own.pen.point))
         function = statement.objective
         try:
@@ -75,16 +96,14 @@ def trace(statement: Statement, real: int) -> Trace:
 
 def _finished(statement: Statement, objectives: list[Value], values: list[Value]) -> Trace:
     own, gaps = tape(), Gaps(statement.constraints, [each.size for each in values], len(objectives))
-    raises, undefined, work = (own.status.fields[name] for name in (RAISES, UNDEFINED, WORK))
-    results = Memory(FLOAT, gaps.size + len(objectives), buffer=own.pen.results(gaps.size + len(objectives)))
+    failed, work = (own.status.fields[name] for name in (FAILED, WORK))
+    size = gaps.size + len(objectives) + 1
+    results = Memory(FLOAT, size, buffer=own.pen.results(size))
     if gaps.size:
-        own_gaps = gaps.of(values[0] if len(values) == 1 else np.concatenate(values))
-        (own_gaps if raises is False else where(raises, 0.0, own_gaps)).frozen().copy_to(results)
-    # A point at which the function would raise beats all others, so that the function itself is then called there.
-    first, *others = (
-        select(raises, math.inf if statement.maximize else -math.inf, select(undefined, math.nan, each))
-        for each in objectives
-    )
-    for place, value in enumerate([*others, work], gaps.size):
+        own_gaps = gaps.of(converted(values[0] if len(values) == 1 else np.concatenate(values), FLOAT))
+        (own_gaps if failed is False else where(failed, 0.0, own_gaps)).frozen().copy_to(results)
+    # A point that fails a guard beats all others, so that the function itself is then called there.
+    first, *others = (select(failed, math.inf if statement.maximize else -math.inf, each) for each in objectives)
+    for place, value in enumerate([*others, work, failed], gaps.size):
         results.store(place, value)
-    return Trace(own.pen.finish(node(first, own.real), *gaps.counts), gaps, raises is not False)
+    return Trace(own.pen.finish(node(first, own.real), *gaps.counts), gaps, failed is not False, own.diagnosis)
