@@ -8,7 +8,7 @@ GPU_PYTHON ?= python3
 # The peers, and what they import beyond the PyTorch and JAX that a GPU's machine has.
 GPU_PEERS := evox evosax flax optax absl-py rich msgpack PyYAML
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
-SOURCES = $(shell find src cli include library python tests examples -name '*.cpp' -o -name '*.hpp')
+SOURCES = $(shell find src include python tests examples -name '*.cpp' -o -name '*.hpp')
 
 # NVRTC comes from the CUDA toolkit where there is one, and otherwise from NVIDIA's wheel.
 TOOLKIT_NVRTC := $(wildcard $(or $(CUDA_HOME),/usr/local/cuda)/lib64/libnvrtc.so.1[23])
@@ -49,14 +49,14 @@ test-builds: test-tools
 	cmake --build build-sanitize -j $(JOBS) --target cardumen cardumen_tests library_tests
 
 lint: test-tools
-	@clang-format --dry-run --Werror $(SOURCES) tests/doubles/*.h src/codegen/preludes/*.h
+	@clang-format --dry-run --Werror $(SOURCES) tests/doubles/*.h src/compiler/codegen/preludes/*.h
 	$(VENV)/ruff format --check --quiet
 	$(VENV)/ruff check --quiet
 	$(VENV)/mypy
-	run-clang-tidy -p build -j $(JOBS) -quiet '/Unity/|/tests/|/cli/main|/src/(ir|pareto|device)/' > build/clang-tidy.log 2>&1 || { grep -A3 'error: ' build/clang-tidy.log; exit 1; }
+	run-clang-tidy -p build -j $(JOBS) -quiet '/Unity/|/tests/|/cli/main|/src/(compiler/ir|problem/pareto|runtime)/' > build/clang-tidy.log 2>&1 || { grep -A3 'error: ' build/clang-tidy.log; exit 1; }
 
 format: $(VENV)/.installed
-	@clang-format -i $(SOURCES) tests/doubles/*.h src/codegen/preludes/*.h
+	@clang-format -i $(SOURCES) tests/doubles/*.h src/compiler/codegen/preludes/*.h
 	$(VENV)/ruff check --quiet --select I --fix
 	$(VENV)/ruff format --quiet
 

@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
+file(GLOB library_sources CONFIGURE_DEPENDS src/api/cpp/*.cpp)
 add_library(cardumen_library SHARED ${library_sources})
 add_library(cardumen::cardumen ALIAS cardumen_library)
 compile_in_units(cardumen_library)

@@ -1,4 +1,4 @@
-"""Prints src/trace/elementary/coefficients.hpp: the constants of the elementary functions."""
+"""Prints src/compiler/trace/elementary/coefficients.hpp: the constants of the elementary functions."""
 
 from __future__ import annotations
 

@@ -4,12 +4,12 @@
 namespace cardumen::python {
 namespace {
 
-const problem::Exchange& open_exchange(const Batch& batch) {
+const problem::EvaluationBatch& open_exchange(const Batch& batch) {
   if (batch.exchange == nullptr) throw std::logic_error("this batch is over");
   return *batch.exchange;
 }
 
-nb::dlpack::dtype real_of(const problem::Exchange& exchange) {
+nb::dlpack::dtype real_of(const problem::EvaluationBatch& exchange) {
   const bool is_single = exchange.executable->module().buffers[exchange.port.points.id()].type == ir::Type::f32;
   return is_single ? nb::dtype<float>() : nb::dtype<double>();
 }
@@ -21,14 +21,14 @@ void read_points(const Batch& batch, const nb::ndarray<double, nb::c_contig, nb:
 }
 
 void write_outcomes(Batch& batch, std::span<const double> numbers) {
-  const problem::Exchange& exchange = open_exchange(batch);
+  const problem::EvaluationBatch& exchange = open_exchange(batch);
   exchange.write_outcomes(numbers);
   batch.done = std::min(static_cast<int>(numbers.size()) / exchange.port.outcomes.columns(), exchange.count);
 }
 
 /// The points are complete on return, so a consumer may read them on any stream.
 nb::ndarray<> shared_points(const Batch& batch, int gpu) {
-  const problem::Exchange& exchange = open_exchange(batch);
+  const problem::EvaluationBatch& exchange = open_exchange(batch);
   exchange.executable->wait();
   const std::uint64_t address = exchange.executable->shared_place(exchange.port.points.id()).value().address;
   return {reinterpret_cast<void*>(address),  // NOLINT(performance-no-int-to-ptr): an address on the GPU
@@ -43,7 +43,7 @@ nb::ndarray<> shared_points(const Batch& batch, int gpu) {
 /// The capsule's producer has been given `stream`, and so has made it wait for the outcomes.
 void take_shared_outcomes(Batch& batch,
                           const nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig, nb::device::cuda>& outcomes) {
-  const problem::Exchange& exchange = open_exchange(batch);
+  const problem::EvaluationBatch& exchange = open_exchange(batch);
   if (outcomes.dtype() != real_of(exchange) || outcomes.shape(0) != static_cast<std::size_t>(exchange.count) ||
       outcomes.shape(1) != static_cast<std::size_t>(exchange.port.outcomes.columns())) {
     throw InputError("the values on the GPU have the wrong type or shape");
@@ -60,7 +60,7 @@ void bind_batch(nb::module_& module) {
       .def_prop_ro("count", [](const Batch& batch) { return open_exchange(batch).count; })
       .def_prop_ro("stream",
                    [](const Batch& batch) {
-                     const problem::Exchange& exchange = open_exchange(batch);
+                     const problem::EvaluationBatch& exchange = open_exchange(batch);
                      const auto place = exchange.executable->shared_place(exchange.port.outcomes.id());
                      return place ? std::optional(place->stream) : std::nullopt;
                    })

@@ -12,8 +12,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "run/history.hpp"
-#include "solve/solve.hpp"
+#include "solver/run/history.hpp"
+#include "solver/solve.hpp"
 
 namespace cardumen::python {
 
@@ -26,16 +26,16 @@ inline std::span<const double> span_of(const Reals& numbers) { return {numbers.d
 /// A problem, still without its function, and the options for it.
 struct Task {
   problem::Problem problem;
-  run::Options options;
+  solver::Options options;
 };
 
 /// An exchange, for as long as a Python function works on it.
 struct Batch {
-  const problem::Exchange* exchange;
+  const problem::EvaluationBatch* exchange;
   int done = 0;
 };
 
-nb::dict describe(const problem::Problem& problem, const solve::Result& result, run::History history);
+nb::dict describe(const problem::Problem& problem, const solver::Result& result, solver::History history);
 
 void bind_recorder(nb::module_& module);
 void bind_batch(nb::module_& module);

@@ -1,9 +1,9 @@
 #include "bindings.hpp"
-#include "pareto/ranks.hpp"
+#include "problem/pareto/nondominated_sort.hpp"
 #include "problem/parts.hpp"
 #include "report/json.hpp"
 #include "support/error.hpp"
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::python {
 namespace {
@@ -15,9 +15,9 @@ void bind_task(nb::module_& module) {
       .def("__init__", [](Task* task, std::string name, const std::vector<problem::Part>& parts, bool maximize,
                           const std::map<std::string, std::string>& given, std::map<std::string, std::string> set) {
         problem::Problem problem{std::move(name), problem::variables_of(parts), maximize};
-        run::Options options{.set = std::move(set)};
-        for (const auto& [option, text] : given) run::read_option(options, option, text);
-        run::check_options(problem, options);
+        solver::Options options{.set = std::move(set)};
+        for (const auto& [option, text] : given) solver::read_option(options, option, text);
+        solver::check_options(problem, options);
         new (task) Task{std::move(problem), std::move(options)};
       });
 }
@@ -29,7 +29,7 @@ pareto::Points points_in(const Rows& rows) {
 }
 
 void bind_fronts(nb::module_& module) {
-  module.def("pareto_ranks", [](const Rows& points) { return pareto::Ranks(points_in(points)).of; });
+  module.def("pareto_ranks", [](const Rows& points) { return pareto::NonDominatedSort(points_in(points)).of; });
   module.def("igd",
              [](const Rows& points, const Rows& front) { return pareto::igd(points_in(points), points_in(front)); });
   module.def("hypervolume", [](const Rows& points, const pareto::Reals& reference) {
@@ -49,8 +49,8 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   module.attr("version") = CARDUMEN_VERSION;
   nb::exception<DeviceError>(module, "DeviceError", PyExc_RuntimeError).attr("__module__") = "cardumen";
-  module.def("devices", [] { return report::devices_json(device::list_devices()); });
-  module.def("device_number", device::device_number);
+  module.def("devices", [] { return report::devices_json(runtime::list_devices()); });
+  module.def("device_number", runtime::device_number);
   module.def("catalogue", report::catalogue_json);
   module.def("suggestion", suggestion);
   python::bind_task(module);

@@ -1,11 +1,11 @@
-#include "solve/opaque/optimizer.hpp"
+#include "solver/opaque/optimizer.hpp"
 
 #include "bindings.hpp"
 
 namespace cardumen::python {
 
 void bind_optimizer(nb::module_& module) {
-  using solve::Optimizer;
+  using solver::Optimizer;
   nb::class_<Optimizer>(module, "Optimizer")
       .def(
           "__init__",
@@ -25,22 +25,22 @@ void bind_optimizer(nb::module_& module) {
            })
       .def("stop",
            [](Optimizer& self) {
-             const std::optional<run::Stop> stop = self.reason_to_stop();
+             const std::optional<solver::Stop> stop = self.reason_to_stop();
              return stop ? std::optional(name_of(*stop)) : std::nullopt;
            })
       .def("result", [](Optimizer& self) { return describe(self.problem(), self.result(), self.history()); })
       .def("save",
            [](Optimizer& self) {
-             Snapshot::Fields fields;
-             self.keep({fields, false});
+             Serializer::Fields fields;
+             self.serialize({fields, false});
              nb::dict saved;
              for (const auto& [name, bytes] : fields) saved[name.c_str()] = nb::bytes(bytes.data(), bytes.size());
              return saved;
            })
       .def("restore", [](Optimizer& self, const std::map<std::string, nb::bytes>& saved) {
-        Snapshot::Fields fields;
+        Serializer::Fields fields;
         for (const auto& [name, bytes] : saved) fields[name].assign(bytes.c_str(), bytes.size());
-        self.keep({fields, true});
+        self.serialize({fields, true});
       });
 }
 

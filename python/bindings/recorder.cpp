@@ -1,7 +1,7 @@
 #include "bindings.hpp"
+#include "compiler/trace/array_functions.hpp"
+#include "compiler/trace/named_functions.hpp"
 #include "problem/recorded.hpp"
-#include "trace/array_functions.hpp"
-#include "trace/named_functions.hpp"
 
 namespace cardumen::python {
 namespace {
@@ -14,9 +14,9 @@ using trace::Value;
 using trace::Values;
 
 /// Python sees a value as its number in the program.
-class Pen {
+class IrBuilder {
  public:
-  Pen(int real, int dimension)
+  IrBuilder(int real, int dimension)
       : recorder_(std::in_place, static_cast<Type>(real), dimension), builder_(&trace::builder()) {}
 
   void close() { recorder_.reset(); }
@@ -57,15 +57,16 @@ Ids ids_of(const Values& values) {
   return ids;
 }
 
-void bind_arithmetic(nb::class_<Pen>& pen) {
-  pen.def("constant", [](Pen& self, int type, double number) {
+void bind_arithmetic(nb::class_<IrBuilder>& builder) {
+  builder.def("constant", [](IrBuilder& self, int type, double number) {
     return self.builder().constant(static_cast<Type>(type), ir::encode(static_cast<Type>(type), number));
   });
-  pen.def("convert", [](Pen& self, Id id, int type) { return self.value(id).to(static_cast<Type>(type)).id(); });
-  pen.def("operate", [](Pen& self, std::string_view name, const Ids& ids) {
+  builder.def("convert",
+              [](IrBuilder& self, Id id, int type) { return self.value(id).to(static_cast<Type>(type)).id(); });
+  builder.def("operate", [](IrBuilder& self, std::string_view name, const Ids& ids) {
     return self.builder().apply(ir::operation_named(name), ids_of(self.values(ids)));
   });
-  pen.def("apply", [](Pen& self, std::string_view name, const Ids& ids) {
+  builder.def("apply", [](IrBuilder& self, std::string_view name, const Ids& ids) {
     const auto found = trace::named_functions().find(name);
     if (found == trace::named_functions().end() || found->second.arity != ids.size()) {
       throw std::logic_error("no such function");
@@ -74,40 +75,41 @@ void bind_arithmetic(nb::class_<Pen>& pen) {
   });
 }
 
-void bind_memory(nb::class_<Pen>& pen) {
-  pen.def_prop_ro("point", [](Pen& self) { return self.recorder().point(); });
-  pen.def("results", [](Pen& self, int size) { return self.recorder().make_results(size); });
-  pen.def("table", [](Pen& self, int type, const Reals& numbers) {
+void bind_memory(nb::class_<IrBuilder>& builder) {
+  builder.def_prop_ro("point", [](IrBuilder& self) { return self.recorder().point(); });
+  builder.def("results", [](IrBuilder& self, int size) { return self.recorder().make_results(size); });
+  builder.def("table", [](IrBuilder& self, int type, const Reals& numbers) {
     return trace::Vector::constant(self.builder().module(), "data", static_cast<Type>(type), span_of(numbers));
   });
-  pen.def("local", [](Pen& self, int type, int size) {
+  builder.def("local", [](IrBuilder& self, int type, int size) {
     self.recorder();
     return trace::Vector::local("local", static_cast<Type>(type), size);
   });
-  pen.def("load",
-          [](Pen& self, const trace::Vector& buffer, Id position) { return buffer[self.value(position)].id(); });
-  pen.def("store", [](Pen& self, const trace::Vector& buffer, Id position, Id number) {
+  builder.def("load", [](IrBuilder& self, const trace::Vector& buffer, Id position) {
+    return buffer[self.value(position)].id();
+  });
+  builder.def("store", [](IrBuilder& self, const trace::Vector& buffer, Id position, Id number) {
     buffer.put(self.value(position), self.value(number));
   });
 }
 
-void bind_control(nb::class_<Pen>& pen) {
-  pen.def("depth", [](Pen& self) { return self.builder().depth(); });
-  pen.def("node_count", [](Pen& self) { return self.builder().program().nodes.size(); });
-  pen.def("outside", [](Pen& self, std::size_t depth, const std::function<void()>& body) {
+void bind_control(nb::class_<IrBuilder>& builder) {
+  builder.def("depth", [](IrBuilder& self) { return self.builder().depth(); });
+  builder.def("node_count", [](IrBuilder& self) { return self.builder().program().nodes.size(); });
+  builder.def("outside", [](IrBuilder& self, std::size_t depth, const std::function<void()>& body) {
     if (depth > self.builder().depth()) throw std::logic_error("that region is closed");
     self.builder().outside(depth, body);
   });
-  pen.def("for_each", [](Pen& self, int count, const std::function<void(Id)>& body) {
+  builder.def("for_each", [](IrBuilder& self, int count, const std::function<void(Id)>& body) {
     self.recorder();
     trace::for_each(count, [&](Value index) { body(index.id()); });
   });
-  pen.def("reduce", [](Pen& self, std::string_view name, int count, const std::function<Id(Id)>& term) {
+  builder.def("reduce", [](IrBuilder& self, std::string_view name, int count, const std::function<Id(Id)>& term) {
     self.recorder();
     const trace::Array terms(count, [&](Value index) { return self.value(term(index.id())); });
     return reduce_along(ir::operation_named(name), terms, 0)[0].id();
   });
-  pen.def("loop", [](Pen& self, Id count, const Ids& starts, const std::function<Ids(Id, const Ids&)>& step) {
+  builder.def("loop", [](IrBuilder& self, Id count, const Ids& starts, const std::function<Ids(Id, const Ids&)>& step) {
     return ids_of(trace::loop(self.value(count), self.values(starts), [&](Value index, const Values& state) {
       return self.values(step(index.id(), ids_of(state)));
     }));
@@ -130,14 +132,14 @@ void bind_recorder(nb::module_& module) {
         return self.evaluate({points.data(), points.data() + points.size()});
       });
 
-  nb::class_<Pen> pen(module, "Pen");
-  pen.def(nb::init<int, int>()).def("close", &Pen::close);
-  pen.def("finish", [](Pen& self, Id objective, int inequalities, int equalities, int other_objectives) {
+  nb::class_<IrBuilder> builder(module, "IrBuilder");
+  builder.def(nb::init<int, int>()).def("close", &IrBuilder::close);
+  builder.def("finish", [](IrBuilder& self, Id objective, int inequalities, int equalities, int other_objectives) {
     return self.recorder().finish(self.value(objective), {inequalities, equalities, other_objectives});
   });
-  bind_arithmetic(pen);
-  bind_memory(pen);
-  bind_control(pen);
+  bind_arithmetic(builder);
+  bind_memory(builder);
+  bind_control(builder);
 }
 
 }  // namespace cardumen::python

@@ -8,12 +8,12 @@
 #include "report/json.hpp"
 #include "report/output_file.hpp"
 #include "report/text.hpp"
-#include "solve/warnings.hpp"
+#include "solver/warnings.hpp"
 
 namespace cardumen::python {
 namespace {
 
-using GapCounts = std::array<int, 3>;
+using OutputCounts = std::array<int, 3>;
 
 /// Python's side of a search. The first exception, or a callback that says so, ends the search with its best so far.
 class Caller {
@@ -43,10 +43,11 @@ class Caller {
     }
   }
 
-  problem::Problem opaque_problem(const Task& task, const nb::callable& evaluate, GapCounts gaps, bool is_batched) {
+  problem::Problem black_box_problem(const Task& task, const nb::callable& evaluate, OutputCounts gaps,
+                                     bool is_batched) {
     problem::Problem problem = task.problem;
-    problem.take_gaps({gaps[0], gaps[1], gaps[2]});
-    auto call = [this, &evaluate, handle = nb::cast(Batch{})](const problem::Exchange& exchange) {
+    problem.set_outputs({gaps[0], gaps[1], gaps[2]});
+    auto call = [this, &evaluate, handle = nb::cast(Batch{})](const problem::EvaluationBatch& exchange) {
       auto& batch = nb::cast<Batch&>(handle);
       batch = {&exchange};
       attempt([&] { evaluate(handle); });
@@ -54,7 +55,7 @@ class Caller {
       batch.exchange = nullptr;
       return batch.done;
     };
-    problem.opaque = {call, is_batched};
+    problem.black_box = {call, is_batched};
     return problem;
   }
 
@@ -76,14 +77,14 @@ problem::Problem traced_problem(const Task& task, std::shared_ptr<const problem:
 
 /// Compiled code marks a point at which the function would raise with a cost of -inf. That ends the search, and
 /// "before" is then the last best point that was sound.
-nb::dict search(Caller& caller, const problem::Problem& problem, run::Options options, const nb::object& callback,
+nb::dict search(Caller& caller, const problem::Problem& problem, solver::Options options, const nb::object& callback,
                 bool may_raise) {
-  run::History history;
+  solver::History history;
   std::optional<std::vector<double>> before;
   std::vector<std::string> warnings;
-  run::Watch watch{.is_interrupted = [&] { return caller.wants_to_stop(); },
-                   .sees_every_generation = !callback.is_none()};
-  watch.observe = [&](const run::Sighting& seen) {
+  solver::Monitor monitor{.is_interrupted = [&] { return caller.wants_to_stop(); },
+                          .sees_every_generation = !callback.is_none()};
+  monitor.observe = [&](const solver::Observation& seen) {
     if (may_raise && seen.best.cost == -std::numeric_limits<double>::infinity()) return caller.stop();
     if (history.note(seen) && (may_raise || !callback.is_none())) before = problem::flattened(seen.point());
     if (callback.is_none() ||
@@ -91,17 +92,17 @@ nb::dict search(Caller& caller, const problem::Problem& problem, run::Options op
         caller.wants_to_stop()) {
       return;
     }
-    const run::Merit best = history.entries().back().best;
+    const solver::Fitness best = history.entries().back().best;
     caller.attempt([&] {
-      const double value = run::evaluation_of(problem, best, options.precision).value;
+      const double value = solver::evaluation_of(problem, best, options.precision).value;
       if (nb::cast<bool>(callback(*before, value, best.violation, seen.generations, seen.evaluations))) caller.stop();
     });
   };
-  report::ResultFiles files(problem, options, watch);
-  const solve::Result result = [&] {
+  report::ResultFiles files(problem, options, monitor);
+  const solver::Result result = [&] {
     std::optional<nb::gil_scoped_release> released;
-    if (!problem.opaque) released.emplace();
-    return solve::solve(problem, options, watch, [&](const std::string& text) { warnings.push_back(text); });
+    if (!problem.black_box) released.emplace();
+    return solver::solve(problem, options, monitor, [&](const std::string& text) { warnings.push_back(text); });
   }();
   for (const std::string& failure : files.write(result, history, "cardumen.minimize")) warnings.push_back(failure);
   nb::dict described = describe(problem, result, std::move(history));
@@ -111,25 +112,25 @@ nb::dict search(Caller& caller, const problem::Problem& problem, run::Options op
   return described;
 }
 
-measure::ComparisonWatch watch_for(Caller& caller, std::vector<std::string>& warnings) {
+compare::ComparisonMonitor monitor_for(Caller& caller, std::vector<std::string>& warnings) {
   return {.is_interrupted = [&] { return caller.wants_to_stop(); },
           .warn = [&](const std::string& text) { warnings.push_back(text); }};
 }
 
 nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorded>& recorded,
-                  const nb::callable& evaluate, GapCounts gaps, bool sweep,
+                  const nb::callable& evaluate, OutputCounts gaps, bool sweep,
                   const std::map<std::string, std::string>& asked) {
-  advice::Questions questions{.sweep = sweep};
-  for (const auto& pair : asked) blaming(pair.first, [&] { questions.read(pair.first, pair.second); });
+  compare::StudyOptions study_options{.sweep = sweep};
+  for (const auto& pair : asked) with_context(pair.first, [&] { study_options.read(pair.first, pair.second); });
   const report::OutputFile page(task.options.report);
   Caller caller;
-  const problem::Problem called = caller.opaque_problem(task, evaluate, gaps, false);
+  const problem::Problem called = caller.black_box_problem(task, evaluate, gaps, false);
   const problem::Problem traced = recorded ? traced_problem(task, recorded, 0) : problem::Problem{};
   const problem::Problem& problem = recorded ? traced : called;
   std::vector<std::string> warnings;
-  const advice::Study study = [&] {
+  const compare::Study study = [&] {
     const nb::gil_scoped_release released;
-    return advice::study(problem, task.options, questions, watch_for(caller, warnings), &called);
+    return compare::study(problem, task.options, study_options, monitor_for(caller, warnings), &called);
   }();
   const report::Origin origin{{}, "cardumen.compare"};
   for (const std::string& failure : page.write([&] { return report::comparison_page(problem, study, origin); })) {
@@ -140,15 +141,15 @@ nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorde
 }
 
 nb::tuple probe(const std::map<std::string, std::string>& given, const std::string& numbers) {
-  run::Options options;
-  for (const auto& [name, text] : given) run::read_option(options, name, text);
-  const int count = measure::read_numbers_to_probe(numbers);
+  solver::Options options;
+  for (const auto& [name, text] : given) solver::read_option(options, name, text);
+  const int count = compare::read_numbers_to_probe(numbers);
   const report::OutputFile page(options.report);
   Caller caller;
   std::vector<std::string> warnings;
-  const measure::Probe found = [&] {
+  const compare::Probe found = [&] {
     const nb::gil_scoped_release released;
-    return measure::probe(options.device, options.threads, count, watch_for(caller, warnings));
+    return compare::probe(options.device, options.threads, count, monitor_for(caller, warnings));
   }();
   for (const std::string& failure : page.write([&] { return report::probe_page(found, "cardumen.probe"); })) {
     warnings.push_back(failure);
@@ -158,19 +159,20 @@ nb::tuple probe(const std::map<std::string, std::string>& given, const std::stri
 
 }  // namespace
 
-nb::dict describe(const problem::Problem& problem, const solve::Result& result, run::History history) {
-  const run::Options& options = result.options;
-  const run::RunResult& best = result.best_run();
-  if (!result.assessment) history.close({result.generations(), result.evaluations(), result.seconds, best.best.merit});
+nb::dict describe(const problem::Problem& problem, const solver::Result& result, solver::History history) {
+  const solver::Options& options = result.options;
+  const solver::RunResult& best = result.best_run();
+  if (!result.front_summary)
+    history.close({result.generations(), result.evaluations(), result.seconds, best.best.fitness});
   std::vector<double> rows;
-  for (const auto& [generations, evaluations, seconds, merit] : history.entries()) {
+  for (const auto& [generations, evaluations, seconds, fitness] : history.entries()) {
     rows.insert(rows.end(), {static_cast<double>(generations), static_cast<double>(evaluations), seconds,
-                             run::evaluation_of(problem, merit, options.precision).value, merit.violation});
+                             solver::evaluation_of(problem, fitness, options.precision).value, fitness.violation});
   }
   nb::list runs;
-  for (const run::RunResult& run : result.runs) {
+  for (const solver::RunResult& run : result.runs) {
     runs.append(nb::make_tuple(run.seed, problem::flattened(run.best.point), run.best.evaluation.value,
-                               run.best.merit.violation, run.generations, run.evaluations, name_of(run.stop)));
+                               run.best.fitness.violation, run.generations, run.evaluations, name_of(run.stop)));
   }
   nb::dict described;
   described["runs"] = runs;
@@ -181,17 +183,17 @@ nb::dict describe(const problem::Problem& problem, const solve::Result& result, 
   described["nan_evaluations"] = result.undefined();
   described["stop"] = name_of(result.stop());
   described["message"] = report::stop_text(result);
-  described["warnings"] = solve::warnings_about(problem, result);
+  described["warnings"] = solver::warnings_about(problem, result);
   described["algorithm"] = options.algorithm;
   described["device"] = options.device;
-  described["precision"] = run::precision_name(options.precision);
+  described["precision"] = solver::precision_name(options.precision);
   described["seed"] = options.seed;
   described["fingerprint"] = result.fingerprint();
   described["resumed"] = result.was_resumed;
   described["profile"] = result.profile ? report::profile_json(*result.profile) : "null";
   described["starts"] =
       best.agreement ? std::optional(std::pair{best.agreement->agreed, best.agreement->starts}) : std::nullopt;
-  if (const auto& found = result.assessment) {
+  if (const auto& found = result.front_summary) {
     nb::list front;
     for (int k = 0; const problem::Point& point : found->front.points) {
       front.append(nb::make_tuple(problem::flattened(point), problem.values_of(found->front.costs[k++])));
@@ -215,9 +217,11 @@ void bind_searches(nb::module_& module) {
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def(
       "search_called",
-      [](const Task& task, const nb::callable& evaluate, GapCounts gaps, bool is_batched, const nb::object& callback) {
+      [](const Task& task, const nb::callable& evaluate, OutputCounts gaps, bool is_batched,
+         const nb::object& callback) {
         Caller caller;
-        return search(caller, caller.opaque_problem(task, evaluate, gaps, is_batched), task.options, callback, false);
+        return search(caller, caller.black_box_problem(task, evaluate, gaps, is_batched), task.options, callback,
+                      false);
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("compare", compare, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg());

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cardumen import _core
-from cardumen._constraints import Constraint, Gaps, Linear
-from cardumen._statement import Statement, refusal_of_values
+from cardumen._constraints import Constraint, ConstraintLayout, Linear
+from cardumen._spec import ProblemSpec, refusal_of_values
 from cardumen._types import Given, Reals
 
 _DLPACK_CUDA = 2
@@ -63,29 +63,27 @@ class _SharedPoints:
         return _DLPACK_CUDA, self._gpu
 
 
-class AllAtOnce:
+class BatchEvaluator:
     """Evaluates a batch. Making one calls the constraints once, to count their values."""
 
-    def __init__(self, statement: Statement, library: Library) -> None:
-        self._statement, self._library = statement, library
+    def __init__(self, spec: ProblemSpec, library: Library) -> None:
+        self._spec, self._library = spec, library
         self._arrays = importlib.import_module(library.module)
         self._package = importlib.import_module(library.module.partition(".")[0])
-        self._real = np.float32 if statement.options.engine.get("precision") == "single" else np.float64
-        device = statement.options.engine.get("device", "auto")
+        self._real = np.float32 if spec.options.engine.get("precision") == "single" else np.float64
+        device = spec.options.engine.get("device", "auto")
         self._gpu = _core.device_number(device) if device.startswith("cuda") and library.on_gpu else None
-        probe = statement.space.samples(statement.dimension + 1 if statement.dimension < 3 else 2)
+        probe = spec.space.samples(spec.dimension + 1 if spec.dimension < 3 else 2)
         with self._calling():
-            if statement.options.needs_several_objectives:
-                statement.objectives = self._called(statement.objective, statement.args, self._from_host(probe)).shape[
-                    1
-                ]
-            values = self._constraint_values(self._from_host(probe)) if statement.constraints else []
-        self.gaps = Gaps(statement.constraints, [each.shape[1] for each in values], statement.objectives)
+            if spec.options.needs_several_objectives:
+                spec.objectives = self._called(spec.objective, spec.args, self._from_host(probe)).shape[1]
+            values = self._constraint_values(self._from_host(probe)) if spec.constraints else []
+        self.layout = ConstraintLayout(spec.constraints, [each.shape[1] for each in values], spec.objectives)
 
     def __call__(self, batch: _core.Batch) -> None:
         with self._calling():
             if (stream := batch.stream) is None or self._gpu is None:
-                on_host = np.empty((batch.count, self._statement.dimension))
+                on_host = np.empty((batch.count, self._spec.dimension))
                 batch.read(on_host)
                 outcomes = self._outcomes(self._from_host(on_host))
             else:
@@ -96,9 +94,9 @@ class AllAtOnce:
                     return
             batch.write(np.ascontiguousarray(self._library.to_host(outcomes), dtype=float))
 
-    def gaps_at(self, x: Reals) -> Reals:
+    def residuals_at(self, x: Reals) -> Reals:
         with self._calling():
-            return np.asarray(self._library.to_host(self._gaps_at(self._from_host(x[None]))), dtype=float).ravel()
+            return np.asarray(self._library.to_host(self._residuals_at(self._from_host(x[None]))), dtype=float).ravel()
 
     @contextlib.contextmanager
     def _calling(self) -> Iterator[None]:
@@ -118,7 +116,7 @@ class AllAtOnce:
 
     def _called(self, function: Given, args: tuple[Given, ...], points: Given) -> Given:
         """Gives a row for each candidate."""
-        given = points * 1 if self._statement.constraints else points  # each function may change its own
+        given = points * 1 if self._spec.constraints else points  # each function may change its own
         result = function(given.T if self._library.has_columns else given, *args)
         if isinstance(result, list | tuple):
             result = self._arrays.stack(
@@ -145,17 +143,15 @@ class AllAtOnce:
                 return points @ self._from_host(constraint.function.matrix.T.copy())
             return self._called(constraint.function, constraint.args, points)
 
-        return [of(constraint) for constraint in self._statement.constraints]
+        return [of(constraint) for constraint in self._spec.constraints]
 
-    def _gaps_at(self, points: Given) -> Given:
-        return self.gaps.of(self._arrays.concatenate(self._constraint_values(points), axis=1), self._from_host)
+    def _residuals_at(self, points: Given) -> Given:
+        return self.layout.of(self._arrays.concatenate(self._constraint_values(points), axis=1), self._from_host)
 
     def _outcomes(self, points: Given) -> Given:
-        values = self._called(self._statement.objective, self._statement.args, points)
-        if values.shape[1] != self._statement.objectives:
-            raise refusal_of_values(
-                values.shape[1:], f"{values.shape[1]} for each candidate", self._statement.objectives
-            )
-        columns = [values[:, :1], *([self._gaps_at(points)] if self._statement.constraints else []), values[:, 1:]]
+        values = self._called(self._spec.objective, self._spec.args, points)
+        if values.shape[1] != self._spec.objectives:
+            raise refusal_of_values(values.shape[1:], f"{values.shape[1]} for each candidate", self._spec.objectives)
+        columns = [values[:, :1], *([self._residuals_at(points)] if self._spec.constraints else []), values[:, 1:]]
         # Through one axis, so that the rows lie one after another whatever the library made of them.
         return self._arrays.concatenate(columns, axis=1).reshape(-1).reshape(points.shape[0], -1)

@@ -16,19 +16,19 @@ import cloudpickle
 import numpy as np
 
 from cardumen import _core
-from cardumen._constraints import Gaps
-from cardumen._statement import Statement, one_number
+from cardumen._constraints import ConstraintLayout
+from cardumen._spec import ProblemSpec, one_number
 from cardumen._types import Function, Given, Reals
 
 _CHUNKS_PER_WORKER = 4
 
 
 class Outcome:
-    def __init__(self, statement: Statement, gaps: Gaps) -> None:
-        self._statement, self._gaps = statement, gaps
+    def __init__(self, spec: ProblemSpec, layout: ConstraintLayout) -> None:
+        self._spec, self._layout = spec, layout
 
     def __call__(self, x: Reals) -> list[float]:
-        return self._statement.outcome_at(x, self._gaps)
+        return self._spec.outcome_at(x, self._layout)
 
 
 class _Portable:
@@ -93,35 +93,32 @@ def _mapping(function: Function, workers: Given) -> Iterator[Function]:
         pool.shutdown(cancel_futures=True)
 
 
-def gaps_of(statement: Statement) -> Gaps:
+def layout_of(spec: ProblemSpec) -> ConstraintLayout:
     """Calls the constraints once, to count their values."""
-    values = statement.constraint_values_at(statement.space.samples(1)[0]) if statement.constraints else []
-    return Gaps(statement.constraints, [each.size for each in values], statement.objectives)
+    values = spec.constraint_values_at(spec.space.samples(1)[0]) if spec.constraints else []
+    return ConstraintLayout(spec.constraints, [each.size for each in values], spec.objectives)
 
 
-class OneByOne:
+class PointEvaluator:
     """Evaluates a batch. What is done by the time of an exception or a deadline still counts."""
 
-    def __init__(self, statement: Statement, gaps: Gaps, seconds: float | None, mapped: Function | None = None) -> None:
-        self._statement, self._outcome, self._mapped = statement, Outcome(statement, gaps), mapped
+    def __init__(
+        self, spec: ProblemSpec, layout: ConstraintLayout, seconds: float | None, mapped: Function | None = None
+    ) -> None:
+        self._spec, self._outcome, self._mapped = spec, Outcome(spec, layout), mapped
         self._seconds = seconds
         self._deadline: float | None = None  # from the first call
 
     def __call__(self, batch: _core.Batch) -> None:
-        statement = self._statement
+        spec = self._spec
         if self._deadline is None and self._seconds is not None:
             self._deadline = time.perf_counter() + self._seconds
-        points = np.empty((batch.count, statement.dimension))
+        points = np.empty((batch.count, spec.dimension))
         batch.read(points)
         numbers: list[float] = []
         try:
-            if (
-                self._mapped is None
-                and self._deadline is None
-                and not statement.constraints
-                and statement.objectives == 1
-            ):
-                objective, args = statement.objective, statement.args
+            if self._mapped is None and self._deadline is None and not spec.constraints and spec.objectives == 1:
+                objective, args = spec.objective, spec.args
                 for x in points:
                     value = objective(x, *args)
                     numbers.append(value if isinstance(value, float) else one_number(value))
@@ -143,11 +140,11 @@ class OneByOne:
 
 
 @contextlib.contextmanager
-def one_by_one(statement: Statement, gaps: Gaps, workers: Given) -> Iterator[OneByOne]:
-    given = statement.options.engine.get("seconds")
+def point_evaluator(spec: ProblemSpec, layout: ConstraintLayout, workers: Given) -> Iterator[PointEvaluator]:
+    given = spec.options.engine.get("seconds")
     seconds = None if given is None else float(given)
     if worker_count(workers) == 1:
-        yield OneByOne(statement, gaps, seconds)
+        yield PointEvaluator(spec, layout, seconds)
         return
-    with _mapping(Outcome(statement, gaps), workers) as mapped:
-        yield OneByOne(statement, gaps, seconds, mapped)
+    with _mapping(Outcome(spec, layout), workers) as mapped:
+        yield PointEvaluator(spec, layout, seconds, mapped)

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from cardumen import _core
-from cardumen._calling import OneByOne, gaps_of
-from cardumen._minimize import stated, warn
+from cardumen._calling import PointEvaluator, layout_of
+from cardumen._minimize import spec_of, warn
 from cardumen._result import axes_in, table_html
-from cardumen._statement import OPTIONS, Options, start_in
+from cardumen._spec import OPTIONS, Options, start_in
 from cardumen._types import Function, Given
 from cardumen._verification import Compiled, CompileError
 
@@ -60,23 +60,23 @@ def check(
 
     With `at`, also gives the value there: that of the compiled code if there is any, and otherwise the function's own.
     """
-    statement, x = stated(fun, bounds, args, constraints, integrality, False, options), start_in(at)
-    if x is not None and len(x) != statement.dimension:
-        raise ValueError(f"at has {len(x)} elements, and the bounds have {statement.dimension}")
+    spec, x = spec_of(fun, bounds, args, constraints, integrality, False, options), start_in(at)
+    if x is not None and len(x) != spec.dimension:
+        raise ValueError(f"at has {len(x)} elements, and the bounds have {spec.dimension}")
     try:
-        code = Compiled(statement)
+        code = Compiled(spec)
         if x is None:
             return Check(True)
-        found, gaps, outcome = Check(True), code.gaps, code.outcome_at(x)
+        found, layout, outcome = Check(True), code.layout, code.outcome_at(x)
     except CompileError as error:
         found = Check(False, error.reason, error.file, error.line)
         if x is None:
             return found
-        statement.count_objectives()
-        outcome = np.array(statement.outcome_at(x, gaps := gaps_of(statement)))
-    values = gaps.values_in(outcome).tolist()
+        spec.count_objectives()
+        outcome = np.array(spec.outcome_at(x, layout := layout_of(spec)))
+    values = layout.values_in(outcome).tolist()
     found.value = values if len(values) > 1 else values[0]
-    found.feasible = not np.isnan(values).any() and not gaps.excess(outcome[1:], "double").any()
+    found.feasible = not np.isnan(values).any() and not layout.excess(outcome[1:], "double").any()
     return found
 
 
@@ -199,18 +199,18 @@ def compare(
     questions = {name: str(value) for name, value in (("budget", budget), ("seeds", seeds)) if value is not None}
     if price:
         questions["price"] = ",".join(f"{device}={amount}" for device, amount in price.items())
-    statement = stated(fun, bounds, args, constraints, integrality, maximize, options)
+    spec = spec_of(fun, bounds, args, constraints, integrality, maximize, options)
     recorded, failure = None, None
     try:
-        recorded = Compiled(statement).trace.recorded
+        recorded = Compiled(spec).trace.recorded
     except CompileError as error:
         if sweep or budget is not None:
             raise
         failure = error
-        statement.count_objectives()
-    gaps = gaps_of(statement)
-    evaluate = OneByOne(statement, gaps, float(options.get("seconds") or _LONGEST_PYTHON_ROW))
-    found, text = _received(*_core.compare(statement.task(), recorded, evaluate, gaps.counts, bool(sweep), questions))
+        spec.count_objectives()
+    layout = layout_of(spec)
+    evaluate = PointEvaluator(spec, layout, float(options.get("seconds") or _LONGEST_PYTHON_ROW))
+    found, text = _received(*_core.compare(spec.task(), recorded, evaluate, layout.counts, bool(sweep), questions))
     rows = [Row(**{each.name: row[each.name] for each in dataclasses.fields(Row)}) for row in found["rows"]]
     return Comparison(failure is None, rows, Verdict(**found["verdict"]), f"{_batching_text(failure)}\n{text}", found)
 

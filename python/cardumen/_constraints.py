@@ -68,7 +68,7 @@ def constraints_in(given: Given, args: tuple[Given, ...], dimension: int) -> lis
     return [_constraint(each, args, dimension) for each in several]
 
 
-class Gaps:
+class ConstraintLayout:
     """Turns the constraints' values, one constraint after another, into gaps.
 
     The outcome of a point is its first objective, the gaps, and then any other objectives.
@@ -113,9 +113,9 @@ class Gaps:
             return values
         return (values[..., convert(self.places)] - convert(self.limits)) * convert(self.factors)
 
-    def excess(self, gaps: Reals, precision: str) -> Reals:
+    def excess(self, layout: Reals, precision: str) -> Reals:
         """By how much each is broken; NaN where it is."""
-        inequalities, equalities = np.split(gaps[..., : self.size], self.counts[:1], axis=-1)
+        inequalities, equalities = np.split(layout[..., : self.size], self.counts[:1], axis=-1)
         beyond: Reals = np.concatenate([inequalities, abs(equalities) - EQUALITY_TOLERANCE[precision]], axis=-1)
         return beyond.clip(0)
 

@@ -42,7 +42,7 @@ class Buffer: ...
 class Recorded:
     def evaluate(self, points: _Reals, /) -> list[float]: ...
 
-class Pen:
+class IrBuilder:
     point: Buffer
     def __init__(self, real: int, dimension: int, /) -> None: ...
     def close(self) -> None: ...
@@ -93,13 +93,18 @@ def search_compiled(
     task: Task, recorded: Recorded, unseen_operations: float, may_raise: bool, callback: _Callback, /
 ) -> dict[str, Any]: ...
 def search_called(
-    task: Task, evaluate: Callable[[Batch], None], gaps: tuple[int, int, int], is_batched: bool, callback: _Callback, /
+    task: Task,
+    evaluate: Callable[[Batch], None],
+    layout: tuple[int, int, int],
+    is_batched: bool,
+    callback: _Callback,
+    /,
 ) -> dict[str, Any]: ...
 def compare(
     task: Task,
     recorded: Recorded | None,
     evaluate: Callable[[Batch], None],
-    gaps: tuple[int, int, int],
+    layout: tuple[int, int, int],
     sweep: bool,
     questions: dict[str, str],
     /,

@@ -13,17 +13,17 @@ from pathlib import Path
 import numpy as np
 
 from cardumen import _core
-from cardumen._batches import AllAtOnce, default_options, library_for
-from cardumen._calling import gaps_of, one_by_one, worker_count
-from cardumen._constraints import Gaps, constraints_in
-from cardumen._result import Progress, Result, judged, result_from
+from cardumen._batches import BatchEvaluator, default_options, library_for
+from cardumen._calling import layout_of, point_evaluator, worker_count
+from cardumen._constraints import ConstraintLayout, constraints_in
+from cardumen._result import Progress, Result, result_from, set_success
 from cardumen._space import space_of
-from cardumen._statement import Options, SeveralValuesError, Statement, start_in
+from cardumen._spec import Options, ProblemSpec, SeveralValuesError, start_in
 from cardumen._types import Function, Given, Reals
 from cardumen._verification import Compiled, CompileError, CompileWarning
 
 
-def stated(
+def spec_of(
     fun: Function,
     bounds: Given,
     args: Given,
@@ -31,16 +31,16 @@ def stated(
     integrality: Given,
     maximize: bool,
     options: dict[str, Given],
-) -> Statement:
+) -> ProblemSpec:
     if not callable(fun):
         raise TypeError(f"the objective must be a function, not a {type(fun).__name__}")
     args = tuple(args) if isinstance(args, tuple | list) else (args,)
     x0 = start_in(options.get("x0"))
     checked = Options(options | {"x0": x0})
     space = space_of(bounds, integrality, x0, checked.sigma)
-    statement = Statement(fun, args, constraints_in(constraints, args, space.dimension), space, maximize, checked)
-    statement.task()  # refuses bad bounds and options before any call of the function
-    return statement
+    spec = ProblemSpec(fun, args, constraints_in(constraints, args, space.dimension), space, maximize, checked)
+    spec.task()  # refuses bad bounds and options before any call of the function
+    return spec
 
 
 def warn(text: str, category: type[Warning]) -> None:
@@ -103,9 +103,9 @@ def _sigterm_as_exit(is_wanted: bool) -> Iterator[None]:
 
 
 class _Search:
-    def __init__(self, statement: Statement, callback: Function | None) -> None:
+    def __init__(self, spec: ProblemSpec, callback: Function | None) -> None:
         self._began = time.perf_counter()
-        self._statement = statement
+        self._spec = spec
         self._callback = None if callback is None else _Callback(callback)
 
     def _result(self, found: dict[str, Given], *, compiled: bool) -> Result:
@@ -115,35 +115,35 @@ class _Search:
             found |= {"stop": "callback", "message": "the callback said stop"}
         return result_from(found, compiled=compiled, seconds=time.perf_counter() - self._began)
 
-    def _place(self, result: Progress, x: Reals, outcome: Reals, gaps: Gaps) -> str:
+    def _place(self, result: Progress, x: Reals, outcome: Reals, layout: ConstraintLayout) -> str:
         """Returns the constraints that the point breaks."""
         excess = (
-            gaps.excess(outcome[1:], self._statement.options.engine.get("precision", "double"))
-            if gaps.size
+            layout.excess(outcome[1:], self._spec.options.engine.get("precision", "double"))
+            if layout.size
             else outcome[:0]
         )
         result.x, result.fun, result.violation = x, float(outcome[0]), float(excess.sum())
-        return gaps.broken(excess) if result.violation else ""
+        return layout.broken(excess) if result.violation else ""
 
     def compiled(self) -> Result:
-        code = Compiled(self._statement)
+        code = Compiled(self._spec)
         trace = code.trace
         found = _core.search_compiled(
-            self._statement.task(), trace.recorded, code.unseen_operations, trace.has_guards, self._callback
+            self._spec.task(), trace.recorded, code.unseen_operations, trace.has_guards, self._callback
         )
         result = self._result(found, compiled=True)
         try:
             if result.front:
-                result.take_front(*code.settled_front(result.x))
+                result.take_front(*code.verified_front(result.x))
             else:
                 seen = result.fun
-                judged(result, self._place(result, *code.settled(result.x, result.violation == 0), code.gaps))
-                if doubt := code.doubt_about(seen, result.fun):
+                set_success(result, self._place(result, *code.verified(result.x, result.violation == 0), code.layout))
+                if doubt := code.rounding_warning(seen, result.fun):
                     result.warnings.append(doubt)
                     if result.stop == "target":
                         result.message = "the target was reached in compiled code, and may not be by the function"
                 for run in result.runs[: found["best"]] + result.runs[found["best"] + 1 :]:
-                    self._place(run, *code.settled(run.x, run.violation == 0), code.gaps)
+                    self._place(run, *code.verified(run.x, run.violation == 0), code.layout)
         except CompileError:
             if found["error"] is None:
                 raise
@@ -157,45 +157,45 @@ class _Search:
         sound = list(code.samples)
         if before and code.trace.has_guards:
             sound.append((np.array(before), code.real_outcome(np.array(before))))
-        sign = -1 if self._statement.maximize else 1
+        sign = -1 if self._spec.maximize else 1
 
         def rank(pair: tuple[Reals, Reals]) -> tuple[float, ...]:
-            violation, value = code.gaps.excess(pair[1][1:], "double").sum(), pair[1][0]
+            violation, value = code.layout.excess(pair[1][1:], "double").sum(), pair[1][0]
             return np.isnan(violation + value), violation, sign * value
 
-        self._place(result, *min(sound, key=rank), code.gaps)
+        self._place(result, *min(sound, key=rank), code.layout)
         result.stop = result.message = "interrupted"
         result.history, result.runs, result.front = result.history[:-1].view(np.recarray), [], []
-        judged(result)
+        set_success(result)
 
     def called(self, vectorized: Given, workers: Given) -> Result:
-        statement = self._statement
+        spec = self._spec
         # A search that began for one objective and then met several would leave its checkpoint in the way.
-        if (statement.options.needs_several_objectives or "checkpoint" in statement.options.engine) and not vectorized:
-            statement.count_objectives()
-        with self._evaluator(vectorized, workers) as (evaluate, gaps, gaps_at):
+        if (spec.options.needs_several_objectives or "checkpoint" in spec.options.engine) and not vectorized:
+            spec.count_objectives()
+        with self._evaluator(vectorized, workers) as (evaluate, layout, residuals_at):
             # Single precision would only round what a function of doubles returns, and Python's loop has one thread.
-            task = statement.task() if vectorized else statement.task(precision="double", threads="1")
-            found = _core.search_called(task, evaluate, gaps.counts, bool(vectorized), self._callback)
+            task = spec.task() if vectorized else spec.task(precision="double", threads="1")
+            found = _core.search_called(task, evaluate, layout.counts, bool(vectorized), self._callback)
         if isinstance(found["error"], SeveralValuesError) and found["nfev"] == 0:
-            statement.objectives = found["error"].args[1]
+            spec.objectives = found["error"].args[1]
             return self.called(vectorized, workers)
         result = self._result(found, compiled=False)
         if 0 < result.violation < np.inf and found["error"] is None:
-            judged(result, gaps.broken(gaps.excess(gaps_at(result.x), result.precision)))
+            set_success(result, layout.broken(layout.excess(residuals_at(result.x), result.precision)))
         return self._finished(result, found)
 
     @contextlib.contextmanager
     def _evaluator(
         self, vectorized: Given, workers: Given
-    ) -> Iterator[tuple[Function, Gaps, Callable[[Reals], Reals]]]:
+    ) -> Iterator[tuple[Function, ConstraintLayout, Callable[[Reals], Reals]]]:
         if vectorized:
-            batches = AllAtOnce(self._statement, library_for(vectorized))
-            yield batches, batches.gaps, batches.gaps_at
+            batches = BatchEvaluator(self._spec, library_for(vectorized))
+            yield batches, batches.layout, batches.residuals_at
             return
-        gaps = gaps_of(self._statement)
-        with one_by_one(self._statement, gaps, workers) as evaluate:
-            yield evaluate, gaps, lambda x: self._statement.gaps_at(x, gaps)
+        layout = layout_of(self._spec)
+        with point_evaluator(self._spec, layout, workers) as evaluate:
+            yield evaluate, layout, lambda x: self._spec.residuals_at(x, layout)
 
     def _finished(self, result: Result, found: dict[str, Given]) -> Result:
         if "front" not in found:
@@ -274,7 +274,7 @@ def minimize(
         options |= {
             name: value for name, value in default_options(library_for(vectorized)).items() if options[name] is None
         }
-    search = _Search(stated(fun, bounds, args, constraints, integrality, maximize, options), callback)
+    search = _Search(spec_of(fun, bounds, args, constraints, integrality, maximize, options), callback)
     with _sigterm_as_exit(checkpoint is not None):
         if compile or (compile is None and not vectorized and count is not None):
             try:

@@ -9,7 +9,7 @@ import numpy as np
 from cardumen import _core
 from cardumen._result import Result, result_from
 from cardumen._space import numbers_in, space_of
-from cardumen._statement import Options, start_in
+from cardumen._spec import Options, start_in
 from cardumen._types import Given, Reals
 
 #: Of a pickle. The engine's state inside it has a version of its own.

@@ -191,14 +191,14 @@ def result_from(found: dict[str, Given], *, compiled: bool, seconds: float) -> R
         warnings=found["warnings"] + found.get("device_warnings", []),
         **{name: found[name] for name in same},
     )
-    judged(result)
+    set_success(result)
     if found.get("front"):
         result.hypervolume, result.reference = found["hypervolume"], np.array(found["reference"])
         result.take_front(*map(np.array, zip(*found["front"], strict=True)))
     return result
 
 
-def judged(result: Result, broken: str = "") -> Result:
+def set_success(result: Result, broken: str = "") -> Result:
     """Sets `success`, and the message of a failure."""
     result.success = result.violation == 0 and not np.isnan(result.fun)
     if result.nfev and result.nan_evaluations == result.nfev:

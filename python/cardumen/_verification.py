@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cardumen import _core
 from cardumen._compiler.tape import UntraceableError
 from cardumen._compiler.tracing import Trace, trace
-from cardumen._statement import Statement
+from cardumen._spec import ProblemSpec
 from cardumen._types import Reals
 
 _MOST_SAMPLES = 16
@@ -46,9 +46,9 @@ class CompileWarning(UserWarning):
     """A function could not be compiled, and so is called for each candidate."""
 
 
-def _traced(statement: Statement, real: int, *, is_diagnosis: bool = False) -> Trace:
+def _traced(spec: ProblemSpec, real: int, *, is_diagnosis: bool = False) -> Trace:
     try:
-        return trace(statement, real, is_diagnosis=is_diagnosis)
+        return trace(spec, real, is_diagnosis=is_diagnosis)
     except UntraceableError as error:
         raise CompileError(error.reason, *(error.place or ())) from None
 
@@ -60,15 +60,15 @@ def _rows_at(found: Trace, points: Reals) -> Reals:
 class Compiled:
     """Raises CompileError, or whatever the function raises at a sample point."""
 
-    def __init__(self, statement: Statement) -> None:
-        self._statement = statement
-        self._exact = _traced(statement, _core.F64)
-        self._precision = statement.options.engine.get("precision", "double")
-        self.trace = _traced(statement, _core.F32) if self._precision == "single" else self._exact
-        self.gaps = self._exact.gaps
-        statement.objectives = 1 + self.gaps.counts[2]
+    def __init__(self, spec: ProblemSpec) -> None:
+        self._spec = spec
+        self._exact = _traced(spec, _core.F64)
+        self._precision = spec.options.engine.get("precision", "double")
+        self.trace = _traced(spec, _core.F32) if self._precision == "single" else self._exact
+        self.layout = self._exact.layout
+        spec.objectives = 1 + self.layout.counts[2]
 
-        points = statement.space.samples(_MOST_SAMPLES)
+        points = spec.space.samples(_MOST_SAMPLES)
         rows = _rows_at(self._exact, points)
         outcomes, work = rows[:, :-2], rows[:, -2]
         self.unseen_operations = float(np.sort(work)[_MOST_SAMPLES // 2])
@@ -95,7 +95,7 @@ class Compiled:
             return
         self.real_outcome(x)
         is_exact = _rows_at(self._exact, x[None])[0, -1]
-        found = _traced(self._statement, _core.F64 if is_exact else _core.F32, is_diagnosis=True)
+        found = _traced(self._spec, _core.F64 if is_exact else _core.F32, is_diagnosis=True)
         assert found.diagnosis is not None
         reason, place = found.diagnosis[int(_rows_at(found, x[None])[0, -1]) - 1]
         raise CompileError(f"at x = {np.array2string(x, threshold=8)}, {reason}", *(place or ()))
@@ -108,7 +108,7 @@ class Compiled:
     def real_outcome(self, x: Reals) -> Reals:
         """From the user's own functions."""
         with np.errstate(all="ignore"):
-            return np.array(self._statement.outcome_at(x, self.gaps))
+            return np.array(self._spec.outcome_at(x, self.layout))
 
     def _are_close(self, real: Reals, compiled: Reals) -> Reals:
         are_lost = (
@@ -119,15 +119,15 @@ class Compiled:
 
     def _require_agreement(self, x: Reals, real: Reals, compiled: Reals) -> None:
         """They may differ as much as the value does between points that rounding could confuse."""
-        nearby = self._evaluated(self._statement.space.neighbours(x, np.full(32, 1e-13)))
+        nearby = self._evaluated(self._spec.space.neighbours(x, np.full(32, 1e-13)))
         spread = np.ptp(np.vstack([nearby, compiled]), axis=0)
         is_erratic = ~np.isfinite(spread) & np.isfinite(np.vstack([nearby, compiled])).any(axis=0)
         agree = self._are_close(real, compiled) | (abs(real - compiled) <= 4 * spread) | is_erratic
         if agree.all():
             return
         k = int(np.argmin(agree))
-        is_objective = not 0 < k <= self.gaps.size
-        function = self._statement.objective if is_objective else self._statement.constraints[0].function
+        is_objective = not 0 < k <= self.layout.size
+        function = self._spec.objective if is_objective else self._spec.constraints[0].function
         code = getattr(function, "__code__", None)
         role, place = "the objective" if is_objective else "a constraint", np.array2string(x, threshold=8)
         raise CompileError(
@@ -136,57 +136,57 @@ class Compiled:
             *((code.co_filename, code.co_firstlineno) if code else ()),
         )
 
-    def settled(self, x: Reals, is_feasible: bool) -> tuple[Reals, Reals]:
+    def verified(self, x: Reals, is_feasible: bool) -> tuple[Reals, Reals]:
         """The answer and its real outcome; or a point within rounding of it, where the real functions bear it out."""
         self.check_guards(x)
         real = self.real_outcome(x)
         with np.errstate(all="ignore"):
             compiled = self._evaluated(x[None])[0]
-            is_borne_out = self._bearing_out(compiled[0], is_feasible)
+            is_confirmed = self._confirming(compiled[0], is_feasible)
             if not self._are_close(real, compiled).all():
                 self._require_agreement(x, real, compiled)
-            if is_borne_out(real[None])[0]:
+            if is_confirmed(real[None])[0]:
                 return x, real
             widest = 1e-4 if self._precision == "single" else 1e-9
-            nearby = self._statement.space.neighbours(x, np.geomspace(widest * 1e-6, widest, 1024))
-            for other in nearby[is_borne_out(self._evaluated(nearby))][::4][:_MOST_STEPS_BACK]:
-                if is_borne_out((outcome := self.real_outcome(other))[None])[0]:
+            nearby = self._spec.space.neighbours(x, np.geomspace(widest * 1e-6, widest, 1024))
+            for other in nearby[is_confirmed(self._evaluated(nearby))][::4][:_MOST_STEPS_BACK]:
+                if is_confirmed((outcome := self.real_outcome(other))[None])[0]:
                     return other, outcome
         return x, real
 
-    def settled_front(self, points: Reals) -> tuple[Reals, Reals]:
+    def verified_front(self, points: Reals) -> tuple[Reals, Reals]:
         """Those of the points that the real functions find feasible, with their real values."""
         for x in points[_rows_at(self.trace, points)[:, -1] != 0]:
             self.check_guards(x)
         real = np.array([self.real_outcome(x) for x in points])
 
         def are_sound() -> NDArray[np.bool_]:
-            breaks = self.gaps.excess(real[:, 1:], self._precision).any(axis=1)
+            breaks = self.layout.excess(real[:, 1:], self._precision).any(axis=1)
             return np.asarray(~breaks & ~np.isnan(real).any(axis=1))
 
         with np.errstate(all="ignore"):
             agree = self._are_close(real, self._evaluated(points)).all(axis=1)
         points = points.copy()
         for k in np.flatnonzero(~(agree & are_sound())):
-            points[k], real[k] = self.settled(points[k], True)
-        return points[are_sound()], self.gaps.values_in(real[are_sound()])
+            points[k], real[k] = self.verified(points[k], True)
+        return points[are_sound()], self.layout.values_in(real[are_sound()])
 
-    def doubt_about(self, seen: float, real: float) -> str | None:
+    def rounding_warning(self, seen: float, real: float) -> str | None:
         """Where the search has found a lucky rounding, and not a good point."""
-        sign = -1 if self._statement.maximize else 1
+        sign = -1 if self._spec.maximize else 1
         if not sign * (real - seen) > _SHARE_WORTH_A_WARNING * max(abs(seen), _SHARE_WORTH_A_WARNING * self._usual[0]):
             return None
         hint = '; precision="double" may help' if self._precision == "single" else ""
         return f"the search saw {seen:.6g} at the answer, and the function gives {real:.6g}: rounding sways it{hint}"
 
-    def _bearing_out(self, value: float, is_feasible: bool) -> Callable[[Reals], Reals]:
-        sign = -1 if self._statement.maximize else 1
+    def _confirming(self, value: float, is_feasible: bool) -> Callable[[Reals], Reals]:
+        sign = -1 if self._spec.maximize else 1
         slack = (1e-3 if self._precision == "single" else 1e-7) * abs(value) + _SHARE_OF_USUAL * self._usual[0]
 
         def test(outcomes: Reals) -> Reals:
             is_as_good = ~(sign * outcomes[:, 0] > sign * value + slack) & (np.isnan(outcomes[:, 0]) == np.isnan(value))
-            if not is_feasible or not self.gaps.size:
+            if not is_feasible or not self.layout.size:
                 return is_as_good  # type: ignore[no-any-return]
-            return is_as_good & (self.gaps.excess(outcomes[:, 1:], self._precision) == 0).all(axis=1)  # type: ignore[no-any-return]
+            return is_as_good & (self.layout.excess(outcomes[:, 1:], self._precision) == 0).all(axis=1)  # type: ignore[no-any-return]
 
         return test

@@ -4,7 +4,7 @@
 
 #include "problem/text.hpp"
 #include "support/error.hpp"
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::algorithms {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "population/search.hpp"
+#include "algorithms/population/search.hpp"
 
 namespace cardumen::algorithms {
 
@@ -63,14 +63,14 @@ struct Algorithm {
   int least_population = 0;
   int most_population = 1'000'000'000;
   bool shrinks = false;  // to its least population, over the run
-  population::Form form = population::Form::plain;
+  population::PopulationKind form = population::PopulationKind::plain;
   int (*spare_rows)(const Settings& settings, int population) = nullptr;
   problem::Ordering ordering = problem::Ordering::keys;
 
   /// Runs at trace time. Null for `auto`, which is made of the others.
   std::function<void(Search& search, const Settings& settings)> define;
 
-  [[nodiscard]] bool is_for_several_objectives() const { return form == population::Form::pooled; }
+  [[nodiscard]] bool is_for_several_objectives() const { return form == population::PopulationKind::pooled; }
 };
 
 const std::deque<Algorithm>& all_algorithms();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algorithms/algorithm.hpp"
-#include "population/prefix_sum.hpp"
+#include "algorithms/population/prefix_sum.hpp"
 
 namespace cardumen::algorithms {
 

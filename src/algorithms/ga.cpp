@@ -23,14 +23,14 @@ Array blend(const Array& own, const Array& mate, Type real, Random& random) {
 void define_ga(Search& search, const Settings& settings) {
   const Population& population = search.population;
   const Parameter mutation_rate = settings.in(search, "mutation_rate");
-  const trace::Numbers grain(search.module, "grain", search.real, search.encoding.grain());
+  const trace::Numbers spacing(search.module, "grain", search.real, search.encoding.spacing());
 
   auto bred_from = [&](const Candidate& self, Random& random) {
     const auto [a, b] = others<2>(population, self, random);
     const Array mate = population.genes.row(select(is_better(a.score, b.score), a.row, b.row));
     const Array child = search.box.confine(blend(self.x, mate, search.real, random));
     const Value mutates = random.uniform(search.real) < *mutation_rate;
-    return select(mutates, nudged(search.box, child, *grain, random), child);
+    return select(mutates, nudged(search.box, child, *spacing, random), child);
   };
   search.step([&](const Candidate& self, Random& random) {
     return with_one_part_changed(

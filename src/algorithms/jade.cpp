@@ -13,8 +13,8 @@ void define_jade(Search& search, const Settings& settings) {
                                     .inertia = 0.9,
                                     .weighs_gains = false,
                                     .has_plain_mean_rate = true};
-  define_shade(search, settings, rules, [&](const Controls& drawn, Random& /*random*/) {
-    return GreedyControls{drawn, drawn.weight, *elite};
+  define_shade(search, settings, rules, [&](const ControlParameters& drawn, Random& /*random*/) {
+    return GreedyParameters{drawn, drawn.weight, *elite};
   });
 }
 
@@ -28,7 +28,7 @@ Algorithm jade() {
       .options = {{"elite", "p, the share of the population that trials are drawn to", 0.05, 0, 1}, Archive::option(1)},
       .default_population = [](int dimension) { return 16 * std::clamp(dimension / 4, 4, 25); },
       .least_population = 4,
-      .form = population::Form::ranked,
+      .form = population::PopulationKind::ranked,
       .spare_rows = Archive::rows,
       .define = define_jade,
   };

@@ -12,14 +12,14 @@ void define_jso(Search& search, const Settings& settings) {
   const Parameter elite(search.module, "elite", Type::f32, settings.number("elite"));
   const SuccessHistory::Rules rules{
       .cells = 4, .first_weight = 0.3, .first_crossover_rate = 0.8, .inertia = 0.5, .has_bold_cell = true};
-  define_shade(search, settings, rules, [&](const Controls& drawn, Random& /*random*/) {
+  define_shade(search, settings, rules, [&](const ControlParameters& drawn, Random& /*random*/) {
     const Value progress = search.population.progress();
     auto staged = [&](double first_end, double first, double second_end, double second, double last) {
       return select(progress < first_end, first, select(progress < second_end, second, progress.like(last)));
     };
     const Value weight = select(progress < 0.6, lesser(drawn.weight, 0.7), drawn.weight);
     const Value crossover_rate = greater(drawn.crossover_rate, staged(0.25, 0.7, 0.5, 0.6, 0));
-    return GreedyControls{
+    return GreedyParameters{
         {weight, crossover_rate}, weight * staged(0.2, 0.7, 0.4, 0.8, 1.2), *elite * (1 - progress / 2)};
   });
 }

@@ -8,8 +8,8 @@ namespace {
 void define_l_shade(Search& search, const Settings& settings) {
   const Parameter elite = settings.in(search, "elite");
   define_shade(search, settings, {.cells = 6, .first_weight = 0.5, .first_crossover_rate = 0.5},
-               [&](const Controls& drawn, Random& /*random*/) {
-                 return GreedyControls{drawn, drawn.weight, *elite};
+               [&](const ControlParameters& drawn, Random& /*random*/) {
+                 return GreedyParameters{drawn, drawn.weight, *elite};
                });
 }
 

@@ -3,7 +3,7 @@
 #include "algorithms/hall_of_fame.hpp"
 #include "algorithms/operators.hpp"
 #include "algorithms/success_history.hpp"
-#include "trace/elementary/elementary.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
 
 namespace cardumen::algorithms {
 namespace {

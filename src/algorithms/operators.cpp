@@ -38,11 +38,11 @@ Array binomial_crossover(const Array& parent, const Array& mutant, Value rate, R
   return select(random.coins_with_a_head(parent.size(), rate), mutant, parent);
 }
 
-Array nudged(const population::Box& box, const Array& x, const Array& grain, Random& random) {
+Array nudged(const population::Box& box, const Array& x, const Array& spacing, Random& random) {
   const Value gene = random.below(x.size());
-  const Value root = 2 * random.uniform(grain[gene].type()) - 1;
+  const Value root = 2 * random.uniform(spacing[gene].type()) - 1;
   const Value share = (root * root) * (root * root) * abs(root);
-  const Value size = greater(share * box.half_width()[gene] * 2, grain[gene]);
+  const Value size = greater(share * box.half_width()[gene] * 2, spacing[gene]);
   const Value step = select(root < 0, -size, size);
   return select(Array(x.size(), [=](Value j) { return j == gene; }), x + step, x);
 }

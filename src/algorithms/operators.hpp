@@ -54,8 +54,8 @@ class Shuffle {
 /// The mutant's genes with probability `rate`, and always one of them.
 Array binomial_crossover(const Array& parent, const Array& mutant, Value rate, Random& random);
 
-/// With one gene moved by a step that may be of any size, up to the width of the box, and is at least its grain.
-Array nudged(const population::Box& box, const Array& x, const Array& grain, Random& random);
+/// With one gene moved by a step that may be of any size, up to the width of the box, and is at least its spacing.
+Array nudged(const population::Box& box, const Array& x, const Array& spacing, Random& random);
 
 /// A gene outside the box goes halfway from the parent's to the bound that it crossed.
 Array halfway_to_bounds(const population::Box& box, const Array& x, const Array& parent);

@@ -7,8 +7,8 @@ void define_plain_shade(Search& search, const Settings& settings) {
   const Parameter elite = settings.in(search, "elite");
   const SuccessHistory::Rules rules{
       .cells = 100, .first_weight = 0.5, .first_crossover_rate = 0.5, .has_plain_mean_rate = true};
-  define_shade(search, settings, rules, [&](const Controls& drawn, Random& random) {
-    return GreedyControls{drawn, drawn.weight, *elite * random.uniform(search.real)};
+  define_shade(search, settings, rules, [&](const ControlParameters& drawn, Random& random) {
+    return GreedyParameters{drawn, drawn.weight, *elite * random.uniform(search.real)};
   });
 }
 
@@ -23,7 +23,7 @@ Algorithm shade() {
                   Archive::option(1)},
       .default_population = [](int /*dimension*/) { return 96; },
       .least_population = 4,
-      .form = population::Form::ranked,
+      .form = population::PopulationKind::ranked,
       .spare_rows = Archive::rows,
       .define = define_plain_shade,
   };

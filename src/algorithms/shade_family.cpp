@@ -5,7 +5,7 @@
 namespace cardumen::algorithms {
 
 void define_shade(Search& search, const Settings& settings, const SuccessHistory::Rules& rules,
-                  const std::function<GreedyControls(const Controls&, Random&)>& adjust) {
+                  const std::function<GreedyParameters(const ControlParameters&, Random&)>& adjust) {
   const Population& population = search.population;
   const SuccessHistory history(search, rules);
   Archive archive(search, settings);

@@ -6,8 +6,8 @@
 namespace cardumen::algorithms {
 
 /// The controls of one current-to-pbest/1 trial.
-struct GreedyControls {
-  Controls controls;
+struct GreedyParameters {
+  ControlParameters controls;
   Value greed;  // the scale of the step towards one of the best
   Value elite;  // the share of the population that counts as the best
 };
@@ -15,6 +15,6 @@ struct GreedyControls {
 /// Differential evolution by current-to-pbest/1 with an archive, adapted from a success history, in a ranked
 /// population. `adjust` turns the history's draw into a trial's controls.
 void define_shade(Search& search, const Settings& settings, const SuccessHistory::Rules& rules,
-                  const std::function<GreedyControls(const Controls& drawn, Random& random)>& adjust);
+                  const std::function<GreedyParameters(const ControlParameters& drawn, Random& random)>& adjust);
 
 }  // namespace cardumen::algorithms

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "trace/elementary/elementary.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
 
 namespace cardumen::algorithms {
 namespace {
@@ -32,7 +32,7 @@ SuccessHistory::SuccessHistory(const Search& search, const Rules& rules)
       rates_(search.module, "rates", Type::f32, search.population.capacity()),
       gains_(search.module, "gains", search.real, search.population.capacity()) {}
 
-Controls SuccessHistory::draw(Random& random) const {
+ControlParameters SuccessHistory::draw(Random& random) const {
   const Value cell = random.below(rules_.cells + (rules_.has_bold_cell ? 1 : 0));
   auto centre = [&](const Vector& cells, double first) {
     return rules_.has_bold_cell ? select(cell == rules_.cells, kBoldControl, cells[cell] + first) : cells[cell] + first;
@@ -43,7 +43,7 @@ Controls SuccessHistory::draw(Random& random) const {
   return {clamp(weight, 1e-6, 1).named("weight"), clamp(rate, 0, 1).named("crossover_rate")};
 }
 
-void SuccessHistory::note_controls(Value index, const Controls& controls) const {
+void SuccessHistory::note_controls(Value index, const ControlParameters& controls) const {
   weights_.put(index, controls.weight);
   rates_.put(index, controls.crossover_rate);
 }

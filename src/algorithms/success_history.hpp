@@ -5,7 +5,7 @@
 namespace cardumen::algorithms {
 
 /// The scale factor and crossover rate of one trial. Single precision is plenty for them.
-struct Controls {
+struct ControlParameters {
   Value weight;
   Value crossover_rate;
 };
@@ -27,10 +27,10 @@ class SuccessHistory {
   SuccessHistory(const Search& search, const Rules& rules);
 
   /// A Cauchy weight in (0, 1] and a normal rate in [0, 1], around one cell.
-  Controls draw(Random& random) const;
+  ControlParameters draw(Random& random) const;
 
   /// For `propose` and for `accept`.
-  void note_controls(Value index, const Controls& controls) const;
+  void note_controls(Value index, const ControlParameters& controls) const;
   void note_outcome(const Candidate& self, const Candidate& trial) const;
 
   [[nodiscard]] Value succeeded(Value index) const { return gains_[index] > 0; }

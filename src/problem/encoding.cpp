@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 
+#include "compiler/trace/buffer.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
 #include "problem/host_evaluation.hpp"
 #include "support/error.hpp"
-#include "trace/buffer.hpp"
-#include "trace/elementary/elementary.hpp"
 
 namespace cardumen::problem {
 namespace {
@@ -166,17 +166,17 @@ Array Encoding::made_valid(const Array& genes) const {
   return valid.all();
 }
 
-std::vector<double> Encoding::grain() const {
-  std::vector<double> grain;
+std::vector<double> Encoding::spacing() const {
+  std::vector<double> spacing;
   for (const Segment& segment : segments_) {
     const Variable& variable = *segment.variable;
     // On a log scale, the steps are closest together at the end farthest from 0.
     for (std::size_t k = 0; k < variable.lower.size(); ++k) {
       const double logarithmic_step = variable.step / std::max(-variable.lower[k], variable.upper[k]);
-      grain.push_back(variable.logarithmic ? logarithmic_step : variable.is_discrete() ? 1 : 0);
+      spacing.push_back(variable.logarithmic ? logarithmic_step : variable.is_discrete() ? 1 : 0);
     }
   }
-  return grain;
+  return spacing;
 }
 
 Point Encoding::decode(const std::vector<double>& genes) const { return decode_rows(genes)[0]; }

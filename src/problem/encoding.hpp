@@ -37,7 +37,7 @@ class Encoding {
   [[nodiscard]] std::vector<double> encode(const Point& point) const;
 
   /// For each gene, the distance between its values; 0 where it is continuous.
-  [[nodiscard]] std::vector<double> grain() const;
+  [[nodiscard]] std::vector<double> spacing() const;
 
   /// Finite even where the width is not.
   [[nodiscard]] double half_width(std::size_t gene) const { return upper_[gene] / 2 - lower_[gene] / 2; }

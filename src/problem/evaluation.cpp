@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "problem/exchange.hpp"
+#include "compiler/trace/array_functions.hpp"
+#include "problem/evaluation_batch.hpp"
 #include "problem/host_evaluation.hpp"
 #include "problem/parts.hpp"
-#include "trace/array_functions.hpp"
 
 namespace cardumen::problem {
 
@@ -29,7 +29,7 @@ bool Evaluation::is_feasible() const {
 
 Evaluation evaluate(const Problem& problem, const Point& point, ir::Type real) {
   std::vector<double> outputs(static_cast<std::size_t>(problem.outputs), std::nan(""));
-  if (problem.outside) problem.outside->evaluate(flattened(point), outputs, [] { return false; });
+  if (problem.external) problem.external->evaluate(flattened(point), outputs, [] { return false; });
   std::vector<trace::Shape> shapes;
   const std::vector<double> numbers = compute([&](ir::Module& module) {
     std::vector<Array> variables;
@@ -37,7 +37,7 @@ Evaluation evaluate(const Problem& problem, const Point& point, ir::Type real) {
       variables.push_back(reshape(constant_array("variable", real, point[k]), problem.variables[k].shape));
     }
     const Model model = problem.attach(module, real);
-    const Outcome outcome = problem.outside
+    const Outcome outcome = problem.external
                                 ? outcome_of_outputs(model, variables, constant_array("outputs", real, outputs))
                                 : model(variables);
     std::vector<Array> pieces{outcome.objective};

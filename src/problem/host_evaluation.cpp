@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "device/cpu/cpu_device.hpp"
-#include "ir/passes.hpp"
+#include "compiler/ir/passes.hpp"
+#include "compiler/trace/buffer.hpp"
+#include "runtime/cpu/cpu_device.hpp"
 #include "support/error.hpp"
-#include "trace/buffer.hpp"
 
 namespace cardumen::problem {
 
@@ -41,8 +41,8 @@ std::vector<double> compute(const std::function<trace::Array(ir::Module&)>& make
     }
   });
   if (size == 0 || known) return std::vector<double>(static_cast<std::size_t>(size), known.value_or(0));
-  const auto executable =
-      device::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(ir::simplify(std::move(module))), {});
+  const auto executable = runtime::open_interpreter({.threads = 1})
+                              ->load(std::make_shared<ir::Module>(ir::simplify(std::move(module))), {});
   executable->run({{.stage = 0, .count = items}}, 0, 1);
   return executable->read_numbers(output, 0, static_cast<std::uint64_t>(size));
 }
@@ -59,7 +59,7 @@ std::vector<double> compute_rows(const std::vector<double>& rows, int width, ir:
     outputs.emplace(module, "outputs", real, count, result.size()).put_row(item, result);
   });
   const auto executable =
-      device::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(std::move(module)), {});
+      runtime::open_interpreter({.threads = 1})->load(std::make_shared<ir::Module>(std::move(module)), {});
   executable->write_numbers(inputs.id(), rows);
   executable->run({{.stage = 0, .count = count}}, 0, 1);
   return executable->read_numbers(outputs->id(), 0, static_cast<std::uint64_t>(count) * outputs->columns());

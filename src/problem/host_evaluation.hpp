@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/array.hpp"
+#include "compiler/trace/array.hpp"
 
 namespace cardumen::problem {
 

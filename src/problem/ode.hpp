@@ -5,7 +5,7 @@
 namespace cardumen::problem {
 
 /// Ordinary differential equations, whose states become arrays with an element for each observation time.
-struct OdeStatement {
+struct OdeSpec {
   struct State {
     SourceText name;
     SourceText initial;

@@ -1,18 +1,18 @@
 #include "problem/problem.hpp"
 
+#include "compiler/trace/array_functions.hpp"
 #include "support/error.hpp"
-#include "trace/array_functions.hpp"
 
 namespace cardumen::problem {
 
-std::vector<Constraint> Gaps::constraints() const {
+std::vector<Constraint> OutputLayout::constraints() const {
   std::vector<Constraint> all;
   if (inequalities > 0) all.push_back({"the constraints"});
   if (equalities > 0) all.push_back({"the equalities", true});
   return all;
 }
 
-Outcome Gaps::outcome(trace::Value objective, const trace::Array& values) const {
+Outcome OutputLayout::outcome(trace::Value objective, const trace::Array& values) const {
   Outcome outcome{objective};
   for (const auto& [start, stop] : {std::pair{0, inequalities}, {inequalities, inequalities + equalities}}) {
     if (start < stop) {
@@ -37,11 +37,12 @@ void check_objective_count(std::int64_t count) {
   }
 }
 
-void Problem::take_gaps(Gaps given) {
+void Problem::set_outputs(OutputLayout given) {
   check_objective_count(1 + std::int64_t{given.other_objectives});
-  gaps = given;
-  constraints = gaps.constraints();
-  goals.assign(gaps.other_objectives == 0 ? 0 : 1 + static_cast<std::size_t>(gaps.other_objectives), {"", maximize});
+  layout = given;
+  constraints = layout.constraints();
+  goals.assign(layout.other_objectives == 0 ? 0 : 1 + static_cast<std::size_t>(layout.other_objectives),
+               {"", maximize});
 }
 
 pareto::Reals Problem::values_of(std::span<const double> costs) const {

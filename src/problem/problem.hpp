@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "pareto/points.hpp"
-#include "problem/outside/outside.hpp"
+#include "problem/external/external_code.hpp"
+#include "problem/pareto/points.hpp"
 #include "problem/variable.hpp"
 
 namespace cardumen::problem {
@@ -21,7 +21,7 @@ struct Sides {
 };
 
 /// One of several objectives.
-struct Goal {
+struct ObjectiveInfo {
   std::string text;
   bool maximize = false;
 };
@@ -38,13 +38,13 @@ struct Outcome {
 /// Traces the objective and the constraints at the given variables.
 using Model = std::function<Outcome(const std::vector<trace::Array>& variables)>;
 
-struct Exchange;
+struct EvaluationBatch;
 
 /// Functions that cannot be traced, and so are called between the halves of a step.
-struct Opaque {
+struct BlackBox {
   /// Fills in the outcomes, and returns how many points it got through. With fewer than all, the search ends as
   /// interrupted. Empty where the user asks and tells.
-  std::function<int(const Exchange&)> evaluate{};
+  std::function<int(const EvaluationBatch&)> evaluate{};
 
   /// Whether a call for many points costs little more than one for a few.
   bool is_batched = false;
@@ -52,12 +52,12 @@ struct Opaque {
 
 /// What a function given as code returns after its objective: so many values that must be at most 0, so many that must
 /// be 0, and any other objectives.
-struct Gaps {
+struct OutputLayout {
   int inequalities = 0;
   int equalities = 0;
   int other_objectives = 0;
 
-  bool operator==(const Gaps&) const = default;
+  bool operator==(const OutputLayout&) const = default;
 
   [[nodiscard]] int size() const { return inequalities + equalities + other_objectives; }
   [[nodiscard]] std::vector<Constraint> constraints() const;
@@ -73,7 +73,7 @@ struct Problem {
   bool maximize = false;
   std::vector<Constraint> constraints{};
 
-  /// Adds the model's constants to a module. Empty in an opaque problem, except that of outside code: its model takes
+  /// Adds the model's constants to a module. Empty in a black-box problem, except that of outside code: its model takes
   /// each output after the variables.
   std::function<Model(ir::Module& module, ir::Type real)> attach{};
 
@@ -82,18 +82,18 @@ struct Problem {
   std::size_t data_rows = 0;
   std::size_t rows_left_out = 0;  // for a missing value
 
-  std::optional<Opaque> opaque{};
-  std::shared_ptr<Outside> outside{};
+  std::optional<BlackBox> black_box{};
+  std::shared_ptr<ExternalCode> external{};
   int outputs = 0;               // of that
-  Gaps gaps{};                   // of an opaque problem
+  OutputLayout layout{};         // of a black-box problem
   double unseen_operations = 0;  // of an evaluation, in loops whose length the trace does not show
 
-  std::vector<Goal> goals{};  // empty with one objective
-  pareto::Reals reference{};  // for the hypervolume
+  std::vector<ObjectiveInfo> goals{};  // empty with one objective
+  pareto::Reals reference{};           // for the hypervolume
   std::function<pareto::Points()> true_front{};
 
   /// For a function given as code. Throws InputError for too many objectives.
-  void take_gaps(Gaps given);
+  void set_outputs(OutputLayout given);
 
   [[nodiscard]] bool has_several_objectives() const { return !goals.empty(); }
   [[nodiscard]] int objectives() const { return std::max(static_cast<int>(goals.size()), 1); }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "ir/passes.hpp"
-#include "ir/rewriter.hpp"
+#include "compiler/ir/passes.hpp"
+#include "compiler/ir/rewriter.hpp"
+#include "compiler/trace/array_functions.hpp"
 #include "problem/host_evaluation.hpp"
-#include "trace/array_functions.hpp"
 
 namespace cardumen::problem {
 namespace {
@@ -123,20 +123,20 @@ trace::Vector Recorder::make_results(int size) {
   return results;
 }
 
-std::shared_ptr<const Recorded> Recorder::finish(Value objective, Gaps gaps) {
+std::shared_ptr<const Recorded> Recorder::finish(Value objective, OutputLayout gaps) {
   recorded_->program = ir::remove_dead_code(recorded_->module, recording_.builder.finish({objective.id()}));
   ir::verify(recorded_->module, recorded_->program);
-  recorded_->gaps = gaps;
+  recorded_->layout = gaps;
   return recorded_;
 }
 
 Problem problem_of(std::shared_ptr<const Recorded> recorded, Problem outline) {
   Problem problem = std::move(outline);
-  problem.take_gaps(recorded->gaps);
+  problem.set_outputs(recorded->layout);
   problem.attach = [recorded = std::move(recorded)](ir::Module& /*module*/, ir::Type /*real*/) -> Model {
     return [recorded](const std::vector<Array>& parts) {
       const auto [objective, results] = replay(*recorded, parts.size() == 1 ? parts[0] : trace::concatenate(parts));
-      return recorded->gaps.outcome(objective, results);
+      return recorded->layout.outcome(objective, results);
     };
   };
   return problem;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/trace/buffer.hpp"
 #include "problem/problem.hpp"
-#include "trace/buffer.hpp"
 
 namespace cardumen::problem {
 
@@ -13,7 +13,7 @@ struct Recorded {
   ir::Program program{};  // yields the objective
   ir::BufferId point = 0;
   ir::BufferId results = 0;  // the gaps, and then whatever else the front end wants to see at a point
-  Gaps gaps{};
+  OutputLayout layout{};
 
   /// For points one after another, on the host: the objective and all the results of each.
   [[nodiscard]] std::vector<double> evaluate(const std::vector<double>& points) const;
@@ -29,7 +29,7 @@ class Recorder {
   /// Where the results go. Call it once.
   trace::Vector make_results(int size);
 
-  std::shared_ptr<const Recorded> finish(trace::Value objective, Gaps gaps);
+  std::shared_ptr<const Recorded> finish(trace::Value objective, OutputLayout gaps);
 
  private:
   std::shared_ptr<Recorded> recorded_;

@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "support/error.hpp"
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::problem {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "support/error.hpp"
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::problem {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/array.hpp"
+#include "compiler/trace/array.hpp"
 
 namespace cardumen::problem {
 

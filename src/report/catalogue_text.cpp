@@ -19,7 +19,7 @@ Cells option_cells(const algorithms::Option& option) {
 
 }  // namespace
 
-std::string devices_text(const std::vector<device::Availability>& devices) {
+std::string devices_text(const std::vector<runtime::Availability>& devices) {
   std::string text;
   for (const auto& [info, missing] : devices) {
     text += fmt::format("{}: {}\n", info.name, missing ? fmt::format("unavailable ({})", *missing) : info.description);
@@ -32,7 +32,7 @@ std::string supports(const algorithms::Algorithm& algorithm) {
   return fmt::format("{}; orderings {}{}",
                      algorithm.is_for_several_objectives() ? "several objectives" : "one objective",
                      algorithm.ordering == problem::Ordering::direct ? "directly" : "as keys",
-                     algorithm.form == population::Form::sampled ? "; keeps no population" : "");
+                     algorithm.form == population::PopulationKind::sampled ? "; keeps no population" : "");
 }
 
 std::string catalogue_markdown() {

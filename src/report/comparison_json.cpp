@@ -3,7 +3,7 @@
 namespace cardumen::report {
 namespace {
 
-Json row_json(const measure::Row& row) {
+Json row_json(const compare::Row& row) {
   return {{"mode", row.mode},
           {"device", row.device.name},
           {"is_cpu", row.device.is_cpu},
@@ -31,27 +31,27 @@ Json row_json(const measure::Row& row) {
           {"evaluations_per_cost", or_null(row.evaluations_per(row.cost()))}};
 }
 
-Json absences_json(const std::vector<measure::Absence>& absences) {
+Json unavailable_devices_json(const std::vector<compare::UnavailableDevice>& unavailable_devices) {
   Json list = Json::array();
-  for (const auto& [device, reason] : absences) list.push_back({{"device", device}, {"reason", reason}});
+  for (const auto& [device, reason] : unavailable_devices) list.push_back({{"device", device}, {"reason", reason}});
   return list;
 }
 
-Json sweep_json(const measure::Sweep& sweep) {
+Json sweep_json(const compare::Sweep& sweep) {
   Json object{{"points", Json::array()}, {"break_even", Json::array()}, {"skipped", Json::array()}};
-  for (const measure::Series& series : sweep.series) {
+  for (const compare::Series& series : sweep.series) {
     auto add = [&](const char* list, const Json& more) {
       object[list].push_back({{"device", series.device.name},
                               {"dimension", series.dimension},
-                              {"precision", run::precision_name(series.precision)}});
+                              {"precision", solver::precision_name(series.precision)}});
       object[list].back().update(more);
     };
-    for (const measure::Sample& sample : series.samples) {
+    for (const compare::Sample& sample : series.samples) {
       add("points", {{"population", sample.population},
-                     {"limit", measure::kLimitNames[static_cast<std::size_t>(sample.limit())]}});
+                     {"limit", compare::kBottleneckNames[static_cast<std::size_t>(sample.limit())]}});
       Json& point = object["points"].back();
       for (std::size_t k = 0; k < sample.shares.size(); ++k) {
-        point["shares"][std::string(measure::kLimitNames[k])] = sample.shares[k];
+        point["shares"][std::string(compare::kBottleneckNames[k])] = sample.shares[k];
       }
       point.update(row_json(sample.row));
     }
@@ -65,40 +65,44 @@ Json sweep_json(const measure::Sweep& sweep) {
   return object;
 }
 
-Json entrant_json(const problem::Problem& problem, const advice::Entrant& entrant) {
-  auto value_of = [&](const advice::Attempt& attempt) {
+Json entrant_json(const problem::Problem& problem, const compare::Configuration& configuration) {
+  auto value_of = [&](const compare::SeedResult& attempt) {
     return attempt.end.best.violation == 0 ? Json(problem.cost_of(attempt.end.best.cost)) : Json();
   };
   Json values = Json::array();
-  for (const advice::Attempt& attempt : entrant.attempts) values.push_back(value_of(attempt));
-  const std::optional<double> cost = entrant.cost();
-  return {{"device", entrant.device.name},
-          {"plan", entrant.plan},
-          {"algorithm", *entrant.options.algorithm},
-          {"population", or_null(entrant.options.population)},
-          {"runs", entrant.options.runs.value_or(1)},
-          {"generations", list_of(entrant.generations())},
-          {"evaluations", list_of(entrant.evaluations())},
-          {"best", {value_of(entrant.ranked(0.25)), value_of(entrant.ranked(0.5)), value_of(entrant.ranked(0.75))}},
+  for (const compare::SeedResult& attempt : configuration.seed_results) values.push_back(value_of(attempt));
+  const std::optional<double> cost = configuration.cost();
+  return {{"device", configuration.device.name},
+          {"plan", configuration.plan},
+          {"algorithm", *configuration.options.algorithm},
+          {"population", or_null(configuration.options.population)},
+          {"runs", configuration.options.runs.value_or(1)},
+          {"generations", list_of(configuration.generations())},
+          {"evaluations", list_of(configuration.evaluations())},
+          {"best",
+           {value_of(configuration.ranked(0.25)), value_of(configuration.ranked(0.5)),
+            value_of(configuration.ranked(0.75))}},
           {"values", values},
-          {"seconds_to_answer", list_of(entrant.seconds_to_answer())},
+          {"seconds_to_answer", list_of(configuration.seconds_to_answer())},
           {"cost", or_null(cost)},
-          {"evaluations_per_cost", cost ? Json(entrant.evaluations().median / *cost) : Json()}};
+          {"evaluations_per_cost", cost ? Json(configuration.evaluations().median / *cost) : Json()}};
 }
 
-Json contest_json(const problem::Problem& problem, const advice::Contest& contest, const Origin& origin) {
-  Json object{{"seconds", contest.seconds}, {"seeds", contest.seeds}, {"entrants", Json::array()}};
-  for (const advice::Entrant& entrant : contest.entrants) object["entrants"].push_back(entrant_json(problem, entrant));
-  if (const auto& chosen = contest.recommendation) {
-    object.update({{"recommended", chosen->entrant},
+Json budget_comparison_json(const problem::Problem& problem, const compare::BudgetComparison& budget_comparison,
+                            const Origin& origin) {
+  Json object{{"seconds", budget_comparison.seconds}, {"seeds", budget_comparison.seeds}, {"entrants", Json::array()}};
+  for (const compare::Configuration& configuration : budget_comparison.configurations)
+    object["entrants"].push_back(entrant_json(problem, configuration));
+  if (const auto& chosen = budget_comparison.recommendation) {
+    object.update({{"recommended", chosen->configuration},
                    {"more_buys_nothing", chosen->more_buys_nothing},
-                   {"command", recommended_command(contest, origin)}});
+                   {"command", recommended_command(budget_comparison, origin)}});
   }
   return object;
 }
 
-Json bound_json(const advice::GpuBound& bound) {
-  const advice::Demand& demand = bound.demand;
+Json bound_json(const compare::GpuBound& bound) {
+  const compare::GpuDemand& demand = bound.demand;
   Json cards = Json::array();
   for (const auto& [card, seconds, limit, per_generation, whole_job] : bound.cards) {
     cards.push_back({{"card", card},
@@ -117,12 +121,12 @@ Json bound_json(const advice::GpuBound& bound) {
 
 }  // namespace
 
-std::string comparison_json(const problem::Problem& problem, const advice::Study& study, const Origin& origin) {
-  const measure::Comparison& comparison = study.comparison;
-  const run::Options& options = comparison.options;
-  Json object{{"batchable", !problem.opaque},
+std::string comparison_json(const problem::Problem& problem, const compare::Study& study, const Origin& origin) {
+  const compare::Comparison& comparison = study.comparison;
+  const solver::Options& options = comparison.options;
+  Json object{{"batchable", !problem.black_box},
               {"algorithm", *options.algorithm},
-              {"precision", run::precision_name(options.precision)},
+              {"precision", solver::precision_name(options.precision)},
               {"population", *options.population},
               {"dimension", problem.dimension()},
               {"generations", comparison.generations},
@@ -130,11 +134,11 @@ std::string comparison_json(const problem::Problem& problem, const advice::Study
               {"seed", *options.seed},
               {"best", comparison.best ? solution_json(problem, *comparison.best) : Json()},
               {"rows", Json::array()},
-              {"unavailable", absences_json(comparison.absences)},
+              {"unavailable", unavailable_devices_json(comparison.unavailable_devices)},
               {"verdict", nullptr}};
-  for (const measure::Row& row : comparison.rows) object["rows"].push_back(row_json(row));
+  for (const compare::Row& row : comparison.rows) object["rows"].push_back(row_json(row));
   if (study.is_swept) object["sweep"] = sweep_json(*study.sweep);
-  if (study.contest) object["budget"] = contest_json(problem, *study.contest, origin);
+  if (study.budget_comparison) object["budget"] = budget_comparison_json(problem, *study.budget_comparison, origin);
   if (const auto& verdict = comparison.verdict) {
     object["verdict"] = {{"device", verdict->device},
                          {"reason", verdict->reason},
@@ -149,12 +153,12 @@ std::string comparison_json(const problem::Problem& problem, const advice::Study
   return document(object);
 }
 
-std::string probe_json(const measure::Probe& probe) {
+std::string probe_json(const compare::Probe& probe) {
   constexpr std::array kUnits{"seconds", "bytes_per_second", "operations_per_second"};
   Json devices = Json::array();
   for (const auto& [device, findings] : probe.devices) {
     Json items = Json::array();
-    for (const measure::Finding& finding : findings) {
+    for (const compare::Finding& finding : findings) {
       Json figures = Json::array();
       for (const auto& [label, unit, value] : finding.figures) {
         figures.push_back({{"label", label}, {"unit", kUnits[static_cast<std::size_t>(unit)]}, {"value", value}});
@@ -165,7 +169,9 @@ std::string probe_json(const measure::Probe& probe) {
     devices.push_back(
         {{"name", device.name}, {"is_cpu", device.is_cpu}, {"description", device.description}, {"items", items}});
   }
-  return document({{"devices", devices}, {"unavailable", absences_json(probe.absences)}, {"summary", probe.summary}});
+  return document({{"devices", devices},
+                   {"unavailable", unavailable_devices_json(probe.unavailable_devices)},
+                   {"summary", probe.summary}});
 }
 
 }  // namespace cardumen::report

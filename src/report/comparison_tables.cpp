@@ -1,11 +1,11 @@
 #include "report/comparison_tables.hpp"
 
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::report {
 namespace {
 
-using measure::Row;
+using compare::Row;
 
 template <class T>
 std::string figure(const std::optional<T>& value, const auto& write) {
@@ -18,14 +18,14 @@ std::string three_digits(double amount) { return fmt::format("{:.3g}", amount); 
 
 std::string speedup_text(double ratio) { return fmt::format("{:.{}f}×", ratio, ratio < 0.1 ? 3 : ratio < 10 ? 2 : 1); }
 
-std::string merit_text(const problem::Problem& problem, const advice::Attempt& attempt) {
-  const run::Merit& merit = attempt.end.best;
+std::string fitness_text(const problem::Problem& problem, const compare::SeedResult& attempt) {
+  const solver::Fitness& fitness = attempt.end.best;
   if (attempt.end.evaluations == 0) return "too late";
-  if (std::isinf(merit.cost) && merit.cost > 0) return "NaN";
-  return merit.violation > 0 ? "infeasible" : fmt::format("{:.7g}", problem.cost_of(merit.cost));
+  if (std::isinf(fitness.cost) && fitness.cost > 0) return "NaN";
+  return fitness.violation > 0 ? "infeasible" : fmt::format("{:.7g}", problem.cost_of(fitness.cost));
 }
 
-std::string break_even_text(const measure::Series& series, const measure::BreakEven& found, int generations) {
+std::string break_even_text(const compare::Series& series, const compare::BreakEven& found, int generations) {
   auto from = [&](double population) {
     return population == series.samples[0].population
                ? "at every population measured"
@@ -41,15 +41,15 @@ std::string break_even_text(const measure::Series& series, const measure::BreakE
                      found.whole_job ? "wins " + from(*found.whole_job) : "still loses at " + largest);
 }
 
-Table sweep_table(const std::vector<const measure::Series*>& all) {
+Table sweep_table(const std::vector<const compare::Series*>& all) {
   Table table{{{"device", "population", "generation", "evaluations/s", "whole job", "limited by"}}, "<>>>><"};
-  for (const measure::Series* series : all) {
-    for (const measure::Sample& sample : series->samples) {
+  for (const compare::Series* series : all) {
+    for (const compare::Sample& sample : series->samples) {
       const auto limit = static_cast<std::size_t>(sample.limit());
       table.rows.push_back({label_of(series->device), grouped(sample.population),
                             duration(*sample.row.seconds_per_generation),
                             abbreviated(*sample.row.evaluations_per_second), duration(sample.row.seconds_total()),
-                            fmt::format("{} ({})", measure::kLimitNames[limit], percent(sample.shares[limit]))});
+                            fmt::format("{} ({})", compare::kBottleneckNames[limit], percent(sample.shares[limit]))});
     }
   }
   return table.rows.size() == 1 ? Table{} : table;
@@ -63,32 +63,32 @@ std::string label_of(const Row& row) {
          (row.device.is_cpu ? " (CPU)" : "");
 }
 
-std::string label_of(const device::DeviceInfo& device) {
+std::string label_of(const runtime::DeviceInfo& device) {
   return device.flag() + (device.has_own_memory && device.is_cpu ? " (CPU)" : "");
 }
 
-std::string label_of(const advice::Entrant& entrant) {
-  const run::Options& options = entrant.options;
+std::string label_of(const compare::Configuration& configuration) {
+  const solver::Options& options = configuration.options;
   if (options.algorithm == "auto") return "auto";
   return fmt::format("{}, {}{}", *options.algorithm, options.runs > 1 ? counted(*options.runs, "run") + " of " : "",
                      grouped(*options.population));
 }
 
-std::string heading_of(const problem::Problem& problem, const measure::Comparison& comparison) {
-  const run::Options& options = comparison.options;
+std::string heading_of(const problem::Problem& problem, const compare::Comparison& comparison) {
+  const solver::Options& options = comparison.options;
   return fmt::format("{} on {}: {}{} of {}, {}, {} precision, seed {}", *options.algorithm, problem.name,
                      options.runs ? counted(*options.runs, "run") + " with " : "",
                      counted(*options.population, "candidate"), counted(problem.dimension(), "variable"),
-                     counted(comparison.generations, "generation"), run::precision_name(options.precision),
+                     counted(comparison.generations, "generation"), solver::precision_name(options.precision),
                      *options.seed);
 }
 
-std::string verdict_of(const measure::Comparison& comparison) {
+std::string verdict_of(const compare::Comparison& comparison) {
   if (!comparison.verdict) return "Interrupted, so there is no verdict.";
   return fmt::format("Verdict: run on {}; {}.", comparison.verdict->device, comparison.verdict->reason);
 }
 
-Table timings(const advice::Study& study) {
+Table timings(const compare::Study& study) {
   Table table{{{"mode", "generation", "spread", "evaluations/s", "speed-up", "set-up", "compute", "transfer", "total"}},
               "<>>>>>>>>"};
   for (const Row& row : study.comparison.rows) {
@@ -123,16 +123,16 @@ Table resources(const std::vector<Row>& rows) {
   return table.rows.size() == 1 ? Table{} : table;
 }
 
-Cells notes(const std::vector<measure::Absence>& absences) {
+Cells notes(const std::vector<compare::UnavailableDevice>& unavailable_devices) {
   Cells lines;
-  for (const auto& [device, reason] : absences) {
+  for (const auto& [device, reason] : unavailable_devices) {
     lines.push_back(reason.starts_with(device + ":") ? reason : fmt::format("{}: unavailable ({})", device, reason));
   }
   return lines;
 }
 
-Cells notes(const advice::Study& study) {
-  const measure::Comparison& comparison = study.comparison;
+Cells notes(const compare::Study& study) {
+  const compare::Comparison& comparison = study.comparison;
   Cells lines;
   for (const Row& row : comparison.rows) {
     if (row.share_timed < 1) {
@@ -156,7 +156,7 @@ Cells notes(const advice::Study& study) {
                                           : "; kernels compiled now";
     lines.push_back(fmt::format("{}: {}{}", row.device.name, row.device.description, code));
   }
-  for (const std::string& line : notes(comparison.absences)) lines.push_back(line);
+  for (const std::string& line : notes(comparison.unavailable_devices)) lines.push_back(line);
   if (comparison.rows.empty() || comparison.rows.back().fingerprint.empty()) return lines;
   if (comparison.has_one_fingerprint()) {
     lines.push_back(fmt::format("Every row{} ends with the fingerprint {}.",
@@ -169,12 +169,12 @@ Cells notes(const advice::Study& study) {
   return lines;
 }
 
-std::vector<SweepPart> parts_of(const advice::Study& study) {
+std::vector<SweepPart> parts_of(const compare::Study& study) {
   std::vector<SweepPart> parts;
-  for (const measure::Series& series : study.sweep->series) {
+  for (const compare::Series& series : study.sweep->series) {
     if (!series.device.has_own_memory) {
-      parts.emplace_back().heading =
-          fmt::format("{}, {} precision", counted(series.dimension, "variable"), run::precision_name(series.precision));
+      parts.emplace_back().heading = fmt::format("{}, {} precision", counted(series.dimension, "variable"),
+                                                 solver::precision_name(series.precision));
     }
     SweepPart& part = parts.back();
     part.series.push_back(&series);
@@ -189,31 +189,33 @@ std::vector<SweepPart> parts_of(const advice::Study& study) {
   return parts;
 }
 
-std::string heading_of(const advice::Contest& contest) {
-  return fmt::format("What {} buys, set-up included: medians and quartiles over {}", duration(contest.seconds),
-                     counted(contest.seeds, "seed"));
+std::string heading_of(const compare::BudgetComparison& budget_comparison) {
+  return fmt::format("What {} buys, set-up included: medians and quartiles over {}",
+                     duration(budget_comparison.seconds), counted(budget_comparison.seeds, "seed"));
 }
 
-Table standings(const problem::Problem& problem, const advice::Contest& contest) {
+Table standings(const problem::Problem& problem, const compare::BudgetComparison& budget_comparison) {
   Table table{{{"device", "search", "generations", "evaluations", "better quartile", "median", "worse quartile",
                 "found after"}},
               "<<>>>>>>"};
-  const bool has_prices = std::any_of(contest.entrants.begin(), contest.entrants.end(),
-                                      [](const advice::Entrant& entrant) { return entrant.hourly_price; });
+  const bool has_prices =
+      std::any_of(budget_comparison.configurations.begin(), budget_comparison.configurations.end(),
+                  [](const compare::Configuration& configuration) { return configuration.hourly_price; });
   if (has_prices) table.rows[0].emplace_back("cost");
-  for (const advice::Entrant& entrant : contest.entrants) {
-    table.rows.push_back({label_of(entrant.device), label_of(entrant),
-                          grouped(std::llround(entrant.generations().median)),
-                          abbreviated(entrant.evaluations().median), merit_text(problem, entrant.ranked(0.25)),
-                          merit_text(problem, entrant.ranked(0.5)), merit_text(problem, entrant.ranked(0.75)),
-                          duration(entrant.seconds_to_answer().median)});
-    if (has_prices) table.rows.back().push_back(figure(entrant.cost(), three_digits));
+  for (const compare::Configuration& configuration : budget_comparison.configurations) {
+    table.rows.push_back(
+        {label_of(configuration.device), label_of(configuration),
+         grouped(std::llround(configuration.generations().median)), abbreviated(configuration.evaluations().median),
+         fitness_text(problem, configuration.ranked(0.25)), fitness_text(problem, configuration.ranked(0.5)),
+         fitness_text(problem, configuration.ranked(0.75)), duration(configuration.seconds_to_answer().median)});
+    if (has_prices) table.rows.back().push_back(figure(configuration.cost(), three_digits));
   }
   return table;
 }
 
-std::string recommended_command(const advice::Contest& contest, const Origin& origin) {
-  const run::Options& options = contest.entrants[contest.recommendation->entrant].options;
+std::string recommended_command(const compare::BudgetComparison& budget_comparison, const Origin& origin) {
+  const solver::Options& options =
+      budget_comparison.configurations[budget_comparison.recommendation->configuration].options;
   Cells words;
   const bool is_python = origin.problem_words.empty();
   auto add = [&](const std::string& name, const std::string& value, bool is_number) {
@@ -246,9 +248,9 @@ std::string recommended_command(const advice::Contest& contest, const Origin& or
   return fmt::format("{} {}", command, fmt::join(words, " "));
 }
 
-std::string figure_text(const measure::Figure& figure) {
-  if (figure.unit == measure::Unit::seconds) return duration(figure.value);
-  return figure.unit == measure::Unit::bytes_per_second ? byte_size(figure.value) + "/s" : flops(figure.value);
+std::string figure_text(const compare::Figure& figure) {
+  if (figure.unit == compare::Unit::seconds) return duration(figure.value);
+  return figure.unit == compare::Unit::bytes_per_second ? byte_size(figure.value) + "/s" : flops(figure.value);
 }
 
 }  // namespace cardumen::report

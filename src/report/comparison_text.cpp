@@ -1,4 +1,4 @@
-#include "report/gpu_outlook.hpp"
+#include "report/gpu_estimate.hpp"
 #include "report/text.hpp"
 
 namespace cardumen::report {
@@ -12,8 +12,8 @@ std::string as_text(const Table& table) {
 
 }  // namespace
 
-std::string comparison_text(const problem::Problem& problem, const advice::Study& study, const Origin& origin) {
-  const measure::Comparison& comparison = study.comparison;
+std::string comparison_text(const problem::Problem& problem, const compare::Study& study, const Origin& origin) {
+  const compare::Comparison& comparison = study.comparison;
   std::string text;
   if (study.is_swept) {
     for (const SweepPart& part : parts_of(study)) {
@@ -27,24 +27,27 @@ std::string comparison_text(const problem::Problem& problem, const advice::Study
   if (const auto& bound = study.gpu_bound) {
     text += as_lines({std::string(kBoundHeading)}) + as_text(bound_table(*bound)) + as_lines(bound_notes(*bound));
   }
-  if (study.contest) text += as_lines({heading_of(*study.contest)}) + as_text(standings(problem, *study.contest));
+  if (study.budget_comparison)
+    text += as_lines({heading_of(*study.budget_comparison)}) + as_text(standings(problem, *study.budget_comparison));
   text += verdict_of(comparison) + "\n";
-  for (const std::string& line : outlook_of(study)) text += line + "\n";
-  if (study.contest && study.contest->recommendation) text += recommended_command(*study.contest, origin) + "\n";
+  for (const std::string& line : estimate_of(study)) text += line + "\n";
+  if (study.budget_comparison && study.budget_comparison->recommendation)
+    text += recommended_command(*study.budget_comparison, origin) + "\n";
   return text;
 }
 
-std::string probe_text(const measure::Probe& probe) {
+std::string probe_text(const compare::Probe& probe) {
   std::string text;
   for (const auto& [device, findings] : probe.devices) {
     text += fmt::format("{}: {}\n\n", device.name, device.description);
-    for (const measure::Finding& finding : findings) {
+    for (const compare::Finding& finding : findings) {
       std::vector<Cells> rows;
-      for (const measure::Figure& figure : finding.figures) rows.push_back({figure.label, figure_text(figure)});
+      for (const compare::Figure& figure : finding.figures) rows.push_back({figure.label, figure_text(figure)});
       text += fmt::format("  {}\n{}    {}\n\n", finding.title, in_columns(rows, "<>", "    "), finding.meaning);
     }
   }
-  return text + as_lines(notes(probe.absences)) + (probe.summary.empty() ? "Interrupted." : probe.summary) + "\n";
+  return text + as_lines(notes(probe.unavailable_devices)) + (probe.summary.empty() ? "Interrupted." : probe.summary) +
+         "\n";
 }
 
 }  // namespace cardumen::report

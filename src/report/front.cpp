@@ -1,7 +1,7 @@
 #include "report/front.hpp"
 
 #include "problem/parts.hpp"
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::report {
 namespace {
@@ -15,7 +15,7 @@ Cells column_names(const problem::Problem& problem) {
   return names;
 }
 
-std::vector<double> numbers_of(const problem::Problem& problem, const run::Front& front, int point) {
+std::vector<double> numbers_of(const problem::Problem& problem, const solver::Front& front, int point) {
   std::vector<double> numbers = problem.values_of(front.costs[point]);
   for (const double number : problem::flattened(front.points[static_cast<std::size_t>(point)])) {
     numbers.push_back(number);
@@ -44,14 +44,15 @@ std::string objective_name(const problem::Problem& problem, int objective) {
   return is_own_name ? text : fmt::format("objective {}", objective + 1);
 }
 
-std::string front_headline(const solve::Assessment& assessment) {
+std::string front_headline(const solver::FrontSummary& front_summary) {
   return fmt::format("A front of {}, with a hypervolume of {}{:.6g} from ({:.4g}){}",
-                     counted(assessment.front.costs.size(), "point"), assessment.hypervolume.is_exact ? "" : "about ",
-                     assessment.hypervolume.value, fmt::join(assessment.reference, ", "),
-                     assessment.igd ? fmt::format(" and an IGD of {:.4g}", *assessment.igd) : "");
+                     counted(front_summary.front.costs.size(), "point"),
+                     front_summary.hypervolume.is_exact ? "" : "about ", front_summary.hypervolume.value,
+                     fmt::join(front_summary.reference, ", "),
+                     front_summary.igd ? fmt::format(" and an IGD of {:.4g}", *front_summary.igd) : "");
 }
 
-Table front_table(const problem::Problem& problem, const run::Front& front, int most_rows) {
+Table front_table(const problem::Problem& problem, const solver::Front& front, int most_rows) {
   constexpr int kMostVariables = 6;
   const auto columns = static_cast<std::size_t>(problem.objectives() + std::min(problem.dimension(), kMostVariables));
   Table table{{column_names(problem)}, std::string(columns, '>')};
@@ -82,7 +83,7 @@ std::string csv_header(const problem::Problem& problem, const Cells& others) {
   return fmt::format("{}\n", fmt::join(names, ","));
 }
 
-std::string front_csv(const problem::Problem& problem, const run::Front& front) {
+std::string front_csv(const problem::Problem& problem, const solver::Front& front) {
   std::string text = csv_header(problem);
   for (int point = 0; point < front.costs.size(); ++point) {
     text += fmt::format("{}\n", fmt::join(numbers_of(problem, front, point), ","));

@@ -3,7 +3,7 @@
 #include "problem/builtins/builtins.hpp"
 #include "report/json_parts.hpp"
 #include "report/text.hpp"
-#include "solve/warnings.hpp"
+#include "solver/warnings.hpp"
 
 namespace cardumen::report {
 namespace {
@@ -40,7 +40,7 @@ Json variables_json(const problem::Problem& problem, const problem::Point& point
   return variables;
 }
 
-Json front_json(const problem::Problem& problem, const run::Front& front) {
+Json front_json(const problem::Problem& problem, const solver::Front& front) {
   Json list = Json::array();
   for (int k = 0; const problem::Point& point : front.points) {
     list.push_back({{"values", problem.values_of(front.costs[k++])}, {"variables", variables_json(problem, point)}});
@@ -48,9 +48,9 @@ Json front_json(const problem::Problem& problem, const run::Front& front) {
   return list;
 }
 
-Json answer_json(const problem::Problem& problem, const solve::Result& result) {
-  const run::Solution& best = result.best_run().best;
-  const std::optional<solve::Assessment>& found = result.assessment;
+Json answer_json(const problem::Problem& problem, const solver::Result& result) {
+  const solver::Solution& best = result.best_run().best;
+  const std::optional<solver::FrontSummary>& found = result.front_summary;
   if (!found) return {{"best", solution_json(problem, best)}};
   Json object{{"front", front_json(problem, found->front)},
               {"hypervolume", found->hypervolume.value},
@@ -61,9 +61,9 @@ Json answer_json(const problem::Problem& problem, const solve::Result& result) {
   return object;
 }
 
-void add_runs(Json& object, const problem::Problem& problem, const solve::Result& result) {
+void add_runs(Json& object, const problem::Problem& problem, const solver::Result& result) {
   Json runs = Json::array();
-  for (const run::RunResult& run : result.runs) {
+  for (const solver::RunResult& run : result.runs) {
     runs.push_back(run.front ? Json{{"seed", run.seed},
                                     {"front", front_json(problem, *run.front)},
                                     {"hypervolume", run.best.evaluation.value}}
@@ -75,12 +75,12 @@ void add_runs(Json& object, const problem::Problem& problem, const solve::Result
                         {"fingerprint", run.fingerprint}});
   }
   object["runs"] = runs;
-  const solve::Summary summary = result.summary();
+  const solver::Summary summary = result.summary();
   object["success_rate"] = summary.successes / static_cast<double>(result.runs.size());
   object["quartiles"] = summary.values ? list_of(*summary.values) : Json();
 }
 
-Json profile_object(const device::Profile& profile) {
+Json profile_object(const runtime::Profile& profile) {
   Json kernels = Json::array();
   for (const auto& [name, device, launches, threads, seconds] : profile.kernels()) {
     kernels.push_back(
@@ -109,20 +109,20 @@ std::string document(Json object) {
   return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-Json solution_json(const problem::Problem& problem, const run::Solution& solution) {
+Json solution_json(const problem::Problem& problem, const solver::Solution& solution) {
   Json object{{"value", solution.evaluation.value}, {"variables", variables_json(problem, solution.point)}};
   add_constraints(object, solution.evaluation);
   return object;
 }
 
-std::string result_json(const problem::Problem& problem, const solve::Result& result) {
-  const run::Options& options = result.options;
+std::string result_json(const problem::Problem& problem, const solver::Result& result) {
+  const solver::Options& options = result.options;
   Json object = answer_json(problem, result);
   if (options.runs) add_runs(object, problem, result);
   if (const auto& agreement = result.best_run().agreement) {
     object["starts"] = {{"count", agreement->starts}, {"agreed", agreement->agreed}};
   }
-  for (const device::Move& move : result.moves) {
+  for (const runtime::Move& move : result.moves) {
     object["moves"].push_back(
         {{"seconds", move.seconds}, {"generation", move.generation}, {"to", move.to}, {"reason", move.reason}});
   }
@@ -130,7 +130,7 @@ std::string result_json(const problem::Problem& problem, const solve::Result& re
   if (result.profile) object["profile"] = profile_object(*result.profile);
   object.update(Json{{"algorithm", *options.algorithm},
                      {"device", options.device},
-                     {"precision", run::precision_name(options.precision)},
+                     {"precision", solver::precision_name(options.precision)},
                      {"population", or_null(options.population)},
                      {"seed", *options.seed},
                      {"generations", result.generations()},
@@ -139,15 +139,15 @@ std::string result_json(const problem::Problem& problem, const solve::Result& re
                      {"seconds", result.seconds},
                      {"stop", name_of(result.stop())},
                      {"fingerprint", result.fingerprint()},
-                     {"warnings", solve::warnings_about(problem, result)},
-                     {"failure", or_null(solve::failure_of(result))}});
+                     {"warnings", solver::warnings_about(problem, result)},
+                     {"failure", or_null(solver::failure_of(result))}});
   return document(object);
 }
 
-std::string profile_json(const device::Profile& profile) { return profile_object(profile).dump(); }
+std::string profile_json(const runtime::Profile& profile) { return profile_object(profile).dump(); }
 
 std::string check_json(const problem::Problem& problem, const std::optional<problem::Evaluation>& evaluation) {
-  Json object{{"batchable", !problem.opaque},
+  Json object{{"batchable", !problem.black_box},
               {"dimension", problem.dimension()},
               {"objectives", problem.objectives()},
               {"constraints", problem.constraints.size()},
@@ -161,7 +161,7 @@ std::string check_json(const problem::Problem& problem, const std::optional<prob
   return document(object);
 }
 
-std::string devices_json(const std::vector<device::Availability>& devices) {
+std::string devices_json(const std::vector<runtime::Availability>& devices) {
   Json list = Json::array();
   for (const auto& [info, missing] : devices) {
     list.push_back({{"name", info.name},

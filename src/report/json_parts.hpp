@@ -10,7 +10,7 @@ namespace cardumen::report {
 using Json = nlohmann::ordered_json;
 
 std::string document(Json object);
-Json solution_json(const problem::Problem& problem, const run::Solution& solution);
+Json solution_json(const problem::Problem& problem, const solver::Solution& solution);
 
 template <class T>
 Json or_null(const std::optional<T>& value) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::report {
 namespace {

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::report {
 

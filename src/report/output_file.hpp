@@ -1,8 +1,8 @@
 #pragma once
 
 #include "report/log_file.hpp"
-#include "run/history.hpp"
-#include "solve/solve.hpp"
+#include "solver/run/history.hpp"
+#include "solver/solve.hpp"
 
 namespace cardumen::report {
 
@@ -23,12 +23,12 @@ class OutputFile {
 class ResultFiles {
  public:
   /// Makes the options and the watch feed the logs. Of several ranks, the first alone writes.
-  ResultFiles(const problem::Problem& problem, run::Options& options, run::Watch& watch);
+  ResultFiles(const problem::Problem& problem, solver::Options& options, solver::Monitor& monitor);
   ResultFiles(const ResultFiles&) = delete;
   ResultFiles& operator=(const ResultFiles&) = delete;
   ~ResultFiles() = default;
 
-  [[nodiscard]] std::vector<std::string> write(const solve::Result& result, const run::History& history,
+  [[nodiscard]] std::vector<std::string> write(const solver::Result& result, const solver::History& history,
                                                const std::string& command);
 
  private:

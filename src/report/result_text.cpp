@@ -2,7 +2,7 @@
 
 #include "report/front.hpp"
 #include "report/text.hpp"
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::report {
 namespace {
@@ -27,16 +27,17 @@ std::string values_text(const problem::Variable& variable, const std::vector<dou
   return fmt::format("[{}]", fmt::join(words, ", "));
 }
 
-std::string runs_text(const solve::Result& result) {
-  const solve::Summary summary = result.summary();
+std::string runs_text(const solver::Result& result) {
+  const solver::Summary summary = result.summary();
   std::string text = fmt::format(
       "{} of {} {} ({:.0f}%); the best had seed {}.\n", summary.successes, counted(std::ssize(result.runs), "run"),
       result.options.target ? "reached the target" : "found this value",
       100.0 * summary.successes / static_cast<double>(result.runs.size()), result.best_run().seed);
-  if (result.assessment) text.clear();
+  if (result.front_summary) text.clear();
   if (const auto& values = summary.values) {
-    text += fmt::format("Quartiles of {}: {}, {}, {}\n", result.assessment ? "the runs' hypervolumes" : "their values",
-                        number(values->lower), number(values->median), number(values->upper));
+    text +=
+        fmt::format("Quartiles of {}: {}, {}, {}\n", result.front_summary ? "the runs' hypervolumes" : "their values",
+                    number(values->lower), number(values->median), number(values->upper));
   }
   return text;
 }
@@ -55,18 +56,18 @@ std::string kind_of(const problem::Variable& variable) {
 
 }  // namespace
 
-std::string stop_text(const solve::Result& result) {
+std::string stop_text(const solver::Result& result) {
   switch (result.stop()) {
-    case run::Stop::generations:
+    case solver::Stop::generations:
       return "all the generations have run";
-    case run::Stop::evaluations:
+    case solver::Stop::evaluations:
       return result.options.evaluations ? "the evaluations are spent"
                                         : "the default budget is spent; give evaluations or seconds for more";
-    case run::Stop::seconds:
+    case solver::Stop::seconds:
       return "the time is up";
-    case run::Stop::target:
+    case solver::Stop::target:
       return "the target is reached";
-    case run::Stop::converged:
+    case solver::Stop::converged:
       return "converged; the search no longer improves";
     default:
       return "interrupted";
@@ -91,7 +92,7 @@ std::string constraints_text(const problem::Evaluation& evaluation) {
   return text;
 }
 
-std::vector<Cells> answer_rows(const problem::Problem& problem, const run::Solution& solution) {
+std::vector<Cells> answer_rows(const problem::Problem& problem, const solver::Solution& solution) {
   std::vector<Cells> rows;
   for (std::size_t k = 0; k < problem.variables.size(); ++k) {
     rows.push_back({printable(problem.variables[k].name), "= " + values_text(problem.variables[k], solution.point[k])});
@@ -99,8 +100,8 @@ std::vector<Cells> answer_rows(const problem::Problem& problem, const run::Solut
   return rows;
 }
 
-std::string account_text(const solve::Result& result) {
-  const run::Options& options = result.options;
+std::string account_text(const solver::Result& result) {
+  const solver::Options& options = result.options;
   std::string text = options.runs ? runs_text(result) : "";
   if (result.was_resumed) text += fmt::format("Resumed from {}.\n", printable(*options.checkpoint, kLongestPath));
   text += fmt::format("Stopped: {}.\n", stop_text(result));
@@ -109,7 +110,7 @@ std::string account_text(const solve::Result& result) {
                         counted(agreement->starts, "independent start"));
   }
   if (!result.moves.empty()) {
-    const device::Move& move = result.moves.back();
+    const runtime::Move& move = result.moves.back();
     text += fmt::format("Moved to {} after {}, since {}.\n", move.to, duration(move.seconds), move.reason);
   }
   return text + fmt::format("{} on {}: {} and {} in {}. Seed {}, fingerprint {}.\n", *options.algorithm, options.device,
@@ -117,7 +118,7 @@ std::string account_text(const solve::Result& result) {
                             duration(result.seconds), *options.seed, result.fingerprint());
 }
 
-std::string profile_text(const solve::Result& result) {
+std::string profile_text(const solver::Result& result) {
   if (!result.profile) return "";
   std::vector<Cells> rows{{"kernel", "device", "launches", "threads", "time", "share"}};
   auto add = [&](Cells cells, double seconds) {
@@ -137,12 +138,12 @@ std::string profile_text(const solve::Result& result) {
                      counted(result.profile->builds, "build"), counted(result.profile->contexts, "new context"));
 }
 
-std::string result_text(const problem::Problem& problem, const solve::Result& result) {
-  const run::Solution& best = result.best_run().best;
+std::string result_text(const problem::Problem& problem, const solver::Result& result) {
+  const solver::Solution& best = result.best_run().best;
   if (result.undefined() >= result.evaluations()) return account_text(result);
-  if (result.assessment && best.is_success()) {
+  if (result.front_summary && best.is_success()) {
     constexpr int kRows = 12;
-    const run::Front& front = result.assessment->front;
+    const solver::Front& front = result.front_summary->front;
     const Table table = front_table(problem, front, kRows);
     const bool is_whole =
         front.costs.size() <= kRows && std::ssize(table.rows[0]) == problem.objectives() + problem.dimension();
@@ -154,18 +155,18 @@ std::string result_text(const problem::Problem& problem, const solve::Result& re
                      constraints_text(best.evaluation), account_text(result));
 }
 
-std::string headline(const solve::Result& result) {
-  const run::Solution& best = result.best_run().best;
-  if (result.assessment) {
-    return best.is_success() ? front_headline(*result.assessment) : "Nothing feasible. The least violating point:";
+std::string headline(const solver::Result& result) {
+  const solver::Solution& best = result.best_run().best;
+  if (result.front_summary) {
+    return best.is_success() ? front_headline(*result.front_summary) : "Nothing feasible. The least violating point:";
   }
   return fmt::format("{}: {}",
                      best.is_success() ? "Best value" : "Nothing feasible. Value at the least violating point",
                      number(best.evaluation.value));
 }
 
-std::string progress_text(const problem::Problem& problem, const run::Progress& progress) {
-  const run::Merit& best = progress.best;
+std::string progress_text(const problem::Problem& problem, const solver::Progress& progress) {
+  const solver::Fitness& best = progress.best;
   return fmt::format(
       "{:.0f} s{}, {} evaluations, {}", progress.seconds,
       progress.share_done ? fmt::format(", {:.0f}%", 100 * *progress.share_done) : "", grouped(progress.evaluations),
@@ -176,12 +177,12 @@ std::string progress_text(const problem::Problem& problem, const run::Progress& 
 }
 
 std::string batching_text(const problem::Problem& problem) {
-  if (problem.outside) {
+  if (problem.external) {
     return fmt::format(
         "Batchable: no. The objective is {}, so it cannot go to vector units or a GPU. Each core evaluates one "
         "candidate at a "
         "time, and compare measures how that scales.\n",
-        problem.outside->kind());
+        problem.external->kind());
   }
   return "Batchable: yes. The objective is a formula, so it compiles for vector units and GPUs.\n";
 }

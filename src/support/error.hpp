@@ -15,7 +15,7 @@ struct InputError : std::invalid_argument {
 };
 
 /// Does `action`, and names the source of any InputError from it.
-auto blaming(const std::string& source, const auto& action) {
+auto with_context(const std::string& source, const auto& action) {
   try {
     return action();
   } catch (const InputError& error) {

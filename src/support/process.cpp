@@ -10,7 +10,7 @@
 
 #include "support/error.hpp"
 #include "support/group_reaper.hpp"
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen {
 namespace {

@@ -1,7 +1,7 @@
 // A CUDA driver that runs on the host. It is as strict as the real one about contexts, captures and addresses,
 // does no queued work until it must, and reports what was not released. GPU_DOUBLE_FAIL names a call that fails,
 // after GPU_DOUBLE_SPARE good ones. The other settings are read where they are used.
-#include "device/cuda/driver.hpp"
+#include "runtime/cuda/driver.hpp"
 
 #include <dlfcn.h>
 #include <unistd.h>

@@ -1,17 +1,17 @@
 #include <gmock/gmock.h>
 
-#include "advice/study.hpp"
-#include "measure/cpu_energy.hpp"
+#include "compare/advice/study.hpp"
+#include "compare/cpu_energy.hpp"
 #include "support/files.hpp"
 
 namespace cardumen::test {
 namespace {
 
-using advice::Entrant;
+using compare::Configuration;
 
 /// Populations of 10, 100 and so on, each with these seconds for a generation, and 100 generations.
-measure::Series series_of(const std::vector<double>& seconds, double setup) {
-  measure::Series series{};
+compare::Series series_of(const std::vector<double>& seconds, double setup) {
+  compare::Series series{};
   for (int population = 1; const double each : seconds) {
     series.samples.push_back(
         {population *= 10,
@@ -33,15 +33,15 @@ TEST(BreakEven, IsNotALeadThatIsLostAgain) {
   EXPECT_EQ(break_even(series_of({2, 2, 2}, 0), series_of({3, 1, 3}, 0))->per_generation, std::nullopt);
 }
 
-Entrant entrant_of(const std::string& device, const std::vector<double>& costs, std::int64_t evaluations,
-                   double found_after) {
-  Entrant entrant{"a plan", {device, "", device == "cpu", device != "cpu"}, {.seconds = 1}};
-  for (const double cost : costs) entrant.attempts.push_back({{1, evaluations, 1, {0, cost}}, found_after});
-  return entrant;
+Configuration entrant_of(const std::string& device, const std::vector<double>& costs, std::int64_t evaluations,
+                         double found_after) {
+  Configuration configuration{"a plan", {device, "", device == "cpu", device != "cpu"}, {.seconds = 1}};
+  for (const double cost : costs) configuration.seed_results.push_back({{1, evaluations, 1, {0, cost}}, found_after});
+  return configuration;
 }
 
-advice::Recommendation choice_among(const std::vector<Entrant>& entrants) {
-  return advice::recommend({"a problem"}, entrants);
+compare::Recommendation choice_among(const std::vector<Configuration>& configurations) {
+  return compare::recommend({"a problem"}, configurations);
 }
 
 TEST(Recommendation, NamesAGpuThatBuysABetterAnswer) {
@@ -62,25 +62,25 @@ TEST(Recommendation, StaysOnTheCpuInsideTheSpreadOfTheSeeds) {
 TEST(Recommendation, TakesTheSoonerOfEqualAnswers) {
   const auto found = choice_among(
       {entrant_of("cpu", {2}, 100, 0.4), entrant_of("cpu", {2 + 1e-9}, 100, 0.1), entrant_of("cpu", {3}, 100, 0.01)});
-  EXPECT_EQ(found.entrant, 1);
+  EXPECT_EQ(found.configuration, 1);
 }
 
 TEST(Recommendation, SaysThatMoreBoughtNothingOnlyWhereEnoughSeedsAgreedEarly) {
   EXPECT_TRUE(choice_among({entrant_of("cpu", {2, 2, 2}, 100, 0.1)}).more_buys_nothing);
-  for (const auto& [entrant, words] : {std::pair{entrant_of("cpu", {2, 2}, 100, 0.1), "too few seeds"},
-                                       {entrant_of("cpu", {2, 2, 3}, 100, 0.1), "stalled at different values"},
-                                       {entrant_of("cpu", {2, 2, 2}, 100, 0.6), "3 of 3 seeds still improved"}}) {
+  for (const auto& [configuration, words] : {std::pair{entrant_of("cpu", {2, 2}, 100, 0.1), "too few seeds"},
+                                             {entrant_of("cpu", {2, 2, 3}, 100, 0.1), "stalled at different values"},
+                                             {entrant_of("cpu", {2, 2, 2}, 100, 0.6), "3 of 3 seeds still improved"}}) {
     // Another search that makes more evaluations and does worse shows nothing about this one.
-    const auto found = choice_among({entrant, entrant_of("cpu", {9, 9, 9}, 5000, 0.1)});
+    const auto found = choice_among({configuration, entrant_of("cpu", {9, 9, 9}, 5000, 0.1)});
     EXPECT_FALSE(found.more_buys_nothing);
     EXPECT_THAT(found.verdict.reason, testing::HasSubstr(words));
   }
 }
 
 TEST(Recommendation, PutsAFeasibleAnswerFirst) {
-  Entrant broken = entrant_of("cpu", {-100}, 100, 0.1);
-  broken.attempts[0].end.best.violation = 1;
-  EXPECT_EQ(choice_among({broken, entrant_of("cuda:0", {7}, 100, 0.9)}).entrant, 1);
+  Configuration broken = entrant_of("cpu", {-100}, 100, 0.1);
+  broken.seed_results[0].end.best.violation = 1;
+  EXPECT_EQ(choice_among({broken, entrant_of("cuda:0", {7}, 100, 0.9)}).configuration, 1);
 }
 
 TEST(CpuEnergy, AddsThePackagesAloneAndSurvivesAWrap) {
@@ -91,7 +91,7 @@ TEST(CpuEnergy, AddsThePackagesAloneAndSurvivesAWrap) {
     write_bytes(folder.path() / zone / "energy_uj", microjoules);
     write_bytes(folder.path() / zone / "max_energy_range_uj", "100000000\n");
   };
-  EXPECT_EQ(measure::CpuEnergy(folder.path()).joules(), std::nullopt);
+  EXPECT_EQ(compare::CpuEnergy(folder.path()).joules(), std::nullopt);
   auto set_all = [&](const char* first, const char* second) {
     set("intel-rapl:0", "package-0\n", first);
     set("intel-rapl:1", "package-1\n", second);
@@ -99,7 +99,7 @@ TEST(CpuEnergy, AddsThePackagesAloneAndSurvivesAWrap) {
     set("intel-rapl-mmio:0", "package-0\n", first);
   };
   set_all("1000000\n", "99000000\n");
-  const measure::CpuEnergy energy(folder.path());
+  const compare::CpuEnergy energy(folder.path());
   set_all("4000000\n", "1000000\n");
   EXPECT_EQ(energy.joules(), 3 + 2);
   std::filesystem::remove(folder.path() / "intel-rapl:1" / "energy_uj");

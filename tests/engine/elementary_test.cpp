@@ -1,4 +1,4 @@
-#include "trace/elementary/elementary.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
 
 #include <mpfr.h>
 
@@ -6,9 +6,9 @@
 #include <numbers>
 #include <random>
 
+#include "compiler/trace/buffer.hpp"
 #include "fixtures.hpp"
 #include "problem/host_evaluation.hpp"
-#include "trace/buffer.hpp"
 
 namespace cardumen::test {
 namespace {

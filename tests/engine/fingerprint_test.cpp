@@ -1,5 +1,5 @@
 #include "fixtures.hpp"
-#include "solve/portfolio.hpp"
+#include "solver/portfolio.hpp"
 #include "support/files.hpp"
 
 namespace cardumen::test {
@@ -9,17 +9,17 @@ using ir::Type;
 
 class Fingerprint : public OnDevice {
  protected:
-  void expect_the_interpreters(const problem::Problem& problem, run::Options options,
+  void expect_the_interpreters(const problem::Problem& problem, solver::Options options,
                                const std::vector<int>& populations) {
-    const auto interpreter = device::open_device("interpreter", {.threads = 1});
+    const auto interpreter = runtime::open_device("interpreter", {.threads = 1});
     for (const int population : populations) {
       options.population = population;
       options.set.merge(cheap_settings(*options.algorithm));
       options.evaluations = population * (population * problem.dimension() > 1000 ? 3 : 36) + 2;
       options.seed = ~std::uint64_t{0} - 1;
-      const run::Blueprint blueprint(problem, options);
-      const std::vector<run::RunResult> expected = run_on(*interpreter, blueprint);
-      const std::vector<run::RunResult> found = run_on(*device, blueprint);
+      const solver::SearchProgram program(problem, options);
+      const std::vector<solver::RunResult> expected = run_on(*interpreter, program);
+      const std::vector<solver::RunResult> found = run_on(*device, program);
       for (std::size_t k = 0; k < found.size(); ++k) {
         SCOPED_TRACE(testing::Message() << *options.algorithm << ", " << problem.dimension()
                                         << " variables, population " << population << ", run " << k);
@@ -63,9 +63,9 @@ TEST_P(Fingerprint, IsOneForManySmallRunsOfPermutations) {
 
 TEST_P(Fingerprint, IsOneForAuto) {
   const problem::Problem problem = awkward_problem(3);
-  const run::Options options{.evaluations = 25'000, .seed = 1};
-  const auto interpreter = device::open_device("interpreter", {.threads = 1});
-  auto solved_on = [&](device::Device& chosen) { return solve::run_portfolio(problem, options, chosen, {}); };
+  const solver::Options options{.evaluations = 25'000, .seed = 1};
+  const auto interpreter = runtime::open_device("interpreter", {.threads = 1});
+  auto solved_on = [&](runtime::Device& chosen) { return solver::run_portfolio(problem, options, chosen, {}); };
   EXPECT_EQ(solved_on(*device).fingerprint, solved_on(*interpreter).fingerprint);
 }
 
@@ -74,7 +74,7 @@ INSTANTIATE_TEST_SUITE_P(Each, Fingerprint, testing::ValuesIn(all_setups()), set
 TEST(Fingerprints, DifferWithTheSeedAndWithOneMoreEvaluation) {
   const problem::Problem problem = awkward_problem(3);
   auto fingerprint = [&](std::uint64_t seed, int evaluations) {
-    return run_on(*device::open_device("interpreter"),
+    return run_on(*runtime::open_device("interpreter"),
                   {problem, {.algorithm = "de", .population = 8, .evaluations = evaluations, .seed = seed}})[0]
         .fingerprint;
   };

@@ -1,6 +1,6 @@
 #include "fixtures.hpp"
 
-#include "ir/passes.hpp"
+#include "compiler/ir/passes.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
@@ -30,15 +30,15 @@ const std::vector<Setup>& all_setups() {
 
 void OnDevice::SetUp() {
   try {
-    device = device::open_device(GetParam().device, GetParam().options);
+    device = runtime::open_device(GetParam().device, GetParam().options);
   } catch (const DeviceError& error) {
     if (GetParam().device != "cuda" || environment("CARDUMEN_REQUIRE_GPU")) throw;
     GTEST_SKIP() << error.what();
   }
 }
 
-std::unique_ptr<device::Executable> OnDevice::execute(ir::Module module, int items) {
-  device::Launches launches;
+std::unique_ptr<runtime::Executable> OnDevice::execute(ir::Module module, int items) {
+  runtime::Launches launches;
   for (int stage = 0; stage < std::ssize(module.stages); ++stage) {
     launches.push_back({stage, items});
     module.stages[static_cast<std::size_t>(stage)].items = items;
@@ -59,7 +59,7 @@ problem::Problem awkward_problem(int dimension, const std::string& algorithm) {
   const auto size = static_cast<std::size_t>(dimension);
   problem::Variable x{"x", {dimension}, std::vector(size, -3.0), std::vector(size, 5.0)};
   x.upper.back() = 4;
-  return problem::formulate(
+  return problem::build_problem(
       {.name = "awkward", .variables = {x}, .objectives = objectives, .constraints = {{"sum(x) >= 1"}}});
 }
 
@@ -69,15 +69,15 @@ problem::Problem mixed_problem(const std::string& algorithm) {
   if (algorithms::find_algorithm(algorithm).is_for_several_objectives()) objectives.push_back({{"wall + y[1]"}});
   problem::Variable teeth{"teeth", {2}, {12, 12}, {60, 60}};
   teeth.make_integer();
-  return problem::formulate({.name = "mixed",
-                             .variables = {{.name = "rate", .lower = {1e-6}, .upper = {10}, .logarithmic = true},
-                                           teeth,
-                                           {.name = "wall", .lower = {0.1}, .upper = {2}, .step = 0.1},
-                                           problem::Variable::one_of("bore", {}, {6, 8, 12}),
-                                           problem::Variable::permutation("tour", 7),
-                                           {"y", {2}, {-1, -1}, {1, 1}}},
-                             .objectives = objectives,
-                             .constraints = {{"sum(y^2) == 0.5"}}});
+  return problem::build_problem({.name = "mixed",
+                                 .variables = {{.name = "rate", .lower = {1e-6}, .upper = {10}, .logarithmic = true},
+                                               teeth,
+                                               {.name = "wall", .lower = {0.1}, .upper = {2}, .step = 0.1},
+                                               problem::Variable::one_of("bore", {}, {6, 8, 12}),
+                                               problem::Variable::permutation("tour", 7),
+                                               {"y", {2}, {-1, -1}, {1, 1}}},
+                                 .objectives = objectives,
+                                 .constraints = {{"sum(y^2) == 0.5"}}});
 }
 
 std::vector<std::string> algorithm_names(std::size_t turn, std::size_t one_in) {
@@ -95,8 +95,9 @@ std::map<std::string, std::string> cheap_settings(const std::string& algorithm) 
   return {};
 }
 
-void for_each_search(std::size_t turn, std::size_t one_in, const std::function<void(const run::Blueprint&)>& visit) {
-  auto for_some = [&](int dimension, run::Options options) {
+void for_each_search(std::size_t turn, std::size_t one_in,
+                     const std::function<void(const solver::SearchProgram&)>& visit) {
+  auto for_some = [&](int dimension, solver::Options options) {
     options.seed = 1;
     for (const std::string& name : algorithm_names(turn++, 3 * one_in)) {
       SCOPED_TRACE(name);
@@ -110,11 +111,11 @@ void for_each_search(std::size_t turn, std::size_t one_in, const std::function<v
   for_some(0, {.population = 6, .generations = 2, .runs = 16});
 }
 
-std::vector<run::RunResult> run_on(device::Device& device, const run::Blueprint& blueprint) {
-  const auto executable = blueprint.load_on(device);
-  run::Run run(blueprint, *executable);
+std::vector<solver::RunResult> run_on(runtime::Device& device, const solver::SearchProgram& program) {
+  const auto executable = program.load_on(device);
+  solver::Run run(program, *executable);
   run.complete({});
-  std::vector<run::RunResult> results;
+  std::vector<solver::RunResult> results;
   for (int number = 0; number < run.runs(); ++number) results.push_back(run.result(number));
   return results;
 }

@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "device/devices.hpp"
-#include "problem/statement.hpp"
-#include "run/run.hpp"
+#include "problem/problem_spec.hpp"
+#include "runtime/devices.hpp"
+#include "solver/run/run.hpp"
 
 namespace cardumen::test {
 
@@ -12,7 +12,7 @@ namespace cardumen::test {
 struct Setup {
   std::string name;
   std::string device;
-  device::DeviceOptions options{};
+  runtime::DeviceOptions options{};
 };
 
 inline std::ostream& operator<<(std::ostream& out, const Setup& setup) { return out << setup.name; }
@@ -26,9 +26,9 @@ class OnDevice : public testing::TestWithParam<Setup> {
   void SetUp() override;
 
   /// Loads a module, and launches each of its stages once over so many items.
-  std::unique_ptr<device::Executable> execute(ir::Module module, int items);
+  std::unique_ptr<runtime::Executable> execute(ir::Module module, int items);
 
-  std::unique_ptr<device::Device> device;
+  std::unique_ptr<runtime::Device> device;
 };
 
 std::string setup_name(const testing::TestParamInfo<Setup>& info);
@@ -39,7 +39,7 @@ problem::Problem awkward_problem(int dimension, const std::string& algorithm = "
 /// One with every kind of variable, and an equality.
 problem::Problem mixed_problem(const std::string& algorithm = "de");
 
-/// One in so many of the algorithms that are one blueprint, a different part for each turn. With CARDUMEN_THOROUGH
+/// One in so many of the algorithms that are one search program, a different part for each turn. With CARDUMEN_THOROUGH
 /// set, all of them.
 std::vector<std::string> algorithm_names(std::size_t turn = 0, std::size_t one_in = 1);
 
@@ -47,8 +47,9 @@ std::vector<std::string> algorithm_names(std::size_t turn = 0, std::size_t one_i
 std::map<std::string, std::string> cheap_settings(const std::string& algorithm);
 
 /// Calls `visit` with one in so many algorithms, on a short row, a long one, or every kind of variable.
-void for_each_search(std::size_t turn, std::size_t one_in, const std::function<void(const run::Blueprint&)>& visit);
+void for_each_search(std::size_t turn, std::size_t one_in,
+                     const std::function<void(const solver::SearchProgram&)>& visit);
 
-std::vector<run::RunResult> run_on(device::Device& device, const run::Blueprint& blueprint);
+std::vector<solver::RunResult> run_on(runtime::Device& device, const solver::SearchProgram& program);
 
 }  // namespace cardumen::test

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "ir/passes.hpp"
-#include "trace/buffer.hpp"
+#include "compiler/ir/passes.hpp"
+#include "compiler/trace/buffer.hpp"
 
 namespace cardumen::test {
 namespace {

@@ -1,9 +1,9 @@
 #include <random>
 
+#include "compiler/trace/buffer.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
+#include "compiler/trace/named_functions.hpp"
 #include "fixtures.hpp"
-#include "trace/buffer.hpp"
-#include "trace/elementary/elementary.hpp"
-#include "trace/named_functions.hpp"
 
 namespace cardumen::test {
 namespace {

@@ -1,65 +1,67 @@
 #include <gmock/gmock.h>
 
-#include "device/automatic/automatic_device.hpp"
 #include "fixtures.hpp"
-#include "solve/portfolio.hpp"
+#include "runtime/automatic/automatic_device.hpp"
+#include "solver/portfolio.hpp"
 
 namespace cardumen::test {
 namespace {
 
-using device::Audition;
-using device::Outlook;
+using runtime::GpuTrial;
+using runtime::RunEstimate;
 
 /// A million items left, in so many seconds.
-Outlook outlook_of(double seconds) { return {.cpu_pace = seconds / 1e6, .items_left = 1e6, .seconds_so_far = 0.02}; }
+RunEstimate estimate_of(double seconds) {
+  return {.cpu_pace = seconds / 1e6, .items_left = 1e6, .seconds_so_far = 0.02};
+}
 
-TEST(Policy, PreparesOnlyWhereTheRestCouldRepayASetUp) {
-  const device::Policy policy;
+TEST(MigrationPolicy, PreparesOnlyWhereTheRestCouldRepayASetUp) {
+  const runtime::MigrationPolicy policy;
   EXPECT_FALSE(policy.prepares({.items_left = 1e18}));
-  EXPECT_FALSE(policy.prepares(outlook_of(0.2)));
-  Outlook outlook = outlook_of(2);
-  EXPECT_TRUE(policy.prepares(outlook));
-  outlook.awaits_compiler = true;
-  EXPECT_FALSE(policy.prepares(outlook));
-  outlook = outlook_of(100);
-  outlook.seconds_allowed = 0.3;
-  EXPECT_FALSE(policy.prepares(outlook));
+  EXPECT_FALSE(policy.prepares(estimate_of(0.2)));
+  RunEstimate estimate = estimate_of(2);
+  EXPECT_TRUE(policy.prepares(estimate));
+  estimate.awaits_compiler = true;
+  EXPECT_FALSE(policy.prepares(estimate));
+  estimate = estimate_of(100);
+  estimate.seconds_allowed = 0.3;
+  EXPECT_FALSE(policy.prepares(estimate));
 }
 
-TEST(Policy, ExpectsAnOpenEndedSearchToLastAsLongAgain) {
-  Outlook outlook = outlook_of(100);
-  outlook.may_end_sooner = true;
-  EXPECT_FALSE(device::Policy().prepares(outlook));
-  outlook.seconds_so_far = 1;
-  EXPECT_TRUE(device::Policy().prepares(outlook));
+TEST(MigrationPolicy, ExpectsAnOpenEndedSearchToLastAsLongAgain) {
+  RunEstimate estimate = estimate_of(100);
+  estimate.may_end_sooner = true;
+  EXPECT_FALSE(runtime::MigrationPolicy().prepares(estimate));
+  estimate.seconds_so_far = 1;
+  EXPECT_TRUE(runtime::MigrationPolicy().prepares(estimate));
 }
 
-TEST(Policy, MovesOnlyBeyondTheNoiseAndTheCopies) {
-  const device::Policy policy;
-  const Outlook outlook = outlook_of(10);
-  EXPECT_TRUE(policy.moves(outlook, {.pace = 8e-6}));
-  EXPECT_FALSE(policy.moves(outlook, {.pace = 9.5e-6}));
-  EXPECT_FALSE(policy.moves(outlook, {.pace = 8e-6, .seconds_copying = 1}));
-  EXPECT_FALSE(policy.returns(outlook, 10.5e-6));
-  EXPECT_TRUE(policy.returns(outlook, 12e-6));
+TEST(MigrationPolicy, MovesOnlyBeyondTheNoiseAndTheCopies) {
+  const runtime::MigrationPolicy policy;
+  const RunEstimate estimate = estimate_of(10);
+  EXPECT_TRUE(policy.moves(estimate, {.pace = 8e-6}));
+  EXPECT_FALSE(policy.moves(estimate, {.pace = 9.5e-6}));
+  EXPECT_FALSE(policy.moves(estimate, {.pace = 8e-6, .seconds_copying = 1}));
+  EXPECT_FALSE(policy.returns(estimate, 10.5e-6));
+  EXPECT_TRUE(policy.returns(estimate, 12e-6));
 }
 
 /// Changes device at every chance, once `stay` generations have passed.
-struct Restless : device::Policy {
+struct Restless : runtime::MigrationPolicy {
   explicit Restless(int stay = 0) : stay(stay) {}
-  [[nodiscard]] bool prepares(const Outlook& /*outlook*/) const override { return true; }
-  [[nodiscard]] bool moves(const Outlook& outlook, const Audition& /*gpu*/) const override {
-    return outlook.generation > stay;
+  [[nodiscard]] bool prepares(const RunEstimate& /*estimate*/) const override { return true; }
+  [[nodiscard]] bool moves(const RunEstimate& estimate, const GpuTrial& /*gpu*/) const override {
+    return estimate.generation > stay;
   }
-  [[nodiscard]] bool returns(const Outlook& /*outlook*/, double /*gpu_pace*/) const override { return stay >= 0; }
+  [[nodiscard]] bool returns(const RunEstimate& /*estimate*/, double /*gpu_pace*/) const override { return stay >= 0; }
   [[nodiscard]] bool waits() const override { return true; }
 
   int stay;
 };
 
-std::string fingerprint_by_generations(device::Device& device, const run::Blueprint& blueprint) {
-  const auto executable = blueprint.load_on(device);
-  run::Run run(blueprint, *executable);
+std::string fingerprint_by_generations(runtime::Device& device, const solver::SearchProgram& program) {
+  const auto executable = program.load_on(device);
+  solver::Run run(program, *executable);
   do {
     run.advance(1);
   } while (!run.is_over());
@@ -70,11 +72,12 @@ class Moving : public testing::TestWithParam<std::string> {};
 
 TEST_P(Moving, AtEveryGenerationKeepsTheFingerprint) {
   const problem::Problem problem = awkward_problem(3, GetParam());
-  const run::Blueprint blueprint(problem, {.algorithm = GetParam(), .population = 12, .generations = 30, .seed = 5});
-  const std::string expected = fingerprint_by_generations(*device::open_device("interpreter"), blueprint);
+  const solver::SearchProgram program(problem,
+                                      {.algorithm = GetParam(), .population = 12, .generations = 30, .seed = 5});
+  const std::string expected = fingerprint_by_generations(*runtime::open_device("interpreter"), program);
   for (const int stay : {0, 2}) {
-    device::AutomaticDevice device({}, {.gpu = "opencl", .policy = std::make_shared<Restless>(stay)});
-    EXPECT_EQ(fingerprint_by_generations(device, blueprint), expected);
+    runtime::AutomaticDevice device({}, {.gpu = "opencl", .policy = std::make_shared<Restless>(stay)});
+    EXPECT_EQ(fingerprint_by_generations(device, program), expected);
     EXPECT_EQ(device.moves().size(), stay == 0 ? 29 : 28);
   }
 }
@@ -83,10 +86,10 @@ INSTANTIATE_TEST_SUITE_P(Each, Moving, testing::Values("l-shade", "snes", "nsga2
 
 TEST(MovingAuto, KeepsTheFingerprintOfTheDefaultSolver) {
   const problem::Problem problem = awkward_problem(3);
-  const run::Options options{.algorithm = "auto", .evaluations = 3000, .seed = 5};
-  device::AutomaticDevice device({}, {.gpu = "opencl", .policy = std::make_shared<Restless>()});
-  EXPECT_EQ(solve::run_portfolio(problem, options, device, {}).fingerprint,
-            solve::run_portfolio(problem, options, *device::open_device("interpreter"), {}).fingerprint);
+  const solver::Options options{.algorithm = "auto", .evaluations = 3000, .seed = 5};
+  runtime::AutomaticDevice device({}, {.gpu = "opencl", .policy = std::make_shared<Restless>()});
+  EXPECT_EQ(solver::run_portfolio(problem, options, device, {}).fingerprint,
+            solver::run_portfolio(problem, options, *runtime::open_device("interpreter"), {}).fingerprint);
   EXPECT_GT(device.moves().size(), 10);
 }
 
@@ -97,13 +100,13 @@ TEST_P(OnTheDouble, AGpuThatFailsHandsTheRunBack) {
   setenv("GPU_DOUBLE_FAIL", GetParam().first.c_str(), 1);
   setenv("GPU_DOUBLE_SPARE", std::to_string(GetParam().second).c_str(), 1);
   const problem::Problem problem = awkward_problem(3);
-  const run::Blueprint blueprint(problem,
-                                 {.algorithm = "de", .population = 6, .generations = 60, .target = -1e9, .seed = 5});
+  const solver::SearchProgram program(
+      problem, {.algorithm = "de", .population = 6, .generations = 60, .target = -1e9, .seed = 5});
   std::vector<std::string> warnings;
-  device::AutomaticDevice device({.warn = [&](const std::string& text) { warnings.push_back(text); }},
-                                 {.gpu = "cuda", .policy = std::make_shared<Restless>(-1)});
-  EXPECT_EQ(fingerprint_by_generations(device, blueprint),
-            fingerprint_by_generations(*device::open_device("interpreter"), blueprint));
+  runtime::AutomaticDevice device({.warn = [&](const std::string& text) { warnings.push_back(text); }},
+                                  {.gpu = "cuda", .policy = std::make_shared<Restless>(-1)});
+  EXPECT_EQ(fingerprint_by_generations(device, program),
+            fingerprint_by_generations(*runtime::open_device("interpreter"), program));
   EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr(GetParam().first)));
   EXPECT_EQ(device.moves().size(), GetParam().second > 0 ? 2 : 0);
 }

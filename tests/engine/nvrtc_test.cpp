@@ -1,17 +1,17 @@
-#include "device/cuda/nvrtc.hpp"
+#include "runtime/cuda/nvrtc.hpp"
 
 #include <gmock/gmock.h>
 
 #include <filesystem>
 #include <regex>
 
-#include "device/cuda/driver.hpp"
-#include "device/gpu/gpu_program.hpp"
+#include "compiler/ir/passes.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
 #include "fixtures.hpp"
-#include "ir/passes.hpp"
 #include "problem/file/problem_file.hpp"
+#include "runtime/cuda/driver.hpp"
+#include "runtime/gpu/gpu_program.hpp"
 #include "support/files.hpp"
-#include "trace/elementary/elementary.hpp"
 
 #if __has_include(<cuda.h>)
 #include <cuda.h>
@@ -20,8 +20,8 @@
 namespace cardumen::test {
 namespace {
 
-using device::cuda::Nvrtc;
 using ir::Type;
+using runtime::cuda::Nvrtc;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
@@ -30,7 +30,7 @@ constexpr int kNewDriver = 99'000;
 
 Nvrtc::Listing listing_of(const std::shared_ptr<const ir::Module>& module, const ir::Launches& generation,
                           int architecture) {
-  const device::GpuProgram program(module, generation, codegen::cuda_target(), {});
+  const runtime::GpuProgram program(module, generation, codegen::cuda_target(), {});
   return Nvrtc(architecture, kNewDriver).inspect(program.source().text);
 }
 
@@ -60,8 +60,8 @@ std::vector<std::string> spilling_kernels(const std::string& resources) {
 
 TEST(Nvrtc, CompilesEveryAlgorithmExactly) {
   int turn = 0;
-  for_each_search(0, 1, [&](const run::Blueprint& blueprint) {
-    const Nvrtc::Listing listing = listing_of(blueprint.module, blueprint.later, turn++ % 2 == 0 ? 90 : 75);
+  for_each_search(0, 1, [&](const solver::SearchProgram& program) {
+    const Nvrtc::Listing listing = listing_of(program.module, program.later, turn++ % 2 == 0 ? 90 : 75);
     EXPECT_THAT(inexact_instructions(listing.ptx), IsEmpty());
   });
 }
@@ -103,10 +103,10 @@ TEST(Nvrtc, SpillsNoRegistersInTheExamples) {
   int count = 0;
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(EXAMPLES)) {
     if (file.extension() != ".toml") continue;
-    const problem::Problem problem = problem::formulate(problem::read_problem_file(file).statement);
-    const run::Blueprint blueprint(problem,
-                                   {.algorithm = run::plain_algorithm(problem), .population = 4096, .seed = 1});
-    const Nvrtc::Listing listing = listing_of(blueprint.module, blueprint.later, 90);
+    const problem::Problem problem = problem::build_problem(problem::read_problem_file(file).statement);
+    const solver::SearchProgram program(problem,
+                                        {.algorithm = solver::plain_algorithm(problem), .population = 4096, .seed = 1});
+    const Nvrtc::Listing listing = listing_of(program.module, program.later, 90);
     EXPECT_THAT(spilling_kernels(listing.resources), IsEmpty()) << file;
     EXPECT_THAT(inexact_instructions(listing.ptx), IsEmpty()) << file;
     ++count;
@@ -150,7 +150,7 @@ constexpr bool is_called_alike(int (* /*ours*/)(Ours...), CUresult (* /*theirs*/
 }
 
 TEST(CudaDriver, IsDeclaredAsNvidiasHeaderDeclaresIt) {
-  using namespace device::cuda;
+  using namespace runtime::cuda;
 #define EXPECT_ALIKE(member, symbol, parameters) \
   EXPECT_TRUE(is_called_alike(decltype(Driver().member.unchecked){}, decltype(&(symbol)){})) << #symbol;
   CARDUMEN_CUDA_CALLS(EXPECT_ALIKE)

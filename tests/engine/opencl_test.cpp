@@ -1,8 +1,8 @@
 #include <cfloat>
 #include <random>
 
+#include "compiler/ir/passes.hpp"
 #include "fixtures.hpp"
-#include "ir/passes.hpp"
 #include "support/files.hpp"
 
 namespace cardumen::test {
@@ -28,34 +28,34 @@ class Oclgrind : public testing::Test {
     return testing::internal::GetCapturedStderr();
   }
 
-  static void expect_clean_and_exact(const run::Blueprint& blueprint, Schedule schedule = Schedule::gpu) {
+  static void expect_clean_and_exact(const solver::SearchProgram& program, Schedule schedule = Schedule::gpu) {
     std::string fingerprint;
     EXPECT_EQ(complaints_during([&] {
                 fingerprint =
-                    run_on(*device::open_device("opencl", {.schedule = schedule}), blueprint).back().fingerprint;
+                    run_on(*runtime::open_device("opencl", {.schedule = schedule}), program).back().fingerprint;
               }),
               "");
-    EXPECT_EQ(fingerprint, run_on(*device::open_device("interpreter"), blueprint).back().fingerprint);
+    EXPECT_EQ(fingerprint, run_on(*runtime::open_device("interpreter"), program).back().fingerprint);
   }
 };
 
 TEST_F(Oclgrind, FindsNoFaultWithALaneEach) {
-  for_each_search(1, 4, [](const run::Blueprint& blueprint) { expect_clean_and_exact(blueprint, Schedule::lane); });
+  for_each_search(1, 4, [](const solver::SearchProgram& program) { expect_clean_and_exact(program, Schedule::lane); });
 }
 
 TEST_F(Oclgrind, FindsNoFaultWithAGroupEach) {
-  for_each_search(5, 7, [](const run::Blueprint& blueprint) { expect_clean_and_exact(blueprint, Schedule::group); });
+  for_each_search(5, 7, [](const solver::SearchProgram& program) { expect_clean_and_exact(program, Schedule::group); });
 }
 
 TEST_F(Oclgrind, FindsNoFaultOnTheGpuSchedule) {
-  for_each_search(1, 3, [](const run::Blueprint& blueprint) { expect_clean_and_exact(blueprint); });
+  for_each_search(1, 3, [](const solver::SearchProgram& program) { expect_clean_and_exact(program); });
 }
 
 TEST_F(Oclgrind, FindsNoFaultWhereABlockOrTheGridSharesACandidate) {
   for (const char* formula : {"sum(sin(x*arange(2500)))", "std(x*arange(9000)) + x"}) {
     SCOPED_TRACE(formula);
     const problem::Problem problem =
-        problem::formulate({.name = "long", .variables = {{"x", {}, {0}, {1}}}, .objectives = {{{formula}}}});
+        problem::build_problem({.name = "long", .variables = {{"x", {}, {0}, {1}}}, .objectives = {{{formula}}}});
     expect_clean_and_exact({problem, {.algorithm = "de", .population = 4, .generations = 1, .seed = 1, .runs = 2}});
   }
 }
@@ -64,8 +64,8 @@ TEST_F(Oclgrind, FindsNoFaultInTreesOverAPopulation) {
   for (const char* name : {"open-es", "shade"}) {
     if (name != std::string_view("open-es") && !environment("CARDUMEN_THOROUGH")) continue;
     SCOPED_TRACE(name);
-    const problem::Problem problem =
-        problem::formulate({.name = "short", .variables = {{"x", {2}, {0, 0}, {1, 1}}}, .objectives = {{{"x[0]"}}}});
+    const problem::Problem problem = problem::build_problem(
+        {.name = "short", .variables = {{"x", {2}, {0, 0}, {1, 1}}}, .objectives = {{{"x[0]"}}}});
     expect_clean_and_exact({problem, {.algorithm = name, .population = 1100, .generations = 1, .seed = 1}});
   }
 }
@@ -75,7 +75,7 @@ TEST_F(Oclgrind, FindsARaceThatIsThere) {
   const trace::Vector cell(module, "cell", Type::i32, 1);
   trace::add_stage(module, "race", [&](trace::Value item) { cell.put(0, item); });
   const std::string complaints = complaints_during([&] {
-    const auto executable = device::open_device("opencl")->load(std::make_shared<ir::Module>(module), {});
+    const auto executable = runtime::open_device("opencl")->load(std::make_shared<ir::Module>(module), {});
     executable->run({{0, 2}}, 0, 1);
     executable->wait();
   });
@@ -94,8 +94,8 @@ TEST(LooseDivision, IsMadeExactForEveryKindOfNumber) {
   for (const float a : kSpecial) {
     for (const float b : kSpecial) pairs.insert(pairs.end(), {a, b});
   }
-  for (std::mt19937 dice(1); std::ssize(pairs) < 2 * std::ptrdiff_t{kCount};) {
-    const auto bits = static_cast<std::uint32_t>(dice());
+  for (std::mt19937 generator(1); std::ssize(pairs) < 2 * std::ptrdiff_t{kCount};) {
+    const auto bits = static_cast<std::uint32_t>(generator());
     pairs.push_back(std::bit_cast<float>(bits % 8 == 0 ? bits >> (bits / 8 % 32) : bits));  // small ones too
   }
   ir::Module module;
@@ -105,7 +105,7 @@ TEST(LooseDivision, IsMadeExactForEveryKindOfNumber) {
     x.put(k, 1, a / x.at(k, 1));
     x.put(k, 0, sqrt(a));
   });
-  const auto executable = device::open_device("opencl")->load(std::make_shared<ir::Module>(ir::simplify(module)), {});
+  const auto executable = runtime::open_device("opencl")->load(std::make_shared<ir::Module>(ir::simplify(module)), {});
   executable->write(x.id(), 0, std::as_bytes(std::span(pairs)));
   executable->run({{0, kCount}}, 0, 1);
   std::vector<float> found(pairs.size());

@@ -3,10 +3,10 @@
 #include <numeric>
 #include <random>
 
+#include "algorithms/population/cholesky.hpp"
+#include "algorithms/population/prefix_sum.hpp"
+#include "compiler/ir/passes.hpp"
 #include "fixtures.hpp"
-#include "ir/passes.hpp"
-#include "population/cholesky.hpp"
-#include "population/prefix_sum.hpp"
 
 namespace cardumen::test {
 namespace {
@@ -18,7 +18,7 @@ using trace::Vector;
 
 class WholePopulation : public OnDevice {
  protected:
-  std::unique_ptr<device::Executable> launch(const Stages& stages) {
+  std::unique_ptr<runtime::Executable> launch(const Stages& stages) {
     auto executable = device->load(std::make_shared<ir::Module>(ir::simplify(stages.module())), {});
     executable->run(stages.first, 0, 1);
     return executable;
@@ -142,30 +142,30 @@ TEST_P(WholePopulation, OuterProductsOfManyVectorsAddUpInChunks) {
 
 INSTANTIATE_TEST_SUITE_P(Each, WholePopulation, testing::ValuesIn(all_setups()), setup_name);
 
-TEST(Timetable, SpendsAnyBudgetExactly) {
+TEST(PopulationSchedule, SpendsAnyBudgetExactly) {
   setenv("RC_PARAMS", "seed=1 max_success=300", 1);
   EXPECT_TRUE(rc::check([] {
     const int last_size = *rc::gen::inRange(1, 40);
     const int first_size = last_size + *rc::gen::inRange(0, 200);
     const Budget budget{.evaluations = *rc::gen::inRange(1, 50'000)};
-    const Timetable timetable(first_size, last_size, budget, budget);
-    std::int64_t spent = timetable.last_count();
-    for (int generation = 0; generation < timetable.last_generation(); ++generation) {
-      RC_ASSERT(timetable.size_at(generation + 1) <= timetable.size_at(generation));
-      spent += timetable.size_at(generation);
+    const PopulationSchedule schedule(first_size, last_size, budget, budget);
+    std::int64_t spent = schedule.last_count();
+    for (int generation = 0; generation < schedule.last_generation(); ++generation) {
+      RC_ASSERT(schedule.size_at(generation + 1) <= schedule.size_at(generation));
+      spent += schedule.size_at(generation);
     }
-    RC_ASSERT(timetable.last_count() >= 1 && timetable.size_at(timetable.last_generation()) >= last_size);
-    RC_ASSERT(spent == *budget.evaluations && timetable.evaluations_through(timetable.last_generation()) == spent);
+    RC_ASSERT(schedule.last_count() >= 1 && schedule.size_at(schedule.last_generation()) >= last_size);
+    RC_ASSERT(spent == *budget.evaluations && schedule.evaluations_through(schedule.last_generation()) == spent);
   }));
 }
 
 // Equation 10 of Tanabe and Fukunaga (2014).
-TEST(Timetable, ShrinksInProportionToTheEvaluations) {
+TEST(PopulationSchedule, ShrinksInProportionToTheEvaluations) {
   const Budget budget{.evaluations = 100'000};
-  const Timetable timetable(180, 4, budget, budget);
-  for (int generation = 0; generation < timetable.last_generation(); ++generation) {
-    const double planned = 180 + (4 - 180) * static_cast<double>(timetable.evaluations_through(generation)) / 100'000;
-    ASSERT_NEAR(timetable.size_at(generation + 1), planned, 0.5) << generation;
+  const PopulationSchedule schedule(180, 4, budget, budget);
+  for (int generation = 0; generation < schedule.last_generation(); ++generation) {
+    const double planned = 180 + (4 - 180) * static_cast<double>(schedule.evaluations_through(generation)) / 100'000;
+    ASSERT_NEAR(schedule.size_at(generation + 1), planned, 0.5) << generation;
   }
 }
 

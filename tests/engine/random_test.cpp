@@ -1,4 +1,4 @@
-#include "trace/random.hpp"
+#include "compiler/trace/random.hpp"
 
 #include <array>
 #include <cmath>

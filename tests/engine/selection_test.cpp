@@ -10,7 +10,7 @@ struct Case {
   const char* what;
   std::vector<const char*> objectives;
   std::vector<const char*> constraints;
-  run::Options options;
+  solver::Options options;
 };
 
 const std::vector<Case>& cases() {
@@ -42,17 +42,17 @@ TEST_P(Selection, OnAGpuIsThatOfTheHost) {
       if (k != turn && GetParam().device != "cuda" && !environment("CARDUMEN_THOROUGH")) continue;
       const Case& each = cases()[k];
       SCOPED_TRACE(name + ", " + each.what);
-      problem::Statement statement{.name = "front", .variables = {{"x", {4}, {0, 0, 0, 0}, {1, 1, 1, 1}}}};
+      problem::ProblemSpec statement{.name = "front", .variables = {{"x", {4}, {0, 0, 0, 0}, {1, 1, 1, 1}}}};
       for (const char* formula : each.objectives) statement.objectives.push_back({{formula}});
       for (const char* formula : each.constraints) statement.constraints.push_back({formula});
-      const problem::Problem problem = problem::formulate(statement);
-      run::Options options = each.options;
+      const problem::Problem problem = problem::build_problem(statement);
+      solver::Options options = each.options;
       options.algorithm = name;
       options.set = cheap_settings(name);
       options.seed = 5;
-      const run::Blueprint blueprint(problem, options);
-      const run::RunResult expected = run_on(*device::open_device("interpreter"), blueprint).back();
-      const run::RunResult found = run_on(*device, blueprint).back();
+      const solver::SearchProgram program(problem, options);
+      const solver::RunResult expected = run_on(*runtime::open_device("interpreter"), program).back();
+      const solver::RunResult found = run_on(*device, program).back();
       EXPECT_EQ(found.fingerprint, expected.fingerprint);
       EXPECT_EQ(found.front->costs.costs, expected.front->costs.costs);
     }

@@ -1,12 +1,12 @@
-#include "solve/stopping_rule.hpp"
+#include "solver/stopping_rule.hpp"
 
 #include <gtest/gtest.h>
 
 namespace cardumen::test {
 namespace {
 
-using run::Stop;
-using solve::reason_to_end;
+using solver::reason_to_end;
+using solver::Stop;
 
 TEST(StoppingRule, EndsSoonWhereEveryStartAgrees) {
   EXPECT_EQ(reason_to_end({{24, 24}, 0, 1e8, true}), Stop::converged);

@@ -1,4 +1,4 @@
-#include "measure/verdict.hpp"
+#include "compare/verdict.hpp"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 namespace cardumen::test {
 namespace {
 
-using measure::Row;
+using compare::Row;
 using testing::HasSubstr;
 
 constexpr int kGenerations = 100;
@@ -22,8 +22,8 @@ Row row(const std::string& mode, const std::string& device, double setup, double
           .spread = spread};
 }
 
-measure::Verdict against_a_cpu_of_one_second(const Row& other) {
-  return measure::judge(
+compare::Verdict against_a_cpu_of_one_second(const Row& other) {
+  return compare::judge(
       {row("sequential", "sequential", 0, 50), row("simd", "cpu", 0, 2), row("cpu", "cpu", 0, 1), other}, kGenerations);
 }
 
@@ -33,14 +33,14 @@ TEST(Verdict, NamesAGpuThatWinsTheWholeJob) {
 }
 
 TEST(Verdict, WeighsAgainstTheBestCpuRowAndNotTheSequentialOne) {
-  const measure::Verdict verdict = against_a_cpu_of_one_second(row("cuda", "cuda:0", 0, 1.5));
+  const compare::Verdict verdict = against_a_cpu_of_one_second(row("cuda", "cuda:0", 0, 1.5));
   EXPECT_EQ(verdict.device, "cpu");
   EXPECT_THAT(verdict.reason, testing::Not(HasSubstr("repay")));
 }
 
 // 0.01 g = 2 + 0.005 g at g = 400.
 TEST(Verdict, CountsSetUpAndSaysWhenItWouldBeRepaid) {
-  const measure::Verdict verdict = against_a_cpu_of_one_second(row("cuda", "cuda:0", 2, 0.5));
+  const compare::Verdict verdict = against_a_cpu_of_one_second(row("cuda", "cuda:0", 2, 0.5));
   EXPECT_EQ(verdict.device, "cpu");
   EXPECT_THAT(verdict.reason, HasSubstr("after about 400 generations"));
 }
@@ -53,7 +53,7 @@ TEST(Verdict, CountsCopies) {
 
 TEST(Verdict, IsTooCloseToCallInsideTheNoise) {
   EXPECT_FALSE(against_a_cpu_of_one_second(row("cuda", "cuda:0", 0, 0.85, 0.01)).is_too_close);
-  const measure::Verdict noisy = against_a_cpu_of_one_second(row("cuda", "cuda:0", 0, 0.85, 0.2));
+  const compare::Verdict noisy = against_a_cpu_of_one_second(row("cuda", "cuda:0", 0, 0.85, 0.2));
   EXPECT_TRUE(noisy.is_too_close);
   EXPECT_EQ(noisy.device, "cpu");
   EXPECT_THAT(noisy.reason, HasSubstr("too close to call"));

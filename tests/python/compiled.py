@@ -7,14 +7,14 @@ import numpy as np
 
 from cardumen import _core
 from cardumen._compiler.tracing import trace
-from cardumen._minimize import stated
+from cardumen._minimize import spec_of
 from cardumen._verification import Compiled
 
 BOUNDS = [(-2.0, 2.0)] * 6
 
 
 def compiled(fun, bounds=BOUNDS, args=()):
-    return Compiled(stated(fun, bounds, args, (), None, False, {}))
+    return Compiled(spec_of(fun, bounds, args, (), None, False, {}))
 
 
 def defined(text, name, **names):
@@ -27,8 +27,8 @@ def defined(text, name, **names):
 
 def values_and_guards(fun, points):
     """With no check at sample points, which could hide a fault of the compiler."""
-    statement = stated(fun, [(0, 1)] * points.shape[1], (), (), None, False, {})
-    rows = np.reshape(trace(statement, _core.F64).recorded.evaluate(points), (len(points), -1))
+    spec = spec_of(fun, [(0, 1)] * points.shape[1], (), (), None, False, {})
+    rows = np.reshape(trace(spec, _core.F64).recorded.evaluate(points), (len(points), -1))
     return rows[:, 0], rows[:, -1] != 0
 
 

@@ -106,7 +106,9 @@ def apply(name: str, *operands: Value) -> Value:
     if name in _COMPOSED:
         return cast(_COMPOSED[name](*(cast(operand, FLOAT) for operand in operands)), result)
     wanted = type_for(max(kind, INT) if result == BOOL else result)
-    found = Scalar(tape().pen.apply(_ENGINE_NAMES.get(name, name), [node(each, wanted) for each in operands]), result)
+    found = Scalar(
+        tape().builder.apply(_ENGINE_NAMES.get(name, name), [node(each, wanted) for each in operands]), result
+    )
     if result == MIXED and name == "power" and type(operands[1]) not in KINDS:
         base, exponent = (cast(operand, FLOAT) for operand in operands)
         are_whole = (np.floor(base) == base) & (np.floor(exponent) == exponent) & (exponent >= 0) & np.isfinite(found)
@@ -116,17 +118,17 @@ def apply(name: str, *operands: Value) -> Value:
 
 def _on_integers(name: str, doubles: list[Scalar], last: Value) -> Value:
     """In doubles, whatever the precision of the search."""
-    pen = tape().pen
+    builder = tape().builder
 
     def on(function: str, *nodes: int) -> int:
-        return pen.apply(function, nodes)
+        return builder.apply(function, nodes)
 
-    a, b, zero = doubles[0].id, doubles[-1].id, pen.constant(_core.F64, 0)
+    a, b, zero = doubles[0].id, doubles[-1].id, builder.constant(_core.F64, 0)
     if name == "power" and not (type(last) in KINDS and 0 <= last <= _LARGEST_MULTIPLIED_POWER):
         # The engine's power may be an ulp out. Half of an exact power is so small that rounding it mends that.
-        half = on("floor", on("multiply", b, pen.constant(_core.F64, 0.5)))
+        half = on("floor", on("multiply", b, builder.constant(_core.F64, 0.5)))
         root = on("rint", on("power", a, half))
-        odd = pen.operate("select", (on("equal", on("add", half, half), b), pen.constant(_core.F64, 1), a))
+        odd = builder.operate("select", (on("equal", on("add", half, half), b), builder.constant(_core.F64, 1), a))
         return whole(on("multiply", on("multiply", root, root), odd))
     if name == "fmod":
         found = on("copysign", on("remainder", on("abs", a), on("abs", b)), a)
@@ -135,7 +137,7 @@ def _on_integers(name: str, doubles: list[Scalar], last: Value) -> Value:
     else:
         found = on({"absolute": "abs", "fmin": "minimum", "fmax": "maximum"}.get(name, name), *(x.id for x in doubles))
     if name in ("floor_divide", "remainder", "fmod"):
-        found = pen.operate("select", (on("equal", b, zero), zero, found))
+        found = builder.operate("select", (on("equal", b, zero), zero, found))
     return Scalar(found, INT) if name in ("add", "subtract") else whole(found)
 
 
@@ -143,7 +145,7 @@ def _logic(name: str, truths: list[Value]) -> Value:
     for fixed, other in (truths, truths[::-1]) if name in ("and", "or") else ():
         if type(fixed) is bool:
             return other if fixed == (name == "and") else fixed
-    return Scalar(tape().pen.operate(name, [node(truth, _core.BOOL) for truth in truths]), BOOL)
+    return Scalar(tape().builder.operate(name, [node(truth, _core.BOOL) for truth in truths]), BOOL)
 
 
 def _on_indices(name: str, a: Value, b: Value = 0) -> Value:
@@ -153,7 +155,7 @@ def _on_indices(name: str, a: Value, b: Value = 0) -> Value:
     def opaque(operation: str, low: int, high: int) -> Value:
         if max(-low, high) > NARROW:
             return None
-        return bounded(tape().pen.operate(operation, (node(a, _core.I32), node(b, _core.I32))), low, high)
+        return bounded(tape().builder.operate(operation, (node(a, _core.I32), node(b, _core.I32))), low, high)
 
     found = None
     if name in _COMPARISONS:
@@ -186,7 +188,7 @@ def _compared(name: str, a: Value, b: Value) -> Value:
     outcomes = {_COMPARISONS[name](difference, 0) for difference in (low, min(max(0, low), high), high)}
     if len(outcomes) == 1:
         return outcomes.pop()
-    return Scalar(tape().pen.apply(name, (node(a, _core.I32), node(b, _core.I32))), BOOL)
+    return Scalar(tape().builder.apply(name, (node(a, _core.I32), node(b, _core.I32))), BOOL)
 
 
 def both(a: Value, b: Value) -> Value:
@@ -205,12 +207,12 @@ def confined(number: Value, low: int, high: int) -> Value:
     """A whole number as an int or an Index within the range, whatever it holds."""
     if type(number) in KINDS:
         return min(max(int(number), low), high)
-    pen, small = tape().pen, narrow(number)
+    builder, small = tape().builder, narrow(number)
     if small is not None and low <= small.low and small.high <= high:
         return small
     own = _core.F64 if small is None else _core.I32
-    raised = pen.operate("max", (node(number, own), pen.constant(own, low)))
-    inside = pen.convert(pen.operate("min", (raised, pen.constant(own, high))), _core.I32)
+    raised = builder.operate("max", (node(number, own), builder.constant(own, low)))
+    inside = builder.convert(builder.operate("min", (raised, builder.constant(own, high))), _core.I32)
     if small is not None:
         low, high = min(max(small.low, low), high), min(max(small.high, low), high)
     return bounded(inside, low, high)

@@ -31,14 +31,14 @@ from cardumen._compiler.number_types import (
     Range,
     is_within,
 )
-from cardumen._compiler.records import CONTENTS, Record, sound
+from cardumen._compiler.records import CONTENTS, Record, usable
 from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, as_numpy, combined, divided, kind_of, typed
 from cardumen._compiler.tape import Shape, Symbolic, UntraceableError, Value, tape
 
 _PLAIN_DTYPES = frozenset(map(np.dtype, NUMPY_TYPES))
 
 
-class Pinned:
+class MutableMemory:
     """In place of contents, while a loop assigns to the elements: memory that changes."""
 
     integers = EXACT
@@ -61,7 +61,7 @@ class Storage(Record):
 
     @property
     def contents(self) -> Value:
-        return sound(self.fields[CONTENTS])
+        return usable(self.fields[CONTENTS])
 
 
 class Array(Symbolic):
@@ -145,7 +145,7 @@ class Array(Symbolic):
     def frozen(self, shape: Shape | None = None) -> Contents:
         """The elements as they are now, broadcast to a shape."""
         contents = self.storage.contents
-        if type(contents) is Pinned:
+        if type(contents) is MutableMemory:
             return fresh(computed_now(self.shape, self.kind, self.at), self.shape).frozen(shape)
         if shape is not None and shape != self.shape:
             spread = self.view(np.broadcast_to(self.positions, shape))
@@ -226,7 +226,7 @@ def as_array(value: Value) -> Array:
     if isinstance(value, list | tuple):
         return stacked(value)
     if type(value).__module__.startswith(__package__ or ""):
-        return sound(value).as_array()  # type: ignore[no-any-return]
+        return usable(value).as_array()  # type: ignore[no-any-return]
     if not isinstance(value, np.ndarray):
         raise UntraceableError(f"a {type(value).__name__} is used as an array of numbers; make it one beforehand")
     return foreign(value, lambda: value)

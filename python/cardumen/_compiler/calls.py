@@ -13,10 +13,10 @@ import numpy as np
 
 from cardumen._compiler import numpy_calls, objects, statements
 from cardumen._compiler.arrays import Array, as_array
-from cardumen._compiler.frames import Closure, Surroundings
+from cardumen._compiler.frames import Closure, Environment
 from cardumen._compiler.lists import List, selected
-from cardumen._compiler.objects import adopted, fixed, package_of
-from cardumen._compiler.records import sound
+from cardumen._compiler.objects import fixed, owned_result, package_of
+from cardumen._compiler.records import usable
 from cardumen._compiler.scalars import NUMBERS
 from cardumen._compiler.source import tree_of
 from cardumen._compiler.tape import (
@@ -61,7 +61,7 @@ def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) ->
         return function(*args, **options)
     if isinstance(function, np.ufunc):
         return _by_rule(function, functools.partial(numpy_calls.call_ufunc, function), args, options, is_numpy=False)
-    if _is_in(sound(function), RULES):
+    if _is_in(usable(function), RULES):
         own_rule = RULES[function]
         if function in ALWAYS:
             return own_rule(*args, **options)
@@ -124,7 +124,7 @@ def _by_rule(
             for each in args:  # the result is a view of their numbers as they are now
                 if type(each) is Array:
                     each.storage.is_foreign = True
-        return adopted(result)
+        return owned_result(result)
     if own_rule is None:
         raise unsupported(function)
     if is_numpy:
@@ -214,9 +214,9 @@ def _interpret(function: types.FunctionType, args: tuple[Value, ...], options: d
     if node is None:
         return RULES["sourceless"](function, args, options)
     code = function.__code__
-    surroundings = Surroundings(
+    environment = Environment(
         code.co_filename, function.__globals__, dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     )
     return statements.run(
-        Closure(node, surroundings, None, function.__defaults__ or (), function.__kwdefaults__ or {}), args, options
+        Closure(node, environment, None, function.__defaults__ or (), function.__kwdefaults__ or {}), args, options
     )

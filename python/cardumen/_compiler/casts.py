@@ -13,7 +13,7 @@ from cardumen._compiler.arrays import Array, as_array
 from cardumen._compiler.elementwise import rounded
 from cardumen._compiler.guards import guard, guard_entry
 from cardumen._compiler.number_types import COMPLEX, FLOAT, INT, UNBOUNDED, Kind, case_of, joined, python_cases
-from cardumen._compiler.paths import fault
+from cardumen._compiler.paths import raise_if
 from cardumen._compiler.scalars import NUMBERS, Complex, Scalar, as_python, cases_of, cast, kind_of, node, select, typed
 from cardumen._compiler.tape import UntraceableError, Value, rule, tape
 
@@ -44,8 +44,8 @@ def as_integer(value: Value, rounding: str = "trunc") -> Value:
     if type(value) in NUMBERS and kind_of(value) <= INT:
         return as_python(cast(value, INT) if kind_of(value) < INT else value)
     real = number(value, FLOAT)
-    fault(apply("isnan", real), ValueError)
-    fault(apply("isinf", real), OverflowError)
+    raise_if(apply("isnan", real), ValueError)
+    raise_if(apply("isinf", real), OverflowError)
     return typed(cast(real if rounding == "trunc" else apply(rounding, real), INT), python_cases(INT))
 
 
@@ -60,7 +60,7 @@ def as_complex(real: Value, imag: Value = None) -> Value:
 
 
 def _fma(*operands: Value) -> Value:
-    return Scalar(tape().pen.operate("fma", [node(each, tape().real) for each in operands]), FLOAT)
+    return Scalar(tape().builder.operate("fma", [node(each, tape().real) for each in operands]), FLOAT)
 
 
 def _rounded_in_decimal(value: Value, digits: int) -> Value:

@@ -15,7 +15,7 @@ from cardumen._compiler.guards import guard
 from cardumen._compiler.lists import List
 from cardumen._compiler.loops import for_each
 from cardumen._compiler.number_types import FLOAT, MIXED
-from cardumen._compiler.paths import fault
+from cardumen._compiler.paths import raise_if
 from cardumen._compiler.reductions import greatest, least, mean, total
 from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule
 
@@ -131,7 +131,7 @@ def _checking_finite(function: Rule) -> Rule:
         if len(matrices) != 1 + (function is np.linalg.solve):
             raise UntraceableError(f"scipy.linalg.{function.__name__} compiles with no options; use NumPy's")
         for each in matrices:
-            fault(np.logical_not(np.all(np.isfinite(as_array(each)))), ValueError)
+            raise_if(np.logical_not(np.all(np.isfinite(as_array(each)))), ValueError)
         result = RULES[function](*matrices)
         guard(np.logical_not(np.all(np.isfinite(as_array(result)))), "SciPy scales what overflows here")
         return result
@@ -139,7 +139,7 @@ def _checking_finite(function: Rule) -> Rule:
     return compute
 
 
-_ONE_LINERS: dict[object, Rule] = {
+_SHORT_RULES: dict[object, Rule] = {
     np.nanmin: _ignoring_nan(least, math.inf),
     np.nanmax: _ignoring_nan(greatest, -math.inf),
     np.linalg.multi_dot: lambda arrays: functools.reduce(linear_algebra.matmul, arrays),
@@ -154,4 +154,4 @@ _ONE_LINERS: dict[object, Rule] = {
         for name in ("solve", "inv", "det", "norm", "eigvalsh")
     },
 }
-RULES.update(_ONE_LINERS)
+RULES.update(_SHORT_RULES)

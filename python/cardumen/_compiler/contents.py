@@ -52,7 +52,7 @@ class Memory:
     """A buffer, or two for complex numbers: a local one, data that holds `numbers`, or one of the engine's."""
 
     def __init__(self, kind: Kind, size: int, numbers: Value = None, *, buffer: _core.Buffer | None = None) -> None:
-        pen = tape().pen
+        builder = tape().builder
         self.kind = kind
         self.size = size
         self.ends = (int(numbers.min()), int(numbers.max())) if kind == INT and numbers is not None else None
@@ -62,24 +62,24 @@ class Memory:
         if buffer is not None:
             self.buffers = [buffer]
         elif numbers is None:
-            self.buffers = [pen.local(self.type, max(size, 1)) for _ in range(2 if kind == COMPLEX else 1)]
+            self.buffers = [builder.local(self.type, max(size, 1)) for _ in range(2 if kind == COMPLEX else 1)]
         else:
             parts = (numbers.real, numbers.imag) if kind == COMPLEX else (numbers,)
-            self.buffers = [pen.table(self.type, np.ascontiguousarray(part, dtype=float)) for part in parts]
+            self.buffers = [builder.table(self.type, np.ascontiguousarray(part, dtype=float)) for part in parts]
 
     def load(self, position: Value) -> Value:
-        pen, at = tape().pen, node(position, _core.I32)
+        builder, at = tape().builder, node(position, _core.I32)
         if self.kind == COMPLEX:
-            return Complex(*(Scalar(pen.load(buffer, at), Kind.FLOAT) for buffer in self.buffers))
-        loaded = pen.load(self.buffers[0], at)
+            return Complex(*(Scalar(builder.load(buffer, at), Kind.FLOAT) for buffer in self.buffers))
+        loaded = builder.load(self.buffers[0], at)
         if self.ends:
             return bounded(loaded, *self.ends)
-        return Scalar(pen.convert(loaded, _core.BOOL) if self.kind == BOOL else loaded, self.kind)
+        return Scalar(builder.convert(loaded, _core.BOOL) if self.kind == BOOL else loaded, self.kind)
 
     def store(self, position: Value, number: Value) -> None:
-        pen, at = tape().pen, node(position, _core.I32)
+        builder, at = tape().builder, node(position, _core.I32)
         for buffer, part in zip(self.buffers, parts_of(number) if self.kind == COMPLEX else (number,), strict=True):
-            pen.store(buffer, at, node(part, self.type))
+            builder.store(buffer, at, node(part, self.type))
 
 
 def each_position(shape: Shape, body: Callable[[Value], None], start: Value = 0) -> None:
@@ -96,7 +96,7 @@ def each_position(shape: Shape, body: Callable[[Value], None], start: Value = 0)
         for k in range(length):
             each_position(shape[1:], body, combined(k, stride, start))
     else:
-        own.pen.for_each(length, visit)
+        own.builder.for_each(length, visit)
     return None
 
 

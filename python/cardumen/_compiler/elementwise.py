@@ -101,8 +101,10 @@ def _are_alike(a: Array, b: Array) -> bool:
     """Equal expressions are one node, so two masks are alike if they are at an unknown position."""
     if a.size != b.size or a.frozen() is b.frozen():
         return a.size == b.size
-    pen = tape().pen
-    unknown = bounded(pen.load(pen.table(_core.I32, np.zeros(1)), pen.constant(_core.I32, 0)), 0, a.size - 1)
+    builder = tape().builder
+    unknown = bounded(
+        builder.load(builder.table(_core.I32, np.zeros(1)), builder.constant(_core.I32, 0)), 0, a.size - 1
+    )
     places = range(a.size) if a.size <= 256 else (unknown,)
     return all(_node_of(a.at(place)) == _node_of(b.at(place)) for place in places)
 

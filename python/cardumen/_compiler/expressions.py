@@ -22,9 +22,9 @@ from cardumen._compiler.liveness import has_lambda
 from cardumen._compiler.loops import for_each
 from cardumen._compiler.operators import FUNCTIONS, UFUNCS, on_numbers
 from cardumen._compiler.paths import branch, truth
-from cardumen._compiler.records import sound
+from cardumen._compiler.records import usable
 from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, as_python
-from cardumen._compiler.sequences import Produced, counted
+from cardumen._compiler.sequences import LazyIterator, indexed
 from cardumen._compiler.source import FunctionNode
 from cardumen._compiler.tape import RULES, NotFixedError, Rule, Symbolic, UntraceableError, Value
 
@@ -53,7 +53,7 @@ def operate(stem: str, *operands: Value) -> Value:
     if (joined := _on_sequences(stem, first, last)) is not None:
         return joined
     try:
-        return objects.adopted(FUNCTIONS[stem](*map(objects.fixed, operands)))
+        return objects.owned_result(FUNCTIONS[stem](*map(objects.fixed, operands)))
     except NotFixedError:
         if not any(map(_is_array, operands)) and not _gives_array(stem, first, last):
             raise
@@ -76,7 +76,7 @@ def _gives_array(stem: str, *operands: Value) -> bool:
 
 def _method_of(value: Value, name: str) -> Value:
     """One of the user's own."""
-    if isinstance(sound(value), Symbolic | List) or objects.is_data(value):
+    if isinstance(usable(value), Symbolic | List) or objects.is_data(value):
         return None
     method = getattr(type(value), name, None)
     return method if isinstance(method, types.FunctionType) else None
@@ -105,12 +105,12 @@ def _on_sequences(stem: str, first: Value, last: Value) -> Value:
 def compare(sign: ast.cmpop, left: Value, right: Value) -> Value:
     if isinstance(sign, ast.Is | ast.IsNot):
         # A branch or a loop makes copies of these, and compiled numbers are no objects at all.
-        are_values = all(type(sound(side)) in _COPIED for side in (left, right))
+        are_values = all(type(usable(side)) in _COPIED for side in (left, right))
         if are_values and left is not right and any(isinstance(side, Symbolic | List) for side in (left, right)):
             raise UntraceableError("`is` does not compile for what depends on the variables; use ==")
-        return (sound(left) is sound(right)) == isinstance(sign, ast.Is)
+        return (usable(left) is usable(right)) == isinstance(sign, ast.Is)
     if isinstance(sign, ast.In | ast.NotIn):
-        found = _contains(sound(right), left)
+        found = _contains(usable(right), left)
         return as_python(found if isinstance(sign, ast.In) else opposite(found))
     for one, other in ((left, right), (right, left)) if isinstance(sign, ast.Eq | ast.NotEq) else ():
         if (other is None or type(other) is str) and (type(one) in NUMBERS or type(one) in _SEQUENCES):
@@ -125,7 +125,7 @@ def _contains(container: Value, wanted: Value) -> Value:
         return objects.fixed(wanted) in objects.fixed(container)
     if type(wanted) in SYMBOLIC_NUMBERS and type(container) in _SEQUENCES:
         guard(any(isinstance(each, Symbolic) for each in container) and wanted != wanted, NAN_IN_A_LIST)
-    matches = (truth(compare(ast.Eq(), wanted, each)) for each in counted(container))
+    matches = (truth(compare(ast.Eq(), wanted, each)) for each in indexed(container))
     return functools.reduce(either, matches, False)
 
 
@@ -152,7 +152,7 @@ def assign(target: ast.expr, value: Value, frame: Frame) -> None:
         objects.set_attribute(evaluate(target.value, frame), target.attr, value)
     else:
         assert isinstance(target, ast.Tuple | ast.List)
-        items = list(counted(value))
+        items = list(indexed(value))
         for number, part in enumerate(target.elts):
             if isinstance(part, ast.Starred):
                 after = len(items) - (len(target.elts) - number - 1)
@@ -165,7 +165,7 @@ def closure_of(node: FunctionNode, frame: Frame) -> Closure:
     keywords = zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True)
     return Closure(
         node,
-        frame.surroundings,
+        frame.environment,
         frame.capture(),
         _items(node.args.defaults, frame),
         {parameter.arg: evaluate(default, frame) for parameter, default in keywords if default is not None},
@@ -176,7 +176,7 @@ def _items(nodes: list[ast.expr], frame: Frame) -> tuple[Value, ...]:
     items: list[Value] = []
     for node in nodes:
         if type(node) is ast.Starred:
-            items.extend(counted(evaluate(node.value, frame)))
+            items.extend(indexed(evaluate(node.value, frame)))
         else:
             items.append(evaluate(node, frame))
     return tuple(items)
@@ -194,12 +194,12 @@ def _call(node: ast.Call, frame: Frame) -> Value:
         args = _items(node.args, frame)
     options: dict[str, Value] = {}
     for keyword in node.keywords:
-        value = sound(evaluate(keyword.value, frame))
+        value = usable(evaluate(keyword.value, frame))
         options |= {keyword.arg: value} if keyword.arg else value
     return RULES["call"](function, args, options)
 
 
-def _produced(node: ast.ListComp | ast.GeneratorExp | ast.DictComp, frame: Frame) -> Produced:
+def _produced(node: ast.ListComp | ast.GeneratorExp | ast.DictComp, frame: Frame) -> LazyIterator:
     first = evaluate(node.generators[0].iter, frame)
     # A lambda sees the variables' last values. Without one, a frame for each turn spares a loop from carrying them.
     shared: dict[int, Frame] | None = {} if has_lambda(node) else None
@@ -211,7 +211,7 @@ def _produced(node: ast.ListComp | ast.GeneratorExp | ast.DictComp, frame: Frame
         clause = node.generators[level]
 
         def turn(item: Value) -> None:
-            inner = Frame(clause, frame.surroundings, outer, {})
+            inner = Frame(clause, frame.environment, outer, {})
             inner = inner if shared is None else shared.setdefault(level, inner)
             assign(clause.target, item, inner)
             branch(
@@ -222,7 +222,7 @@ def _produced(node: ast.ListComp | ast.GeneratorExp | ast.DictComp, frame: Frame
 
         return for_each(evaluate(clause.iter, outer) if level else first, turn)
 
-    return Produced(lambda take: run(take, 0, frame))
+    return LazyIterator(lambda take: run(take, 0, frame))
 
 
 def _junction(nodes: list[ast.expr], frame: Frame, is_and: bool, value_of: Rule) -> Value:
@@ -261,7 +261,7 @@ def _dictionary(node: ast.Dict, frame: Frame) -> Value:
     pairs: list[tuple[Value, Value]] = []
     for key, value in zip(node.keys, node.values, strict=True):
         pairs.extend(
-            sound(evaluate(value, frame)).items() if key is None else [(evaluate(key, frame), evaluate(value, frame))]
+            usable(evaluate(value, frame)).items() if key is None else [(evaluate(key, frame), evaluate(value, frame))]
         )
     return objects.own_dictionary(pairs)
 

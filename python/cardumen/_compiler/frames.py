@@ -10,14 +10,14 @@ from types import CellType
 from cardumen._compiler.arithmetic import opposite
 from cardumen._compiler.guards import guard
 from cardumen._compiler.liveness import names_in
-from cardumen._compiler.paths import Junction
-from cardumen._compiler.records import MISSING, Partial, Record, put, sound
+from cardumen._compiler.paths import JoinPoint
+from cardumen._compiler.records import MISSING, Partial, Record, put, usable
 from cardumen._compiler.source import FunctionNode
 from cardumen._compiler.tape import RULES, UntraceableError, Value, side_effect
 
 
 @dataclass
-class Surroundings:
+class Environment:
     """What a real function sees outside itself."""
 
     file: str
@@ -33,18 +33,18 @@ class Frame(Record):
     def __init__(
         self,
         node: FunctionNode | ast.comprehension,
-        surroundings: Surroundings,
+        environment: Environment,
         parent: Frame | None,
         fields: dict[str, Value],
     ) -> None:
         super().__init__(fields)
         self.node = node
         self.names = names_in(node)
-        self.surroundings = surroundings
+        self.environment = environment
         self.parent = parent
         self.is_captured = False
-        self.ending: Junction
-        self.loop_ends: list[tuple[Junction, Junction]] = []  # for break, and for continue
+        self.ending: JoinPoint
+        self.loop_ends: list[tuple[JoinPoint, JoinPoint]] = []  # for break, and for continue
 
     def capture(self) -> Frame:
         frame: Frame | None = self
@@ -67,11 +67,11 @@ class Frame(Record):
                 guard(opposite(value.is_bound), f"'{name}' may have no value here")
                 value = value.value
             if value is not MISSING:
-                return sound(value)
-        elif name in self.surroundings.cells and name not in self.names.globals:
-            return self.surroundings.cells[name].cell_contents
-        elif name in self.surroundings.globals or hasattr(builtins, name):
-            return self.surroundings.globals.get(name, getattr(builtins, name, None))
+                return usable(value)
+        elif name in self.environment.cells and name not in self.names.globals:
+            return self.environment.cells[name].cell_contents
+        elif name in self.environment.globals or hasattr(builtins, name):
+            return self.environment.globals.get(name, getattr(builtins, name, None))
         raise UntraceableError(f"'{name}' is not defined here")
 
     def assign(self, name: str, value: Value) -> None:
@@ -85,7 +85,7 @@ class Closure:
     """A function, with its syntax tree."""
 
     node: FunctionNode
-    surroundings: Surroundings
+    environment: Environment
     parent: Frame | None
     defaults: tuple[Value, ...]
     keyword_defaults: dict[str, Value]

@@ -12,7 +12,7 @@ from cardumen._compiler.arithmetic import confined, either
 from cardumen._compiler.arrays import (
     VARYING_LENGTH,
     Array,
-    Pinned,
+    MutableMemory,
     Selection,
     Storage,
     as_array,
@@ -38,10 +38,10 @@ from cardumen._compiler.contents import (
 from cardumen._compiler.elementwise import converted, elementwise, where, whole_of
 from cardumen._compiler.guards import guard, guard_entry
 from cardumen._compiler.lists import List, Rows, common_form, is_array, rebuilt, selected
-from cardumen._compiler.merging import Merger
+from cardumen._compiler.merging import StateMerger
 from cardumen._compiler.number_types import BOOL, COMPLEX, INT, MIXED, case_of
-from cardumen._compiler.paths import all_of, fault
-from cardumen._compiler.records import CONTENTS, RetryError, loops_around, note_change, put, sound
+from cardumen._compiler.paths import all_of, raise_if
+from cardumen._compiler.records import CONTENTS, RetryError, loops_around, note_change, put, usable
 from cardumen._compiler.scalars import (
     NUMBERS,
     SYMBOLIC_NUMBERS,
@@ -89,7 +89,7 @@ def _wrapped(index: Value, length: Value) -> Value:
 def checked(index: Value, length: Value) -> Value:
     """Within the length whatever it holds, and with a fault where Python would raise one."""
     inside = _wrapped(index, length)
-    fault(_is_outside(index, length), IndexError)
+    raise_if(_is_outside(index, length), IndexError)
     return inside
 
 
@@ -171,7 +171,7 @@ def _resolve(array: Array, key: Value) -> Array | _Places:
 def _move_by(array: Array, parts: list[Value], number: int, axis: int, indices: Array) -> Element:
     """What an array of symbolic indices adds to each place. NumPy works out which of them belongs to which."""
     length, stride = array.shape[axis], array.positions.strides[axis] // array.positions.itemsize
-    fault(np.any(elementwise(lambda index: _is_outside(index, length), lambda _: BOOL, indices)), IndexError)
+    raise_if(np.any(elementwise(lambda index: _is_outside(index, length), lambda _: BOOL, indices)), IndexError)
     ramp = tape().ramp(indices.size)
     along = ramp.reshape([-1 if each == axis else 1 for each in range(array.ndim)])
     numbered = np.broadcast_to(along, (*array.shape[:axis], indices.size, *array.shape[axis + 1 :]))
@@ -211,7 +211,7 @@ def _is_elastic(part: slice, length: int) -> bool:
 def _from_selection(selection: Selection, key: Value) -> Value:
     if type(key) is not int or key not in (0, -1):
         raise UntraceableError(VARYING_LENGTH)
-    fault(RULES["logical_not"](np.any(selection.mask)), IndexError)
+    raise_if(RULES["logical_not"](np.any(selection.mask)), IndexError)
     step = -1 if key else 1
     return selection.scalar(selection.values[::step][np.argmax(selection.mask[::step])])
 
@@ -242,7 +242,7 @@ def _read(array: Array, key: Value) -> Value:
         has_ellipsis = any(part is Ellipsis for part in (key if type(key) is tuple else (key,)))
         return found if found.shape or has_ellipsis else found.at(0)
     contents = array.storage.contents
-    if type(contents) is Pinned:
+    if type(contents) is MutableMemory:
         contents = Array(array.storage, tape().ramp(array.storage.size)).frozen()
     if found.fixed is not None:
         return fresh(gathered(contents, found.fixed), found.shape)
@@ -295,7 +295,7 @@ def get_item(container: Value, key: Value, *, is_seen: bool = False) -> Value:
     if type(key) is slice:
         return List(items[key]) if isinstance(container, List | list) else items[key]
     key = as_index(key)
-    return picked(items, checked(key, len(items))) if type(key) in SYMBOLIC_NUMBERS else sound(items[key])
+    return picked(items, checked(key, len(items))) if type(key) in SYMBOLIC_NUMBERS else usable(items[key])
 
 
 def _store(memory: Memory, places: Array | _Places, values: Contents, condition: Value = True) -> None:
@@ -314,7 +314,7 @@ def _store(memory: Memory, places: Array | _Places, values: Contents, condition:
             store(bounded(counter, 0, values.size - 1))
         return []
 
-    own.pen.loop(own.pen.constant(_core.I32, values.size), [], store_in_order)
+    own.builder.loop(own.builder.constant(_core.I32, values.size), [], store_in_order)
     return None
 
 
@@ -334,7 +334,7 @@ def _contents_for(value: Value, shape: Shape) -> Contents:
 
 def guard_assignment(storage: Storage) -> None:
     """An array that turns out to hold integers would truncate what it is given."""
-    if storage.kind == MIXED and not storage.holds_a_list and type(storage.contents) is not Pinned:
+    if storage.kind == MIXED and not storage.holds_a_list and type(storage.contents) is not MutableMemory:
         values = Array(storage, tape().ramp(storage.size))
         guard(np.all(np.floor(values) == values), "this array may hold integers; give it dtype=float")
 
@@ -359,7 +359,7 @@ def _assign(array: Array, key: Value, value: Value) -> None:
     fixed = _fixed_positions(places)
     old = storage.contents
     note_change(storage)
-    if type(old) is Pinned:
+    if type(old) is MutableMemory:
         return _store(old.memory, places, values, all_of(tape().active))
     if (loops := loops_around(storage)) and (fixed is None or storage.size > SMALL):
         loops[0].pins.append(storage)
@@ -405,8 +405,8 @@ def set_item(container: Value, key: Value, value: Value) -> None:
         return _assign(rows.array, checked(key, rows.length), value)
     items = list(container)
     if is_symbolic:
-        at, merger = checked(key, len(items)), Merger((), ())
-        items = [sound(merger.either(at == k, value, item)) for k, item in enumerate(items)]
+        at, merger = checked(key, len(items)), StateMerger((), ())
+        items = [usable(merger.either(at == k, value, item)) for k, item in enumerate(items)]
     else:
         items[key] = value
     return container.replace(tuple(items))

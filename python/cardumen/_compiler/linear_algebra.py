@@ -15,7 +15,7 @@ from cardumen._compiler.elementwise import converted
 from cardumen._compiler.guards import guard
 from cardumen._compiler.number_types import BOOL, COMPLEX, FLOAT
 from cardumen._compiler.ordering import sort
-from cardumen._compiler.paths import fault
+from cardumen._compiler.paths import raise_if
 from cardumen._compiler.reductions import all_true, any_true, axes_in, count_nonzero, greatest, least, total
 from cardumen._compiler.scalars import NUMBERS
 from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule
@@ -113,7 +113,7 @@ def solve(a: Value, b: Value) -> Value:
     n = len(matrix)
     both = np.column_stack([matrix, sides])
     call(routines.eliminate, (both,), {})
-    fault(any_true(np.diagonal(both) == 0), np.linalg.LinAlgError)
+    raise_if(any_true(np.diagonal(both) == 0), np.linalg.LinAlgError)
     call(routines.substitute, (both,), {})
     return np.reshape(both[:, n:], sides.shape)
 
@@ -147,7 +147,7 @@ def _real_square(a: Value) -> Array:
 def cholesky(a: Value) -> Value:
     matrix = _real_square(a)
     call(routines.cholesky, (matrix,), {})
-    fault(RULES["logical_not"](all_true(np.diagonal(matrix) > 0)), np.linalg.LinAlgError)
+    raise_if(RULES["logical_not"](all_true(np.diagonal(matrix) > 0)), np.linalg.LinAlgError)
     return np.tril(matrix)
 
 

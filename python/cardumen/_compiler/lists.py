@@ -23,7 +23,7 @@ from cardumen._compiler.records import (
     loops_around,
     note_change,
     put,
-    sound,
+    usable,
 )
 from cardumen._compiler.scalars import NUMBERS, as_python, cases_of, combined, kind_of, typed
 from cardumen._compiler.tape import RULES, Shape, UntraceableError, Value
@@ -117,7 +117,7 @@ def common_form(items: Sequence[Value]) -> Form:
 
 
 @dataclass
-class Growth:
+class ListGrowth:
     """What a loop does to a list."""
 
     shape: Shape
@@ -126,7 +126,7 @@ class Growth:
     appends: int  # in each turn, at most
     is_conditional: bool = False
 
-    def including(self, row: Array, form: Form | None) -> Growth:
+    def including(self, row: Array, form: Form | None) -> ListGrowth:
         form = widened(self.form, form, in_loop=True)
         if form is None or row.shape != self.shape:
             raise UntraceableError(UNLIKE_ITEMS)
@@ -162,7 +162,7 @@ class List:
 
     @property
     def contents(self) -> Value:
-        return sound(self.record.fields[CONTENTS])
+        return usable(self.record.fields[CONTENTS])
 
     def length(self) -> Value:
         if (selection := self.selection()) is not None:
@@ -210,7 +210,7 @@ class List:
             raise UntraceableError(UNLIKE_ITEMS)
         for loop in loops:
             growth = loop.growths.get(self.record)
-            wider = growth.including(row, form) if growth else Growth(row.shape, row.kind, form, appends)
+            wider = growth.including(row, form) if growth else ListGrowth(row.shape, row.kind, form, appends)
             if wider != growth:
                 loop.growths[self.record] = wider
                 raise RetryError(loop)

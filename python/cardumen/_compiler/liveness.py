@@ -140,7 +140,7 @@ _SIGNS = (ast.operator, ast.unaryop, ast.cmpop, ast.boolop, ast.expr_context)
 
 
 @functools.lru_cache(maxsize=1024)
-def clockwork_of(loop: ast.While) -> tuple[CodeType, frozenset[str]] | None:
+def trip_counter_of(loop: ast.While) -> tuple[CodeType, frozenset[str]] | None:
     """Code that counts a loop's turns into TURNS, and the names that it needs, if plain arithmetic decides them."""
     names, steps = _names([loop.test], ast.Load), []
     for _ in loop.body:

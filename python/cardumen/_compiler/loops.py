@@ -11,10 +11,10 @@ from cardumen._compiler.arithmetic import opposite
 from cardumen._compiler.arrays import Selection
 from cardumen._compiler.guards import guard
 from cardumen._compiler.lists import selected
-from cardumen._compiler.paths import Junction, all_of, attempt, branch, reached
-from cardumen._compiler.rolling import Names, Rolled
+from cardumen._compiler.paths import JoinPoint, all_of, attempt, branch, reached
+from cardumen._compiler.rolling import Names, RolledLoop
 from cardumen._compiler.scalars import bounded, select
-from cardumen._compiler.sequences import MOST_TURNS, TOO_MANY_TURNS, Counted, Produced, counted
+from cardumen._compiler.sequences import MOST_TURNS, TOO_MANY_TURNS, IndexedSequence, LazyIterator, indexed
 from cardumen._compiler.tape import UntraceableError, Value, tape
 
 #: A first turn is traced apart, in case it is what gives the variables their form, before this many are unrolled.
@@ -26,7 +26,7 @@ _MOST_UNCERTAIN_TURNS = 64
 
 def _roll(count: Value, body: Callable[[Value], None], names: Names | None) -> UntraceableError | None:
     own = tape()
-    loop, unrolled = Rolled(count, body, names), own.unrolled
+    loop, unrolled = RolledLoop(count, body, names), own.unrolled
     own.unrolled = 1
     try:
         loop.record()
@@ -41,7 +41,7 @@ def _roll(count: Value, body: Callable[[Value], None], names: Names | None) -> U
     return None
 
 
-def _run_counted(items: Counted, take: Callable[[Value], None], names: Names | None) -> None:
+def _run_indexed(items: IndexedSequence, take: Callable[[Value], None], names: Names | None) -> None:
     own, count, done = tape(), items.count, 0
     items.check()
 
@@ -76,19 +76,21 @@ def _run_counted(items: Counted, take: Callable[[Value], None], names: Names | N
 
 def for_each(iterable: Value, take: Callable[[Value], None], names: Names | None = None) -> None:
     iterable = selected(iterable)
-    if type(iterable) is Produced:
+    if type(iterable) is LazyIterator:
         iterable.each(take)
     elif type(iterable) is Selection:
-        pairs = Counted(len(iterable.values), lambda k: (iterable.mask.at(k), iterable.scalar(iterable.values.at(k))))
-        _run_counted(pairs, lambda pair: branch(pair[0], lambda: take(pair[1])), names)
+        pairs = IndexedSequence(
+            len(iterable.values), lambda k: (iterable.mask.at(k), iterable.scalar(iterable.values.at(k)))
+        )
+        _run_indexed(pairs, lambda pair: branch(pair[0], lambda: take(pair[1])), names)
     else:
-        _run_counted(counted(iterable), take, names)
+        _run_indexed(indexed(iterable), take, names)
     reached(None)
 
 
 def repeat(test: Callable[[], Value], body: Callable[[], None], names: Names | None) -> None:
     """`while`. `test` gives what `truth` does."""
-    own, end = tape(), Junction()
+    own, end = tape(), JoinPoint()
 
     def turn(_: Value = None) -> None:
         branch(opposite(test()), end.arrive)
@@ -97,7 +99,9 @@ def repeat(test: Callable[[], Value], body: Callable[[], None], names: Names | N
 
     # Loaded, since the engine would take a constant for the loop's usual length.
     most = bounded(
-        own.pen.load(own.pen.table(_core.I32, np.array([float(MOST_TURNS)])), own.pen.constant(_core.I32, 0)),
+        own.builder.load(
+            own.builder.table(_core.I32, np.array([float(MOST_TURNS)])), own.builder.constant(_core.I32, 0)
+        ),
         0,
         MOST_TURNS,
     )

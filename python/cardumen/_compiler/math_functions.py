@@ -13,9 +13,9 @@ from cardumen._compiler.casts import number
 from cardumen._compiler.guards import guard, is_finite
 from cardumen._compiler.number_types import COMPLEX, FLOAT
 from cardumen._compiler.operators import on_numbers, real_power
-from cardumen._compiler.paths import fault, overflow
+from cardumen._compiler.paths import overflow, raise_if
 from cardumen._compiler.scalars import Complex, as_python
-from cardumen._compiler.sequences import counted
+from cardumen._compiler.sequences import indexed
 from cardumen._compiler.tape import RULES, Rule, Value, rule
 
 
@@ -46,7 +46,7 @@ def _of_math(name: str) -> Rule:
     def compute(*args: Value) -> Value:
         operands = [number(each, FLOAT) for each in args]
         if name in _OUTSIDE_DOMAIN:
-            fault(_OUTSIDE_DOMAIN[name](*operands), ValueError)
+            raise_if(_OUTSIDE_DOMAIN[name](*operands), ValueError)
         result = real_power(*operands) if name == "power" else apply(name, *operands)
         if name in _MAY_OVERFLOW:
             overflow(_overflows(result, *operands))
@@ -91,14 +91,14 @@ def hypotenuse(*sides: Value) -> Value:
 @rule(math.isclose)
 def is_close(a: Value, b: Value, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> Value:
     a, b = number(a, FLOAT), number(b, FLOAT)
-    fault(either(rel_tol < 0, abs_tol < 0), ValueError)
+    raise_if(either(rel_tol < 0, abs_tol < 0), ValueError)
     is_near = abs(a - b) <= np.maximum(rel_tol * np.maximum(abs(a), abs(b)), abs_tol)
     return as_python(either(a == b, both(is_near, both(is_finite(a), is_finite(b)))))
 
 
 RULES[math.lgamma] = _of_math("gammaln")
 RULES[math.dist] = lambda p, q: hypotenuse(
-    *(apply("subtract", number(a, FLOAT), number(b, FLOAT)) for a, b in zip(counted(p), counted(q), strict=True))
+    *(apply("subtract", number(a, FLOAT), number(b, FLOAT)) for a, b in zip(indexed(p), indexed(q), strict=True))
 )
 RULES[cmath.phase] = lambda z: as_python(RULES[np.angle](number(z, COMPLEX)))
 RULES[cmath.polar] = lambda z: (_of_cmath(abs)(number(z, COMPLEX)), RULES[cmath.phase](z))

@@ -56,7 +56,7 @@ def _longer(a: Rows, b: Rows, record: Record) -> Value:
     return a if surplus >= 0 else b
 
 
-class Merger:
+class StateMerger:
     """Each path has a condition, which the last one does not need, and its changes to the state that is there now."""
 
     def __init__(self, conditions: Sequence[Value], changes: Sequence[dict[Slot, Value]], time: int = 0) -> None:

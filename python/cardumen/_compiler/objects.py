@@ -17,9 +17,9 @@ from cardumen._compiler.frames import Closure
 from cardumen._compiler.indexing import get_item
 from cardumen._compiler.lists import LIST_METHODS, List, rebuilt
 from cardumen._compiler.number_types import KINDS
-from cardumen._compiler.records import MISSING, Mapping, put, sound
+from cardumen._compiler.records import MISSING, Mapping, put, usable
 from cardumen._compiler.scalars import SYMBOLIC_NUMBERS, Index, cases_of
-from cardumen._compiler.sequences import Counted, SingleUse
+from cardumen._compiler.sequences import IndexedSequence, SingleUse
 from cardumen._compiler.tape import RULES, NotFixedError, Rule, Symbolic, UntraceableError, Value, side_effect, tape
 
 #: Packages whose objects are data, and whose operators and attributes change nothing.
@@ -59,7 +59,7 @@ def fixed(value: Value) -> Value:
         view.flags.writeable = False
         return view
     is_code = callable(value) and not isinstance(value, type | np.ufunc | np.poly1d)
-    if is_code or isinstance(sound(value), Symbolic | SingleUse | Counted):
+    if is_code or isinstance(usable(value), Symbolic | SingleUse | IndexedSequence):
         raise NotFixedError
     if type(value) is List:
         if type(value.contents) is not tuple:
@@ -79,13 +79,13 @@ def fixed(value: Value) -> Value:
     return value
 
 
-def adopted(result: Value) -> Value:
+def owned_result(result: Value) -> Value:
     """What a real call has made is the function's own. A view of an argument is not: it is read-only, as they were."""
     if type(result) is np.ndarray and result.flags.writeable and is_plain(result):
         return owned(result)
     if type(result) is list:
-        return List(map(adopted, result))
-    return tuple(map(adopted, result)) if type(result) is tuple else result
+        return List(map(owned_result, result))
+    return tuple(map(owned_result, result)) if type(result) is tuple else result
 
 
 def own_dictionary(pairs: Iterable[tuple[Value, Value]]) -> dict[Value, Value]:
@@ -142,7 +142,7 @@ def samples_of(value: Value) -> list[Value]:
         return [case.sample() for case in cases_of(value)]
     if type(value) in (Array, Selection, List, Closure):
         return [[] if type(value) is List else np.zeros(1) if isinstance(value, Symbolic) else lambda: None]
-    if _is_ours(sound(value)):
+    if _is_ours(usable(value)):
         raise UntraceableError("the type of this value is not known in compiled code")
     return [value]
 
@@ -161,7 +161,7 @@ def _check_name(name: str) -> None:
 
 def has_attribute(owner: Value, name: str) -> bool:
     if id(owner) in tape().own and type(owner) is not dict:
-        sound(vars(owner).get(name))
+        usable(vars(owner).get(name))
         return inspect.getattr_static(owner, name, MISSING) is not MISSING or hasattr(owner, name)
     return bool(common_answer(lambda sample: hasattr(sample, name), owner))
 
@@ -170,7 +170,7 @@ def attribute(owner: Value, name: str) -> Value:
     _check_name(name)
     if type(owner) is columns.Column:
         return columns.attribute(owner, name)
-    if isinstance(sound(owner), Symbolic):
+    if isinstance(usable(owner), Symbolic):
         if not all(hasattr(sample, name) for sample in samples_of(owner)):
             raise AttributeError(f"this value may have no attribute '{name}'")
         return RULES["attribute"](owner, name)
@@ -191,7 +191,7 @@ def attribute(owner: Value, name: str) -> Value:
     is_computed = hasattr(type(found), "__get__") and not isinstance(found, _PLAIN_DESCRIPTORS)
     if is_computed and id(owner) in tape().own:
         raise UntraceableError(f"'{name}' is a {type(found).__name__}, which does not compile; make it a property")
-    return sound(getattr(owner, name))
+    return usable(getattr(owner, name))
 
 
 def set_attribute(owner: Value, name: str, value: Value) -> None:
@@ -216,7 +216,7 @@ def item(container: Value, key: Value) -> Value:
     if container is np.r_ or container is np.c_:
         parts = [RULES[np.atleast_1d](RULES[np.asarray](part)) for part in (key if type(key) is tuple else (key,))]
         return RULES["call"](np.concatenate if container is np.r_ else np.column_stack, (List(parts),), {})
-    if isinstance(sound(container), Symbolic):
+    if isinstance(usable(container), Symbolic):
         raise UntraceableError("a number or a pandas column cannot be indexed in compiled code")
     if not is_data(container):
         return RULES["call"](type(container).__getitem__, (container, key), {})
@@ -227,7 +227,7 @@ def item(container: Value, key: Value) -> Value:
             container = columns.unlabelled(container)
         return get_item(container, key, is_seen=True)
     is_copy = type(container) is np.ndarray and type(found) is np.ndarray and not np.may_share_memory(found, container)
-    return adopted(found) if is_copy else sound(found)
+    return owned_result(found) if is_copy else usable(found)
 
 
 def _is_numbered(column: Value) -> bool:
@@ -241,5 +241,5 @@ def set_item(container: Value, key: Value, value: Value) -> None:
     elif id(container) in tape().own and type(container) is dict:
         put(tape().own[id(container)], key, value)
     else:
-        what = "an array" if type(container) is np.ndarray else f"a {type(sound(container)).__name__}"
+        what = "an array" if type(container) is np.ndarray else f"a {type(usable(container)).__name__}"
         raise side_effect(f"changes {what} from outside the function")

@@ -30,7 +30,7 @@ from cardumen._compiler.number_types import (
     limits_of,
     range_after,
 )
-from cardumen._compiler.paths import fault, overflow
+from cardumen._compiler.paths import overflow, raise_if
 from cardumen._compiler.scalars import Scalar, cases_of, cast, kind_of, select, typed
 from cardumen._compiler.tape import UntraceableError, Value
 
@@ -127,7 +127,7 @@ def _may_be_zero(case: Case) -> bool:
 def _check_divisor(is_zero: Value, outcomes: list[_Outcome], is_mixed: bool) -> None:
     """NumPy's integers give 0 there, which a mixed number, being held as a float, would not."""
     if outcomes and all(result.is_python for result, _ in outcomes):
-        fault(is_zero, ZeroDivisionError)
+        raise_if(is_zero, ZeroDivisionError)
     elif any(result.is_python or (is_mixed and result.kind == INT) for result, _ in outcomes):
         guard(is_zero, f"it divides by zero: {_DEPENDS}")
 

@@ -12,9 +12,9 @@ from cardumen._compiler.arithmetic import both, either, opposite
 from cardumen._compiler.arrays import Array, Selection
 from cardumen._compiler.guards import guard
 from cardumen._compiler.lists import List
-from cardumen._compiler.merging import Merger
+from cardumen._compiler.merging import StateMerger
 from cardumen._compiler.number_types import BOOL
-from cardumen._compiler.records import MISSING, Slot, changes_since, sound, undo
+from cardumen._compiler.records import MISSING, Slot, changes_since, undo, usable
 from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, cast
 from cardumen._compiler.tape import RULES, UntraceableError, Value, tape
 
@@ -34,7 +34,7 @@ def truth(value: Value) -> Value:
     if type(value) is List:
         return value.length() > 0
     for name in ("__bool__", "__len__"):
-        if isinstance(method := inspect.getattr_static(type(sound(value)), name, None), types.FunctionType):
+        if isinstance(method := inspect.getattr_static(type(usable(value)), name, None), types.FunctionType):
             is_own = method.__module__.startswith(__package__ or "")
             return bool(value) if is_own else truth(RULES["call"](method, (value,), {}))
     return bool(value)
@@ -44,7 +44,7 @@ def all_of(conditions: Value) -> Value:
     return functools.reduce(both, conditions, True)
 
 
-class Junction:
+class JoinPoint:
     """Where paths meet: the end of an `if`, a function, a loop or one turn of it."""
 
     def __init__(self) -> None:
@@ -54,11 +54,11 @@ class Junction:
         self.mark = len(own.journal)
         self.time = own.clock
         self.loops = len(own.loops)
-        self.height = len(own.junctions)
-        self.is_leaky = False  # some path from here does not arrive
+        self.height = len(own.join_points)
+        self.has_exits = False  # some path from here does not arrive
         self._arrivals: list[tuple[tuple[Value, ...], dict[Slot, Value], Value]] = []
         self._straight: Value = MISSING
-        own.junctions.append(self)
+        own.join_points.append(self)
 
     def arrive(self, value: Value = MISSING) -> None:
         """Ends the current path here."""
@@ -68,8 +68,8 @@ class Junction:
         if len(own.loops) > self.loops:
             own.loops[-1].leave_for(self, value)
             return
-        for passed in own.junctions[self.height + 1 :]:
-            passed.is_leaky = True
+        for passed in own.join_points[self.height + 1 :]:
+            passed.has_exits = True
         if own.active is self.entry and not self._arrivals:
             self._straight = (value,)  # the only path, whose changes can stay as they are
         else:
@@ -87,9 +87,9 @@ class Junction:
     def join(self, value: Value = MISSING) -> Value:
         """Goes on with all the paths that have arrived, the current one too. Returns the choice among their values."""
         own = tape()
-        del own.junctions[self.height + 1 :]
+        del own.join_points[self.height + 1 :]
         self.arrive(value)
-        del own.junctions[self.height :]
+        del own.join_points[self.height :]
         if self._straight is not MISSING:
             own.active = self.entry
             return self._straight[0]
@@ -98,9 +98,9 @@ class Junction:
         undo(self.mark)
         paths, changes, values = zip(*self._arrivals, strict=True)
         own.active = self.entry
-        if self.is_leaky:
+        if self.has_exits:
             own.active += paths[0] if len(paths) == 1 else (functools.reduce(either, map(all_of, paths)),)
-        merger = Merger([all_of(path) for path in paths[:-1]], changes, self.time)
+        merger = StateMerger([all_of(path) for path in paths[:-1]], changes, self.time)
         merger.merge_state()
         return merger.chosen(values)
 
@@ -116,7 +116,7 @@ def branch(condition: Value, then: Callable[[], Value], otherwise: Callable[[], 
     """`condition` is what `truth` gives."""
     if type(condition) is bool:
         return then() if condition else otherwise()
-    end = Junction()
+    end = JoinPoint()
     end.fork(condition)
     end.arrive(attempt(then))
     end.fork(opposite(condition))
@@ -129,30 +129,30 @@ def reached(value: Value) -> Value:
     return value
 
 
-def catcher_of(error: type[BaseException]) -> Junction | None:
-    return next((junction for caught, junction in reversed(tape().handlers) if issubclass(error, caught)), None)
+def handler_for(error: type[BaseException]) -> JoinPoint | None:
+    return next((join_point for caught, join_point in reversed(tape().handlers) if issubclass(error, caught)), None)
 
 
-def fault(condition: Value, error: type[BaseException]) -> None:
+def raise_if(condition: Value, error: type[BaseException]) -> None:
     """Python would raise where the condition holds. Unless a `try` catches that, it is a guard."""
     if type(condition) not in SYMBOLIC_NUMBERS and not condition:
         return
-    catcher = catcher_of(error)
-    if catcher is None:
+    handler_entry = handler_for(error)
+    if handler_entry is None:
         guard(condition, f"compiled code expects {error.__name__} here")
     else:
-        branch(truth(condition), catcher.arrive)
+        branch(truth(condition), handler_entry.arrive)
         reached(None)
 
 
 def overflow(condition: Value) -> None:
     """Single precision overflows long before Python does, and so shows nothing."""
-    if tape().real == _core.F64 or catcher_of(OverflowError) is not None:
-        fault(condition, OverflowError)
+    if tape().real == _core.F64 or handler_for(OverflowError) is not None:
+        raise_if(condition, OverflowError)
 
 
 def throw(error: type[BaseException]) -> None:
-    catcher = catcher_of(error)
-    if catcher is None:
-        fault(True, error)
-    (catcher or tape().ending).arrive()
+    handler_entry = handler_for(error)
+    if handler_entry is None:
+        raise_if(True, error)
+    (handler_entry or tape().ending).arrive()

@@ -27,35 +27,35 @@ from cardumen._compiler.loops import for_each
 from cardumen._compiler.merging import either_number, record_of
 from cardumen._compiler.number_types import FLOAT, INT, KINDS, Case, numpy_cases
 from cardumen._compiler.ordering import argsort, sort
-from cardumen._compiler.paths import Junction, attempt, branch, fault, reached, throw, truth
-from cardumen._compiler.records import CONTENTS, MISSING, Record, put, sound
+from cardumen._compiler.paths import JoinPoint, attempt, branch, raise_if, reached, throw, truth
+from cardumen._compiler.records import CONTENTS, MISSING, Record, put, usable
 from cardumen._compiler.reductions import total
 from cardumen._compiler.scalars import NUMBERS, as_python, cases_of, kind_of, select, typed
-from cardumen._compiler.sequences import Counted, CountedIterator, Produced, SingleUse, counted, zipped
+from cardumen._compiler.sequences import IndexedIterator, IndexedSequence, LazyIterator, SingleUse, indexed, zipped
 from cardumen._compiler.tape import ALWAYS, RULES, Rule, UntraceableError, Value, rule, tape
 from cardumen._simulation import takes_two
 
 
 def _folded(step: Rule, iterable: Value, start: Value) -> Value:
     so_far = Record({0: start})
-    for_each(iterable, lambda item: put(so_far, 0, step(sound(so_far.fields[0]), item)))
-    return sound(so_far.fields[0])
+    for_each(iterable, lambda item: put(so_far, 0, step(usable(so_far.fields[0]), item)))
+    return usable(so_far.fields[0])
 
 
 def _folded_from_first(step: Rule, iterable: Value, if_empty: Rule) -> Value:
-    if type(selected(iterable)) not in (Produced, Selection):
-        items = counted(iterable)
+    if type(selected(iterable)) not in (LazyIterator, Selection):
+        items = indexed(iterable)
         return _folded(step, items.rest(), items.item(0)) if len(items) else reached(if_empty())
     # Whether any item comes may depend on the variables.
     state = Record({"is_empty": True})
 
     def take(item: Value) -> None:
         so_far, is_empty = state.fields.get(0, MISSING), state.fields["is_empty"]
-        put(state, 0, item if so_far is MISSING else branch(is_empty, lambda: item, lambda: step(sound(so_far), item)))
+        put(state, 0, item if so_far is MISSING else branch(is_empty, lambda: item, lambda: step(usable(so_far), item)))
         put(state, "is_empty", False)
 
     for_each(iterable, take)
-    return reached(branch(state.fields["is_empty"], if_empty, lambda: sound(state.fields[0])))
+    return reached(branch(state.fields["is_empty"], if_empty, lambda: usable(state.fields[0])))
 
 
 def _is_vector(value: Value) -> bool:
@@ -67,7 +67,7 @@ def added(iterable: Value, start: Value = 0) -> Value:
     if not _is_vector(iterable) or type(start) not in NUMBERS or (type(iterable) is Array and not iterable.size):
         return _folded(functools.partial(operate, "add"), iterable, start)
     found = operate("add", start, call(np.sum, (iterable,), {}))
-    return found if type(iterable) is Array else sound(either_number(np.any(iterable.mask), found, start))
+    return found if type(iterable) is Array else usable(either_number(np.any(iterable.mask), found, start))
 
 
 @rule(math.fsum)
@@ -88,7 +88,7 @@ def _extreme(stem: str) -> Rule:
     def find(*args: Value, key: Value = None, default: Value = MISSING) -> Value:
         def better(best: Value, item: Value) -> Value:
             if key is None and type(best) in NUMBERS and type(item) in NUMBERS:
-                chosen = sound(either_number(truth(operate(stem, item, best)), item, best))
+                chosen = usable(either_number(truth(operate(stem, item, best)), item, best))
                 if kind_of(best) == kind_of(item) == INT:  # which has a narrower range
                     return typed(apply("minimum" if stem == "lt" else "maximum", best, item), cases_of(chosen))
                 return chosen
@@ -108,7 +108,7 @@ def _search(wanted: bool) -> Rule:
     def find(iterable: Value) -> Value:
         if _is_vector(iterable):
             return as_python(RULES[np.any if wanted else np.all](iterable))
-        end = Junction()
+        end = JoinPoint()
         attempt(
             lambda: for_each(
                 iterable,
@@ -124,11 +124,11 @@ def _search(wanted: bool) -> Rule:
 def length(value: Value) -> Value:
     if type(value) is Selection:
         return as_python(total(value.mask))
-    if type(value) in (List, Counted):
+    if type(value) in (List, IndexedSequence):
         return value.length() if type(value) is List else value.count
     if type(value) is Column:
         return len(value.values)
-    is_real = objects.is_data(sound(value)) or type(getattr(type(value), "__len__", None)) is type(tuple.__len__)
+    is_real = objects.is_data(usable(value)) or type(getattr(type(value), "__len__", None)) is type(tuple.__len__)
     return len(value) if type(value) is Array or is_real else call(value.__len__, (), {})
 
 
@@ -138,13 +138,13 @@ def _list_of(values: Array, mask: Array | None = None) -> List:
 
 @rule(list, always=True)
 def as_list(iterable: Value = ()) -> List:
-    if type(iterable) in (List, Produced):
+    if type(iterable) in (List, LazyIterator):
         return iterable.copy() if type(iterable) is List else iterable.collected()
     if type(iterable) is Selection:
         return _list_of(RULES[np.copy](iterable.values), iterable.mask)
     if _is_vector(iterable) and iterable.known() is None and len(iterable) > SMALL:
         return _list_of(RULES[np.copy](iterable))
-    return List(counted(iterable))
+    return List(indexed(iterable))
 
 
 @rule(sorted)
@@ -162,18 +162,18 @@ def in_order(iterable: Value, *, key: Value = None, reverse: bool = False) -> Li
 
 
 @rule(map, always=True)
-def mapped(function: Value, *iterables: Value) -> Produced:
+def mapped(function: Value, *iterables: Value) -> LazyIterator:
     if len(iterables) == 1:
-        return Produced(lambda take: for_each(iterables[0], lambda item: take(call(function, (item,), {}))))
-    return Produced(lambda take: for_each(zipped(*iterables), lambda args: take(call(function, args, {}))))
+        return LazyIterator(lambda take: for_each(iterables[0], lambda item: take(call(function, (item,), {}))))
+    return LazyIterator(lambda take: for_each(zipped(*iterables), lambda args: take(call(function, args, {}))))
 
 
 @rule(filter, always=True)
-def filtered(test: Value, iterable: Value) -> Produced:
+def filtered(test: Value, iterable: Value) -> LazyIterator:
     def each(take: Rule) -> None:
         for_each(iterable, lambda item: branch(truth(call(test or bool, (item,), {})), lambda: take(item)))
 
-    return Produced(each)
+    return LazyIterator(each)
 
 
 @rule(functools.reduce, always=True)
@@ -189,18 +189,18 @@ def folded(function: Value, iterable: Value, start: Value = MISSING) -> Value:
 
 
 @rule(itertools.accumulate, always=True)
-def accumulated(iterable: Value, func: Value = operator.add) -> Produced:
+def accumulated(iterable: Value, func: Value = operator.add) -> LazyIterator:
     def each(take: Rule) -> None:
         def step(so_far: Value, item: Value) -> Value:
             take(so_far := call(func, (so_far, item), {}))
             return so_far
 
-        items = counted(iterable)
+        items = indexed(iterable)
         if len(items):
             take(items.item(0))
             _folded(step, items.rest(), items.item(0))
 
-    return Produced(each)
+    return LazyIterator(each)
 
 
 def _copy(value: Value, *, is_deep: bool) -> Value:
@@ -219,18 +219,18 @@ def _copy(value: Value, *, is_deep: bool) -> Value:
 def _combinatoric(function: Rule, *, is_lazy: bool) -> Rule:
     """The lazy ones would see a change that a loop makes to their sources."""
 
-    def combine(*args: Value, **options: Value) -> CountedIterator:
+    def combine(*args: Value, **options: Value) -> IndexedIterator:
         def contents() -> list[Value]:
             return [record_of(each).fields[CONTENTS] for each in args if is_lazy and type(each) in (Array, List)]
 
         if is_lazy and any(isinstance(each, SingleUse) for each in args):
             raise UntraceableError(f"itertools.{function.__name__} compiles for lists and arrays")
-        items = counted(
-            list(function(*(each if type(each) is int else list(counted(each)) for each in args), **options))
+        items = indexed(
+            list(function(*(each if type(each) is int else list(indexed(each)) for each in args), **options))
         )
         before = contents()
         items.is_current = lambda: all(map(operator.is_, before, contents()))
-        return CountedIterator(items)
+        return IndexedIterator(items)
 
     return combine
 
@@ -271,9 +271,9 @@ _FOR_SYMBOLIC_ARGUMENTS: dict[object, Rule] = {
 RULES.update(_FOR_SYMBOLIC_ARGUMENTS)
 
 _FOR_ALL_ARGUMENTS: dict[object, Rule] = {
-    tuple: lambda iterable=(): tuple(counted(iterable)),
+    tuple: lambda iterable=(): tuple(indexed(iterable)),
     dict: lambda pairs=(), **more: objects.own_dictionary(
-        [*(pairs.items() if isinstance(pairs, dict) else counted(pairs)), *more.items()]
+        [*(pairs.items() if isinstance(pairs, dict) else indexed(pairs)), *more.items()]
     ),
     getattr: lambda owner, name, *default: objects.attribute(owner, name)
     if not default or objects.has_attribute(owner, name)
@@ -304,9 +304,9 @@ def _takes_two(function: Value) -> bool:
 
 @rule(next, always=True)
 def first(items: Value, default: Value = MISSING) -> Value:
-    if type(items) is not Produced:
+    if type(items) is not LazyIterator:
         raise UntraceableError("next compiles only for a generator expression")
-    end = Junction()
+    end = JoinPoint()
     attempt(lambda: items.each(end.arrive))
     if default is MISSING and tape().active is not None:
         throw(StopIteration)
@@ -319,5 +319,5 @@ def place_in_list(items: List, wanted: Value) -> Value:
         return objects.fixed(items).index(objects.fixed(wanted))
     guard(wanted != wanted, NAN_IN_A_LIST)
     matches = RULES["equal"](items.as_array(), wanted)
-    fault(opposite(RULES[np.any](matches)), ValueError)
+    raise_if(opposite(RULES[np.any](matches)), ValueError)
     return as_python(RULES[np.argmax](matches))

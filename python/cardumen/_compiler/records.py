@@ -41,7 +41,7 @@ class Partial:
     is_bound: Value
 
 
-def sound(value: Value) -> Value:
+def usable(value: Value) -> Value:
     if type(value) is Poison:
         raise UntraceableError(value.reason)
     if type(value) is dict and id(value) in tape().own and any(item is ABSENT for item in value.values()):
@@ -72,7 +72,7 @@ class Record:
             self.parents.append(parent)
             parent.children.append(self)
 
-    def lineage(self) -> set[Record]:
+    def ancestors(self) -> set[Record]:
         """The records that this one may really be."""
         return _reachable({self}, "parents")
 
@@ -110,10 +110,10 @@ def note_change(record: Record) -> None:
     record.written = own.clock
     if not (record.is_foreign or record.parents or record.children):
         return
-    lineage = record.lineage()
-    if any(each.is_foreign for each in lineage):
+    ancestors = record.ancestors()
+    if any(each.is_foreign for each in ancestors):
         raise side_effect("changes an array or a list from outside the function")
-    for other in _reachable(lineage, "children") - {record}:
+    for other in _reachable(ancestors, "children") - {record}:
         if other.scope.is_open and other.fields.get(CONTENTS, _ALIASED) is not _ALIASED:
             put(other, CONTENTS, _ALIASED)
 

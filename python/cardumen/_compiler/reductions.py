@@ -26,7 +26,7 @@ from cardumen._compiler.number_types import (
     is_within,
     range_after,
 )
-from cardumen._compiler.paths import fault
+from cardumen._compiler.paths import raise_if
 from cardumen._compiler.scalars import (
     NUMBERS,
     Complex,
@@ -67,7 +67,7 @@ def reduced(name: str, shape: Shape, kind: Kind, term: Element, start: Value = 0
         with own.region(length):
             return node(part(bounded(counter, 0, length - 1)), type_for(kind))
 
-    return Scalar(own.pen.reduce(_COMBINERS[name][0], length, emit), kind)
+    return Scalar(own.builder.reduce(_COMBINERS[name][0], length, emit), kind)
 
 
 def axes_in(axis: Value, rank: int) -> tuple[int, ...]:
@@ -95,7 +95,7 @@ def reduce(name: str, a: Value, axis: Value = None, dtype: Value = None, *, keep
             raise UntraceableError("a selection is reduced only to one number of its own type")
         if name in ("add", "multiply"):
             return reduce(name, where(a.mask, a.values, _COMBINERS[name][1]))
-        fault(~np.any(a.mask), ValueError)
+        raise_if(~np.any(a.mask), ValueError)
         extreme = reduce(name, where(a.mask, a.values, _COMBINERS[name][1]))
         return as_numpy(extreme, a.values.kind, a.values.integers)
     array = as_array(a) if dtype is None else converted(as_array(a), kind_in(dtype))
@@ -180,7 +180,7 @@ def average(a: Value, axis: Value = None, weights: Value = None) -> Value:
             np.reshape(weights, [-1 if each in axes_in(axis, a.ndim) else 1 for each in range(a.ndim)]), a.shape
         )
     sums = total(weights, axis)
-    fault(any_true(RULES["equal"](sums, 0)), ZeroDivisionError)
+    raise_if(any_true(RULES["equal"](sums, 0)), ZeroDivisionError)
     return RULES["divide"](total(a * 1.0 * weights, axis), sums)
 
 

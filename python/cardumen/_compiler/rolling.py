@@ -15,17 +15,17 @@ import numpy as np
 
 from cardumen import _core
 from cardumen._compiler.arithmetic import either, opposite
-from cardumen._compiler.arrays import Array, Pinned, Storage, fresh, owned
+from cardumen._compiler.arrays import Array, MutableMemory, Storage, fresh, owned
 from cardumen._compiler.contents import Contents, Memory, Stored, each_position
 from cardumen._compiler.forms import Form, Number, Unbound, widened
 from cardumen._compiler.guards import WORK
 from cardumen._compiler.indexing import guard_assignment
 from cardumen._compiler.layouts import Assembler, Flattened
-from cardumen._compiler.lists import Growth, List, Rows, form_of
+from cardumen._compiler.lists import List, ListGrowth, Rows, form_of
 from cardumen._compiler.liveness import Usage
 from cardumen._compiler.merging import UNLIKE, record_of
 from cardumen._compiler.number_types import BOOL, FLOAT, Kind, joined, numpy_cases
-from cardumen._compiler.paths import Junction, all_of, attempt, branch
+from cardumen._compiler.paths import JoinPoint, all_of, attempt, branch
 from cardumen._compiler.records import (
     ABSENT,
     CONTENTS,
@@ -57,17 +57,17 @@ class Names:
     usage: Usage
 
 
-class Checkpoint:
+class TraceMark:
     def __init__(self) -> None:
         own = tape()
-        self._lengths = len(own.journal), len(own.junctions), len(own.handlers), len(own.loops)
+        self._lengths = len(own.journal), len(own.join_points), len(own.handlers), len(own.loops)
         self._active = own.active
 
     def restore(self) -> None:
         own = tape()
-        journal, junctions, handlers, loops = self._lengths
+        journal, join_points, handlers, loops = self._lengths
         undo(journal)
-        del own.junctions[junctions:], own.handlers[handlers:], own.loops[loops:]
+        del own.join_points[join_points:], own.handlers[handlers:], own.loops[loops:]
         own.active = self._active
 
 
@@ -75,7 +75,7 @@ def _value_in(slot: Slot) -> Value:
     return slot[0].fields.get(slot[1], MISSING)
 
 
-def _with_room(items: List, growth: Growth, turns: int) -> Rows:
+def _with_room(items: List, growth: ListGrowth, turns: int) -> Rows:
     """A list's items in pinned memory, with room for all that a loop appends."""
 
     def pinned(first: Array, kind: Kind, shape: Shape) -> Array:
@@ -84,7 +84,7 @@ def _with_room(items: List, growth: Growth, turns: int) -> Rows:
             each_position(shape, lambda at: memory.store(at, False))
         first.frozen().copy_to(memory)
         array = fresh(Stored(memory), shape)
-        put(array.storage, CONTENTS, Pinned(memory))
+        put(array.storage, CONTENTS, MutableMemory(memory))
         return array
 
     selection = items.selection()
@@ -103,23 +103,23 @@ def _with_room(items: List, growth: Growth, turns: int) -> Rows:
     )
 
 
-class Rolled:
+class RolledLoop:
     def __init__(self, count: Value, body: Callable[[Value], None], names: Names | None) -> None:
         self._count, self._body, self._names = count, body, names
         self.outer = tape().scope
         self.pins: list[Storage] = []
-        self.growths: dict[Record, Growth] = {}
+        self.growths: dict[Record, ListGrowth] = {}
         self.kept: list[Record] = []  # of what a turn has appended to a list
         self._carried: dict[Slot, Form] = {}
         self._finals: dict[Slot, Form | None] = {}  # at the end of a turn
         self._unread: set[Slot] = set()  # carried out of the loop, but of another form before it
         self._lost: dict[Slot, Poison] = {}
         self._exits = Record({})
-        self._end: Junction
+        self._end: JoinPoint
 
     def record(self) -> None:
         """Leaves the state as it was if it raises."""
-        checkpoint = Checkpoint()
+        checkpoint = TraceMark()
         self._guess()
         for _ in range(_MOST_ATTEMPTS):
             try:
@@ -133,17 +133,19 @@ class Rolled:
                 raise as_untraceable(error) from None
         raise UntraceableError(_RESHAPED.reason)
 
-    def leave_for(self, junction: Junction, value: Value) -> None:
-        """A path that goes to a junction outside ends the loop, and goes on from `follow_exits`."""
-        put(self._exits, (junction, "taken"), True)
+    def leave_for(self, join_point: JoinPoint, value: Value) -> None:
+        """A path that goes to a join point outside ends the loop, and goes on from `follow_exits`."""
+        put(self._exits, (join_point, "taken"), True)
         if value is not MISSING:
-            put(self._exits, (junction, "value"), value)
+            put(self._exits, (join_point, "value"), value)
         self._end.arrive()
 
     def follow_exits(self) -> None:
-        for (junction, part), taken in list(self._exits.fields.items()):
+        for (join_point, part), taken in list(self._exits.fields.items()):
             if part == "taken":
-                branch(taken, functools.partial(junction.arrive, self._exits.fields.get((junction, "value"), MISSING)))
+                branch(
+                    taken, functools.partial(join_point.arrive, self._exits.fields.get((join_point, "value"), MISSING))
+                )
 
     def _guess(self) -> None:
         """Spares most loops a second trace."""
@@ -187,7 +189,7 @@ class Rolled:
                 own.loops.pop()
                 return yields
 
-        results = Assembler(own.pen.loop(node(self._count, _core.I32), starts.nodes, turn), starts.memories)
+        results = Assembler(own.builder.loop(node(self._count, _core.I32), starts.nodes, turn), starts.memories)
         undo(mark)
         for slot, form in self._carried.items():
             put(*slot, results.make(form, self._finals[slot] if range_of(self._count)[0] > 0 else None))
@@ -200,7 +202,7 @@ class Rolled:
                 record.fields[CONTENTS].with_length(combined(self._count, growth.appends, lengths[record])),
             )
         for storage in pinned:
-            if type(storage.fields[CONTENTS]) is Pinned:
+            if type(storage.fields[CONTENTS]) is MutableMemory:
                 put(storage, CONTENTS, Stored(storage.fields[CONTENTS].memory))
         self._relate(results.containers, starts.containers, finals)
 
@@ -208,14 +210,14 @@ class Rolled:
         pinned = list(self.pins)
         for storage in pinned:
             guard_assignment(storage)
-            put(storage, CONTENTS, Pinned(storage.contents.copied()))
+            put(storage, CONTENTS, MutableMemory(storage.contents.copied()))
         for record, growth in self.growths.items():
             before = record.fields[CONTENTS]
             if growth.appends and type(self._count) is not int:
                 raise UntraceableError(
                     "a list grows in a loop whose length is not fixed; add up its values as they come"
                 )
-            if type(before) is Rows and type(before.array.storage.fields[CONTENTS]) is Pinned:
+            if type(before) is Rows and type(before.array.storage.fields[CONTENTS]) is MutableMemory:
                 continue  # a loop around this one has made room
             rows = _with_room(List(before), growth, range_of(self._count)[1])
             put(record, CONTENTS, rows)
@@ -226,7 +228,7 @@ class Rolled:
         self, index: Value, nodes: list[int], starts: Flattened, lengths: dict[Record, Value], finals: list[Value]
     ) -> list[int]:
         own = tape()
-        first_node, began = own.pen.node_count(), own.clock
+        first_node, began = own.builder.node_count(), own.clock
         state = Assembler(nodes, starts.memories)
         for slot, form in self._carried.items():
             value = state.make(form)
@@ -240,11 +242,11 @@ class Rolled:
             put(record, CONTENTS, record.fields[CONTENTS].with_length(combined(index, growth.appends, lengths[record])))
 
         mark, entry = len(own.journal), own.active
-        self._end = Junction()
+        self._end = JoinPoint()
         attempt(lambda: self._body(index))
         self._end.join()
         if type(self._count) is not int and range_of(self._count)[1] > 2 * _USUAL_LENGTH:
-            done = own.pen.node_count() - first_node + own.scope.repeated_nodes
+            done = own.builder.node_count() - first_node + own.scope.repeated_nodes
             put(own.status, WORK, own.status.fields[WORK] + float(done))
         self._learn(changes_since(mark), mark, index, lengths)
 
@@ -330,14 +332,14 @@ class Rolled:
             return record.scope.depth <= self.outer.depth
 
         carried = [record_of(first) for first in firsts]
-        own_starts = {parent for record in carried for parent in record.lineage()} - set(carried)
-        lineages = [record_of(last).lineage() - (own_starts - {record_of(last)}) for last in lasts]
-        kept = {each for record in self.kept for each in record.lineage()}
+        own_starts = {parent for record in carried for parent in record.ancestors()} - set(carried)
+        ancestries = [record_of(last).ancestors() - (own_starts - {record_of(last)}) for last in lasts]
+        kept = {each for record in self.kept for each in record.ancestors()}
         is_exposed = any(is_changed(record) for record in kept if is_older(record) or record in carried)
-        for number, (record, lineage) in enumerate(zip(carried, lineages, strict=True)):
-            others = [*lineages[:number], *lineages[number + 1 :], kept]
-            older = [each for each in lineage if is_older(each)]
-            is_shared = older or any(lineage & other for other in others)
+        for number, (record, ancestors) in enumerate(zip(carried, ancestries, strict=True)):
+            others = [*ancestries[:number], *ancestries[number + 1 :], kept]
+            older = [each for each in ancestors if is_older(each)]
+            is_shared = older or any(ancestors & other for other in others)
             is_exposed |= bool(is_shared and is_changed(record)) or any(map(is_changed, older))
         if is_exposed:
             raise UntraceableError("an array or a list is changed in this loop while it has two names; give one a copy")

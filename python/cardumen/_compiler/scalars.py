@@ -74,16 +74,16 @@ class Index(Symbolic):
             self.high += factor * (high if factor > 0 else low)
 
     def emit(self) -> int:
-        pen = tape().pen
+        builder = tape().builder
         parts = [
-            node if factor == 1 else pen.operate("mul", (node, pen.constant(_core.I32, factor)))
+            node if factor == 1 else builder.operate("mul", (node, builder.constant(_core.I32, factor)))
             for node, factor, _, _ in self.terms
         ]
         if self.offset:
-            parts.append(pen.constant(_core.I32, self.offset))
+            parts.append(builder.constant(_core.I32, self.offset))
         total = parts[0]
         for part in parts[1:]:
-            total = pen.operate("add", (total, part))
+            total = builder.operate("add", (total, part))
         return total
 
 
@@ -120,8 +120,8 @@ def divided(index: Value, divisor: int) -> tuple[Value, Value]:
     quotient = Index(multiples, carried) if multiples else carried
     if rest.high < divisor:
         return quotient, rest if rest.terms else rest.offset
-    pen = tape().pen
-    more = bounded(pen.operate("div", (rest.emit(), pen.constant(_core.I32, divisor))), 0, rest.high // divisor)
+    builder = tape().builder
+    more = bounded(builder.operate("div", (rest.emit(), builder.constant(_core.I32, divisor))), 0, rest.high // divisor)
     return combined(more, 1, quotient), bounded(combined(more, -divisor, rest).emit(), 0, divisor - 1)
 
 
@@ -189,12 +189,12 @@ def type_for(kind: Kind) -> int:
 
 def node(number: Value, wanted: int) -> int:
     """A real or whole number or a truth, as a node of the wanted type."""
-    pen = tape().pen
+    builder = tape().builder
     if type(number) is Scalar:
-        return pen.convert(number.id, wanted)
+        return builder.convert(number.id, wanted)
     if type(number) is Index:
-        return pen.convert(number.emit(), wanted)
-    return pen.constant(wanted, bool(number) if wanted == _core.BOOL else float(number))
+        return builder.convert(number.emit(), wanted)
+    return builder.constant(wanted, bool(number) if wanted == _core.BOOL else float(number))
 
 
 def narrow(number: Value) -> Value:
@@ -231,13 +231,13 @@ def cast(number: Value, kind: Kind) -> Value:
     if number.kind == BOOL and kind == INT:
         return narrow(number)
     own = node(number, type_for(kind))
-    return whole(tape().pen.apply("trunc", (own,))) if kind == INT else Scalar(own, kind)
+    return whole(tape().builder.apply("trunc", (own,))) if kind == INT else Scalar(own, kind)
 
 
 def whole(double: int) -> Scalar:
     """Integers have no negative zero."""
-    pen = tape().pen
-    return Scalar(pen.operate("add", (double, pen.constant(_core.F64, 0))), INT)
+    builder = tape().builder
+    return Scalar(builder.operate("add", (double, builder.constant(_core.F64, 0))), INT)
 
 
 def select(condition: Value, a: Value, b: Value) -> Value:
@@ -247,11 +247,11 @@ def select(condition: Value, a: Value, b: Value) -> Value:
     if kind == COMPLEX:
         (a_real, a_imag), (b_real, b_imag) = parts_of(a), parts_of(b)
         return Complex(select(condition, a_real, b_real), select(condition, a_imag, b_imag))
-    pen, test = tape().pen, node(cast(condition, BOOL), _core.BOOL)
+    builder, test = tape().builder, node(cast(condition, BOOL), _core.BOOL)
     if kind == INT and (left := narrow(a)) is not None and (right := narrow(b)) is not None:
         ends = (*range_of(left), *range_of(right))
         return bounded(
-            pen.operate("select", (test, node(left, _core.I32), node(right, _core.I32))), min(ends), max(ends)
+            builder.operate("select", (test, node(left, _core.I32), node(right, _core.I32))), min(ends), max(ends)
         )
     wanted = type_for(kind)
-    return Scalar(pen.operate("select", (test, node(a, wanted), node(b, wanted))), kind)
+    return Scalar(builder.operate("select", (test, node(a, wanted), node(b, wanted))), kind)

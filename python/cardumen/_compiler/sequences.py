@@ -15,8 +15,8 @@ from cardumen._compiler.guards import guard
 from cardumen._compiler.indexing import as_index, get_item, picked
 from cardumen._compiler.lists import List, Rows, selected
 from cardumen._compiler.operators import on_numbers
-from cardumen._compiler.paths import Junction, attempt, branch, reached, truth
-from cardumen._compiler.records import Record, put, sound
+from cardumen._compiler.paths import JoinPoint, attempt, branch, reached, truth
+from cardumen._compiler.records import Record, put, usable
 from cardumen._compiler.scalars import SYMBOLIC_NUMBERS, Index, as_python, bounded, combined, range_of
 from cardumen._compiler.tape import Symbolic, UntraceableError, Value, rule, side_effect, tape
 
@@ -33,7 +33,7 @@ _CONTAINERS = frozenset(
 )
 
 
-class Counted:
+class IndexedSequence:
     """So many items, each of which can be had by a fixed or a symbolic number."""
 
     def __init__(
@@ -52,8 +52,8 @@ class Counted:
         if not self.is_current():
             raise UntraceableError("a list or a dictionary changes while a loop runs over it; loop over a copy")
 
-    def rest(self) -> Counted:
-        return Counted(self.count - 1, lambda k: self.item(k + 1), self.short, self.is_current)
+    def rest(self) -> IndexedSequence:
+        return IndexedSequence(self.count - 1, lambda k: self.item(k + 1), self.short, self.is_current)
 
     def __iter__(self) -> Iterator[Value]:
         self.check()
@@ -75,16 +75,16 @@ class SingleUse:
         self._loops = None
 
 
-class CountedIterator(SingleUse):
-    def __init__(self, items: Counted) -> None:
+class IndexedIterator(SingleUse):
+    def __init__(self, items: IndexedSequence) -> None:
         super().__init__()
         self.items = items
 
     def __iter__(self) -> Iterator[Value]:
-        return iter(counted(self))
+        return iter(indexed(self))
 
 
-class Produced(SingleUse):
+class LazyIterator(SingleUse):
     """Items that can be had only in order, as those of a generator expression."""
 
     def __init__(self, each: Callable[[Callable[[Value], None]], None]) -> None:
@@ -104,31 +104,31 @@ class Produced(SingleUse):
         return iter(self.collected())
 
 
-def counted(value: Value) -> Counted:
+def indexed(value: Value) -> IndexedSequence:
     """A generator runs to its end here, so this suits only what reads all the items at once."""
-    if type(value) is Counted:
+    if type(value) is IndexedSequence:
         return value
-    if type(value) is CountedIterator:
+    if type(value) is IndexedIterator:
         value.use()
         return value.items
     if type(selected(value)) is Selection:
         raise UntraceableError(VARYING_LENGTH)
     if type(value) is range:
-        return Counted(len(value), lambda k: as_python(k * value.step + value.start))
-    if type(value) is Produced:
-        return counted(value.collected())
+        return IndexedSequence(len(value), lambda k: as_python(k * value.step + value.start))
+    if type(value) is LazyIterator:
+        return indexed(value.collected())
     if type(value) is Array or (type(value) is np.ndarray and value.dtype.kind in "biufc"):
-        return Counted(len(value), lambda k: get_item(value, k, is_seen=True))
+        return IndexedSequence(len(value), lambda k: get_item(value, k, is_seen=True))
     if type(value) is Column:
-        return Counted(len(value.values), lambda k: as_python(value.values[k]))
-    if isinstance(sound(value), Iterator):
+        return IndexedSequence(len(value.values), lambda k: as_python(value.values[k]))
+    if isinstance(usable(value), Iterator):
         raise side_effect("uses up an iterator from outside the function")
     if not isinstance(value, List) and type(value).__iter__.__qualname__.partition(".")[0] not in _CONTAINERS:
         raise UntraceableError(f"a loop over a {type(value).__name__} does not compile; make it a list or an array")
     return _items_of(value)
 
 
-def _items_of(container: Value) -> Counted:
+def _items_of(container: Value) -> IndexedSequence:
     """Each turn reads the container as it is then."""
     may_change = isinstance(container, List | dict | MappingView)
     first = container if may_change or isinstance(container, tuple | list) else tuple(container)
@@ -142,7 +142,7 @@ def _items_of(container: Value) -> Counted:
     def item(k: Value) -> Value:
         items = now()
         return (
-            items.item(k) if type(items) is Rows else picked(items, k) if isinstance(k, Symbolic) else sound(items[k])
+            items.item(k) if type(items) is Rows else picked(items, k) if isinstance(k, Symbolic) else usable(items[k])
         )
 
     def is_current() -> bool:
@@ -151,7 +151,9 @@ def _items_of(container: Value) -> Counted:
 
     count, items = length(), now()
     is_flat = type(items) is Rows or all(not isinstance(each, tuple | list | List) for each in items[:1])
-    return Counted(count, item, SHORT if type(items) is Rows else 2 * SHORT if is_flat else _SHORT_LIST, is_current)
+    return IndexedSequence(
+        count, item, SHORT if type(items) is Rows else 2 * SHORT if is_flat else _SHORT_LIST, is_current
+    )
 
 
 @rule(range, always=True)
@@ -180,33 +182,35 @@ def symbolic_range(*given: Value) -> Value:
         )
         return bounded(value.emit(), low, max(high, low + 1))
 
-    return Counted(count, item)
+    return IndexedSequence(count, item)
 
 
 @rule(enumerate, always=True)
 def enumerated(iterable: Value, start: Value = 0) -> Value:
     start = as_index(start)
-    if type(iterable) is Produced:
-        return zipped(Counted(MOST_TURNS, lambda k: on_numbers("add", as_python(k), start)), iterable)
-    items = counted(iterable)
-    return CountedIterator(
-        Counted(items.count, lambda k: (on_numbers("add", k, start), items.item(k)), items.short, items.is_current)
+    if type(iterable) is LazyIterator:
+        return zipped(IndexedSequence(MOST_TURNS, lambda k: on_numbers("add", as_python(k), start)), iterable)
+    items = indexed(iterable)
+    return IndexedIterator(
+        IndexedSequence(
+            items.count, lambda k: (on_numbers("add", k, start), items.item(k)), items.short, items.is_current
+        )
     )
 
 
 @rule(zip, always=True)
 def zipped(*iterables: Value, strict: bool = False) -> Value:
-    lazy = [place for place, iterable in enumerate(iterables) if type(iterable) is Produced]
+    lazy = [place for place, iterable in enumerate(iterables) if type(iterable) is LazyIterator]
     if len(lazy) > 1 or (lazy and strict):
         raise UntraceableError("zip compiles for one generator, and then without strict; make the others lists")
-    columns = [counted(iterable) for iterable in iterables if type(iterable) is not Produced]
+    columns = [indexed(iterable) for iterable in iterables if type(iterable) is not LazyIterator]
     if lazy:
-        return Produced(lambda take: _zip_lazily(iterables[lazy[0]], lazy[0], columns, take))
+        return LazyIterator(lambda take: _zip_lazily(iterables[lazy[0]], lazy[0], columns, take))
     counts = [len(column) for column in columns]
     if strict and len(set(counts)) > 1:
         raise ValueError("zip() arguments differ in length")
-    return CountedIterator(
-        Counted(
+    return IndexedIterator(
+        IndexedSequence(
             min(counts),
             lambda k: tuple(column.item(k) for column in columns),
             max(column.short for column in columns),
@@ -215,11 +219,13 @@ def zipped(*iterables: Value, strict: bool = False) -> Value:
     )
 
 
-def _zip_lazily(produced: Produced, place: int, columns: Sequence[Counted], take: Callable[[Value], None]) -> None:
+def _zip_lazily(
+    produced: LazyIterator, place: int, columns: Sequence[IndexedSequence], take: Callable[[Value], None]
+) -> None:
     """The columns before the generator end the loop before it runs, and those after it once it has."""
-    position, end = Record({0: 0}), Junction()
+    position, end = Record({0: 0}), JoinPoint()
 
-    def end_after(some: Sequence[Counted]) -> None:
+    def end_after(some: Sequence[IndexedSequence]) -> None:
         for column in some:
             column.check()
             branch(truth(position.fields[0] >= len(column)), end.arrive)
@@ -239,10 +245,10 @@ def _zip_lazily(produced: Produced, place: int, columns: Sequence[Counted], take
 
 
 @rule(reversed, always=True)
-def backwards(iterable: Value) -> CountedIterator:
+def backwards(iterable: Value) -> IndexedIterator:
     if isinstance(iterable, SingleUse | set | frozenset):
         raise TypeError("reversed needs a sequence")
-    items = counted(iterable)
-    return CountedIterator(
-        Counted(items.count, lambda k: items.item(items.count - 1 - k), items.short, items.is_current)
+    items = indexed(iterable)
+    return IndexedIterator(
+        IndexedSequence(items.count, lambda k: items.item(items.count - 1 - k), items.short, items.is_current)
     )

@@ -18,10 +18,10 @@ from cardumen._compiler.forms import Number
 from cardumen._compiler.lists import List, selected
 from cardumen._compiler.loops import for_each
 from cardumen._compiler.number_types import COMPLEX, MIXED
-from cardumen._compiler.objects import adopted, common_answer, fixed
+from cardumen._compiler.objects import common_answer, fixed, owned_result
 from cardumen._compiler.reductions import total
 from cardumen._compiler.scalars import NUMBERS, as_numpy, as_python, cases_of, kind_of, typed
-from cardumen._compiler.sequences import Counted
+from cardumen._compiler.sequences import IndexedSequence
 from cardumen._compiler.tape import RULES, Builtin, Rule, UntraceableError, Value, rule, tape
 
 #: They give views of their first argument where they can.
@@ -51,7 +51,7 @@ def _each_result(result: Value, convert: Rule) -> Value:
 def _view(function: Rule, a: Value, *args: Value, **options: Value) -> Value:
     args, options = tuple(map(fixed, args)), {name: fixed(value) for name, value in options.items()}
     if type(a) is np.ndarray or (columns.is_labelled(a) and type(a) is not columns.Column):
-        return adopted(function(fixed(a), *args, **options))
+        return owned_result(function(fixed(a), *args, **options))
     array = as_array(a)
     is_reshape = function in (np.reshape, np.ravel)
     if is_reshape and not {"A", "K"}.isdisjoint(each for each in (*args, *options.values()) if type(each) is str):
@@ -76,7 +76,7 @@ def _copy(function: Rule, sources: tuple[int, ...], *args: Value, **options: Val
     pieces = [listed([False], kind_of(False))]
 
     def numbered(value: Value, is_sequence: bool) -> Value:
-        if is_sequence and isinstance(value, List | list | tuple | Counted):
+        if is_sequence and isinstance(value, List | list | tuple | IndexedSequence):
             return [numbered(item, function is np.block) for item in value]
         array, first = as_array(value), sum(piece.size for piece in pieces)
         pieces.append(array.frozen())
@@ -117,7 +117,7 @@ def _converted(a: Value, dtype: Value) -> Value:
 def as_array_of(a: Value, dtype: Value = None) -> Value:
     a = columns.unlabelled(a)
     if isinstance(a, np.ndarray | np.generic):
-        return adopted(np.asarray(fixed(a), dtype))
+        return owned_result(np.asarray(fixed(a), dtype))
     if type(a) is not Array:
         return call(np.array, (a, dtype), {})
     return _converted(a, dtype)
@@ -158,7 +158,7 @@ def full_like(a: Value, fill_value: Value, dtype: Value = None, *, shape: Value 
 
 @rule(np.empty, always=True)
 def empty(shape: Value, dtype: Value = float) -> Value:
-    return adopted(np.zeros(fixed(shape), dtype))
+    return owned_result(np.zeros(fixed(shape), dtype))
 
 
 @rule(np.linspace)

@@ -20,8 +20,8 @@ from cardumen._compiler.calls import call
 from cardumen._compiler.expressions import OPERATORS, compare, operate
 from cardumen._compiler.lists import List
 from cardumen._compiler.number_types import KINDS
-from cardumen._compiler.paths import Junction, attempt, reached, truth
-from cardumen._compiler.sequences import Produced, counted
+from cardumen._compiler.paths import JoinPoint, attempt, reached, truth
+from cardumen._compiler.sequences import LazyIterator, indexed
 from cardumen._compiler.source import with_nested
 from cardumen._compiler.statements import augmented
 from cardumen._compiler.tape import Builtin, NotFixedError, Rule, UntraceableError, Value, rule, side_effect, tape
@@ -54,9 +54,9 @@ class _Proxy:
         return _guarded(call(self._real, _real(args), {name: _real(value) for name, value in options.items()}))
 
     def __iter__(self) -> Iterator[Value]:
-        if type(self._real) is Produced:
+        if type(self._real) is LazyIterator:
             raise UntraceableError(_ADVICE.format("it loops over `map` or `filter`"), final=True)
-        items = counted(self._real)
+        items = indexed(self._real)
         for k in range(len(items)):
             items.check()
             yield _guarded(items.item(k))
@@ -110,7 +110,7 @@ def _real(value: Value) -> Value:
     if isinstance(value, types.FunctionType):  # made during this run, and so guarded already
         return Builtin(functools.partial(_call_back, value, tape().active, tape().scope))
     if isinstance(value, types.GeneratorType):
-        return Produced(functools.partial(_drain, value))
+        return LazyIterator(functools.partial(_drain, value))
     if type(value) is list:
         copy = List(map(_real, value))
         copy.record.is_foreign = True  # a change would not reach the list itself
@@ -185,7 +185,7 @@ def _line_of(error: Exception, code: types.CodeType) -> int:
 
 
 def _run_every_path(function: types.FunctionType, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
-    own, end = tape(), Junction()
+    own, end = tape(), JoinPoint()
     outer_decide = own.decide
     waiting: list[list[bool]] = [[]]
     answers: list[bool] = []
@@ -196,7 +196,7 @@ def _run_every_path(function: types.FunctionType, args: tuple[Value, ...], optio
         condition = truth(value)
         if type(condition) is bool:
             return condition
-        if len(own.junctions) > end.height + 1 or len(own.loops) > end.loops:
+        if len(own.join_points) > end.height + 1 or len(own.loops) > end.loops:
             raise UntraceableError(_ADVICE.format("it branches inside a function that it passes on"), final=True)
         if asked == len(answers):
             waiting.append([*answers, False])

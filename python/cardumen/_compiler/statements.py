@@ -19,10 +19,10 @@ from cardumen._compiler.columns import Column
 from cardumen._compiler.expressions import OPERATORS, assign, closure_of, evaluate, holds, operate
 from cardumen._compiler.frames import Closure, Frame
 from cardumen._compiler.lists import List
-from cardumen._compiler.liveness import MOST_COUNTED, TURNS, clockwork_of, usage_in
+from cardumen._compiler.liveness import MOST_COUNTED, TURNS, trip_counter_of, usage_in
 from cardumen._compiler.loops import for_each, repeat
 from cardumen._compiler.number_types import KINDS
-from cardumen._compiler.paths import Junction, UnreachableError, attempt, branch, reached, throw
+from cardumen._compiler.paths import JoinPoint, UnreachableError, attempt, branch, reached, throw
 from cardumen._compiler.records import Poison, RetryError
 from cardumen._compiler.rolling import Names
 from cardumen._compiler.scalars import SYMBOLIC_NUMBERS, cases_of
@@ -41,8 +41,8 @@ def run(closure: Closure, args: tuple[Value, ...], options: dict[str, Value]) ->
         raise UntraceableError(
             f"calls are nested more than {_MOST_CALLS} deep; write the recursion as a loop", final=True
         )
-    frame = Frame(node, closure.surroundings, closure.parent, closure.bind(args, options))
-    frame.ending = Junction()
+    frame = Frame(node, closure.environment, closure.parent, closure.bind(args, options))
+    frame.ending = JoinPoint()
     own.calls += 1
     place = own.place
     try:
@@ -59,12 +59,12 @@ def run(closure: Closure, args: tuple[Value, ...], options: dict[str, Value]) ->
 
 def execute(statements: list[ast.stmt], frame: Frame) -> None:
     own = tape()
-    is_users = not frame.surroundings.file.startswith(_PACKAGE)
+    is_users = not frame.environment.file.startswith(_PACKAGE)
     for statement in statements:
         if own.active is None:
             return
         if is_users:
-            own.place = (frame.surroundings.file, statement.lineno)
+            own.place = (frame.environment.file, statement.lineno)
         try:
             own.steps += 1
             if own.steps > _MOST_STEPS:
@@ -78,7 +78,7 @@ def execute(statements: list[ast.stmt], frame: Frame) -> None:
             # What the function's own `except` would catch is never decided here: it is then run as it is.
             failure = as_untraceable(error)
             if failure.place is None and is_users:
-                failure.place = (frame.surroundings.file, statement.lineno)
+                failure.place = (frame.environment.file, statement.lineno)
             raise failure from None
 
 
@@ -152,10 +152,10 @@ def _augment(node: ast.AugAssign, frame: Frame) -> None:
 
 def _turns_of(node: ast.While, frame: Frame) -> int | None:
     """Of a loop such as `while t < end`, where both are fixed. Only a known number of turns lets a list grow."""
-    clockwork = clockwork_of(node)
-    if clockwork is None:
+    counter = trip_counter_of(node)
+    if counter is None:
         return None
-    code, names = clockwork
+    code, names = counter
     if not names.isdisjoint(frame.names.shared) or not frame.fields.keys() >= names & frame.names.local:
         return None
     values = {name: frame.look_up(name) for name in names}
@@ -168,12 +168,12 @@ def _turns_of(node: ast.While, frame: Frame) -> int | None:
 def _loop(node: ast.For | ast.While, frame: Frame) -> None:
     iterable = evaluate(node.iter, frame) if isinstance(node, ast.For) else None
     assert isinstance(frame.node, ast.FunctionDef)
-    names, end = Names(frame, usage_in(node, frame.node)), Junction()
+    names, end = Names(frame, usage_in(node, frame.node)), JoinPoint()
 
     def turn(item: Value = None) -> None:
         if isinstance(node, ast.For):
             assign(node.target, item, frame)
-        frame.loop_ends.append((end, Junction()))
+        frame.loop_ends.append((end, JoinPoint()))
         try:
             execute(node.body, frame)
             frame.loop_ends[-1][1].join()
@@ -202,24 +202,24 @@ def _raise(node: ast.Raise, frame: Frame) -> None:
 def _try(node: ast.Try, frame: Frame) -> None:
     if node.finalbody:
         raise UntraceableError("`finally` does not compile")
-    own, end = tape(), Junction()
-    catchers = [(handler, Junction()) for handler in reversed(node.handlers)]
+    own, end = tape(), JoinPoint()
+    handlers = [(handler, JoinPoint()) for handler in reversed(node.handlers)]
     height = len(own.handlers)
-    for handler, catcher in catchers:
-        catcher.is_leaky = True
+    for handler, handler_entry in handlers:
+        handler_entry.has_exits = True
         caught = evaluate(handler.type, frame) if handler.type else BaseException
         if issubclass(RuntimeWarning, caught) and own.warnings_raise:
             raise UntraceableError("NumPy's warnings are set to raise, and this `try` would catch them", final=True)
-        own.handlers.append((caught, catcher))
+        own.handlers.append((caught, handler_entry))
     execute(node.body, frame)
     del own.handlers[height:]
     execute(node.orelse, frame)
-    if not any(catcher.is_reached() for _, catcher in catchers):
+    if not any(handler_entry.is_reached() for _, handler_entry in handlers):
         end.join()
         return
-    for handler, catcher in reversed(catchers):
+    for handler, handler_entry in reversed(handlers):
         end.arrive()
-        catcher.join()
+        handler_entry.join()
         if handler.name and own.active is not None:
             frame.assign(handler.name, Poison("the exception itself is not known in compiled code; do without it"))
         execute(handler.body, frame)
@@ -263,7 +263,7 @@ def _import(node: ast.Import | ast.ImportFrom, frame: Frame) -> None:
     for alias in node.names:
         if isinstance(node, ast.ImportFrom):
             module = importlib.import_module(
-                "." * node.level + (node.module or ""), frame.surroundings.globals.get("__package__")
+                "." * node.level + (node.module or ""), frame.environment.globals.get("__package__")
             )
             frame.assign(alias.asname or alias.name, getattr(module, alias.name))
         else:

@@ -91,14 +91,14 @@ class Scope:
 
 class Tape:
     def __init__(self, real: int, dimension: int) -> None:
-        self.pen = _core.Pen(real, dimension)
+        self.builder = _core.IrBuilder(real, dimension)
         self.real = real
         self.root = self.scope = Scope(None, 0, 1)
         #: The conditions under which the current statement runs; None where nothing does.
         self.active: tuple[Value, ...] | None = ()
         self.journal: list[tuple[Value, object, Value]] = []
         self.clock = 0
-        self.junctions: list[Value] = []
+        self.join_points: list[Value] = []
         self.handlers: list[tuple[Value, Value]] = []
         self.loops: list[Value] = []
         self.status: Value = None
@@ -134,12 +134,12 @@ class Tape:
 
     @contextmanager
     def region(self, trips: float) -> Iterator[Scope]:
-        """Follows the pen into the body of a loop."""
-        outer, nodes = self.scope, self.pen.node_count()
-        scope = self.scope = Scope(outer, self.pen.depth(), trips)
+        """Follows the builder into the body of a loop."""
+        outer, nodes = self.scope, self.builder.node_count()
+        scope = self.scope = Scope(outer, self.builder.depth(), trips)
         try:
             yield scope
-            outer.repeated_nodes += (trips - 1) * (self.pen.node_count() - nodes) + trips * scope.repeated_nodes
+            outer.repeated_nodes += (trips - 1) * (self.builder.node_count() - nodes) + trips * scope.repeated_nodes
         finally:
             scope.is_open = False
             self.scope = outer
@@ -161,7 +161,7 @@ class Tape:
         for each in hidden:
             each.is_open = False
         try:
-            self.pen.outside(scope.depth, lambda: made.append(make()))
+            self.builder.outside(scope.depth, lambda: made.append(make()))
         finally:
             self.scope = inner
             for each in hidden:
@@ -183,7 +183,7 @@ def recording(real: int, dimension: int) -> Iterator[Tape]:
     try:
         yield own
     finally:
-        own.pen.close()
+        own.builder.close()
         _threads.tape = outer
 
 

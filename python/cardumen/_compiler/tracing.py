@@ -23,12 +23,12 @@ from cardumen._compiler.contents import Memory, Stored
 from cardumen._compiler.elementwise import converted, where
 from cardumen._compiler.guards import FAILED, WORK
 from cardumen._compiler.number_types import COMPLEX, FLOAT
-from cardumen._compiler.paths import Junction, attempt
-from cardumen._compiler.records import MISSING, Record, sound
+from cardumen._compiler.paths import JoinPoint, attempt
+from cardumen._compiler.records import MISSING, Record, usable
 from cardumen._compiler.scalars import NUMBERS, cast, kind_of, node, select
 from cardumen._compiler.tape import Place, Rule, UntraceableError, Value, as_untraceable, recording, tape
-from cardumen._constraints import Gaps
-from cardumen._statement import Statement, is_a_list_of_objectives
+from cardumen._constraints import ConstraintLayout
+from cardumen._spec import ProblemSpec, is_a_list_of_objectives
 
 
 @dataclass
@@ -36,18 +36,18 @@ class Trace:
     """At a point, `recorded` gives the outcome, the work done in loops of unknown length, and the failed guard."""
 
     recorded: _core.Recorded
-    gaps: Gaps
+    layout: ConstraintLayout
     has_guards: bool
     diagnosis: list[tuple[str, Place | None]] | None
 
 
 def _result_of(function: Rule, args: tuple[Value, ...], point: Stored) -> Value:
     own = tape()
-    own.ending = Junction()
+    own.ending = JoinPoint()
     result = own.ending.join(attempt(lambda: call(function, (fresh(point, (point.size,)), *args), {})))
     if result is MISSING:
         raise UntraceableError("it raises an exception at every point")
-    return columns.unlabelled(sound(result))
+    return columns.unlabelled(usable(result))
 
 
 def _objectives_in(result: Value) -> list[Value]:
@@ -68,20 +68,20 @@ def _numpy_warnings_raise() -> bool:
     return deciding == "error" and "warn" in np.geterr().values()
 
 
-def trace(statement: Statement, real: int, *, is_diagnosis: bool = False) -> Trace:
+def trace(spec: ProblemSpec, real: int, *, is_diagnosis: bool = False) -> Trace:
     """Raises UntraceableError. A diagnosis gives the number of the first guard that fails, counted from 1."""
     if not {"raise", "call"}.isdisjoint(np.geterr().values()):
         raise UntraceableError("NumPy is set to raise its floating-point errors, which compiled code would not do")
     warnings_raise = _numpy_warnings_raise()
-    with recording(real, statement.dimension) as own, np.errstate(all="ignore"):
+    with recording(real, spec.dimension) as own, np.errstate(all="ignore"):
         own.status = Record({FAILED: 0.0 if is_diagnosis else False, WORK: 0.0})
         own.diagnosis, own.warnings_raise = [] if is_diagnosis else None, warnings_raise
-        point = Stored(Memory(FLOAT, statement.dimension, buffer=own.pen.point))
-        function = statement.objective
+        point = Stored(Memory(FLOAT, spec.dimension, buffer=own.builder.point))
+        function = spec.objective
         try:
-            objectives = _objectives_in(_result_of(function, statement.args, point))
+            objectives = _objectives_in(_result_of(function, spec.args, point))
             values: list[Value] = []
-            for constraint in statement.constraints:
+            for constraint in spec.constraints:
                 function = constraint.function
                 values.append(np.ravel(as_array(_result_of(function, constraint.args, point))))
                 if values[-1].kind == COMPLEX:
@@ -91,19 +91,19 @@ def trace(statement: Statement, real: int, *, is_diagnosis: bool = False) -> Tra
             if failure.place is None and hasattr(function, "__code__"):
                 failure.place = (function.__code__.co_filename, function.__code__.co_firstlineno)
             raise failure from None
-        return _finished(statement, objectives, values)
+        return _finished(spec, objectives, values)
 
 
-def _finished(statement: Statement, objectives: list[Value], values: list[Value]) -> Trace:
-    own, gaps = tape(), Gaps(statement.constraints, [each.size for each in values], len(objectives))
+def _finished(spec: ProblemSpec, objectives: list[Value], values: list[Value]) -> Trace:
+    own, layout = tape(), ConstraintLayout(spec.constraints, [each.size for each in values], len(objectives))
     failed, work = (own.status.fields[name] for name in (FAILED, WORK))
-    size = gaps.size + len(objectives) + 1
-    results = Memory(FLOAT, size, buffer=own.pen.results(size))
-    if gaps.size:
-        own_gaps = gaps.of(converted(values[0] if len(values) == 1 else np.concatenate(values), FLOAT))
-        (own_gaps if failed is False else where(failed, 0.0, own_gaps)).frozen().copy_to(results)
+    size = layout.size + len(objectives) + 1
+    results = Memory(FLOAT, size, buffer=own.builder.results(size))
+    if layout.size:
+        residuals = layout.of(converted(values[0] if len(values) == 1 else np.concatenate(values), FLOAT))
+        (residuals if failed is False else where(failed, 0.0, residuals)).frozen().copy_to(results)
     # A point that fails a guard beats all others, so that the function itself is then called there.
-    first, *others = (select(failed, math.inf if statement.maximize else -math.inf, each) for each in objectives)
-    for place, value in enumerate([*others, work, failed], gaps.size):
+    first, *others = (select(failed, math.inf if spec.maximize else -math.inf, each) for each in objectives)
+    for place, value in enumerate([*others, work, failed], layout.size):
         results.store(place, value)
-    return Trace(own.pen.finish(node(first, own.real), *gaps.counts), gaps, failed is not False, own.diagnosis)
+    return Trace(own.builder.finish(node(first, own.real), *layout.counts), layout, failed is not False, own.diagnosis)

@@ -63,7 +63,7 @@ Algorithm augmented_random_search() {
       .default_population = [](int /*dimension*/) { return 64; },
       .least_population = 4,
       .most_population = kMostSamples,
-      .form = population::Form::sampled,
+      .form = population::PopulationKind::sampled,
       .define = define_ars,
   };
 }

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <span>
 
+#include "compiler/trace/elementary/elementary.hpp"
 #include "problem/host_evaluation.hpp"
-#include "trace/elementary/elementary.hpp"
 
 namespace cardumen::algorithms {
 namespace {

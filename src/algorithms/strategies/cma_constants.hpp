@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/buffer.hpp"
+#include "compiler/trace/buffer.hpp"
 
 namespace cardumen::algorithms {
 

@@ -1,10 +1,10 @@
 #include <cmath>
 
-#include "algorithms/folded_box.hpp"
+#include "algorithms/bound_transform.hpp"
+#include "algorithms/population/cholesky.hpp"
 #include "algorithms/strategies/cma_constants.hpp"
 #include "algorithms/strategies/strategy.hpp"
-#include "population/cholesky.hpp"
-#include "trace/elementary/elementary.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
 
 namespace cardumen::algorithms {
 namespace {
@@ -36,7 +36,7 @@ class CmaEs {
 
   void define() {
     population::Stages& stages = search_.stages;
-    search_.shake_only_at_the_end();
+    search_.perturb_only_at_the_end();
     if (is_large_) add_sampling();
     search_.step([&](const Candidate& self, Random& random) { return sample(self.index, random); },
                  [&](const Candidate& self, const Candidate& trial) { scores_.put(self.index, trial.score); });
@@ -63,8 +63,8 @@ class CmaEs {
     const Value variance = greater(deviation * deviation, kLeastVariance);
     covariance_.put(j, j, variance);
     factor_.put(j, j, sqrt(variance));
-    const Array start =
-        search_.plan.start ? search_.population.survivor(0).x : search_.population.genes.row(search_.survey.best_row());
+    const Array start = search_.plan.start ? search_.population.survivor(0).x
+                                           : search_.population.genes.row(search_.tracker.best_row());
     mean_.put(j, box_.coordinates_of(start)[j]);
     trace::when(j == 0, [&] { sigma_.put(0, real(1)); });
   }
@@ -152,8 +152,8 @@ class CmaEs {
     // While equalities are relaxed the optimum still moves, and the distribution must stay wide enough to follow it.
     const Value least = greater(0.01 * search_.population.slack().to(Type::f64) / widest, kLeastSigma);
     sigma_.put(0, clamp(sigma_[0] * exp(lesser(change, 1)), least, kLargestDeviation / widest));
-    search_.stages.halt_if(sigma_[0] * widest < *parameter("resolution", search_.plan.goals.resolution),
-                           population::Halt::converged);
+    search_.stages.halt_if(sigma_[0] * widest < *parameter("resolution", search_.plan.stop_criteria.resolution),
+                           population::StopReason::converged);
     const Parameter period(search_.module, "generations_per_factor", Type::i32, constants_.generations_per_factor);
     waited_.put(0, select(waited_[0] + 1 >= *period, 0, waited_[0] + 1));
   }
@@ -181,7 +181,7 @@ class CmaEs {
   int samples_;
   CmaConstants constants_;
   const Settings& settings_;
-  FoldedBox box_{search_.module, search_.encoding};
+  BoundTransform box_{search_.module, search_.encoding};
   Vector weights_ = Vector::constant(search_.module, "weights", Type::f64, constants_.weights);
   Parameter parents_{search_.module, "parents", Type::i32, static_cast<double>(constants_.parents)};
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algorithms/strategies/strategy.hpp"
-#include "trace/elementary/elementary.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
 
 namespace cardumen::algorithms {
 

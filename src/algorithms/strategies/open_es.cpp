@@ -46,7 +46,7 @@ Algorithm open_es() {
       .default_population = [](int /*dimension*/) { return 128; },
       .least_population = 4,
       .most_population = kMostSamples,
-      .form = population::Form::sampled,
+      .form = population::PopulationKind::sampled,
       .define = define_open_es,
   };
 }

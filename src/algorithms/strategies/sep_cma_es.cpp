@@ -1,9 +1,9 @@
 #include <numeric>
 
-#include "algorithms/folded_box.hpp"
+#include "algorithms/bound_transform.hpp"
 #include "algorithms/strategies/cma_constants.hpp"
 #include "algorithms/strategies/strategy.hpp"
-#include "trace/elementary/elementary.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
 
 namespace cardumen::algorithms {
 namespace {
@@ -15,13 +15,13 @@ void define_sep_cma_es(Search& search, const Settings& settings) {
   const int n = search.dimension;
   const CmaConstants constants(n, strategy.samples);
   // A diagonal has fewer numbers to learn, and so may learn them faster.
-  const double haste = std::min((n + 2) / 3.0, 0.9 / (constants.rank_one_rate + constants.rank_mu_rate));
-  const Parameter rank_one = strategy.parameter("rank_one_rate", haste * constants.rank_one_rate);
-  const Parameter rank_mu = strategy.parameter("rank_mu_rate", haste * constants.rank_mu_rate);
+  const double rate_factor = std::min((n + 2) / 3.0, 0.9 / (constants.rank_one_rate + constants.rank_mu_rate));
+  const Parameter rank_one = strategy.parameter("rank_one_rate", rate_factor * constants.rank_one_rate);
+  const Parameter rank_mu = strategy.parameter("rank_mu_rate", rate_factor * constants.rank_mu_rate);
   const Parameter total =
       strategy.parameter("total_weight", std::accumulate(constants.weights.begin(), constants.weights.end(), 0.0));
   const Vector weights = Vector::constant(search.module, "weights", Type::f64, constants.weights);
-  const FoldedBox box(search.module, search.encoding);
+  const BoundTransform box(search.module, search.encoding);
   const Vector mean = strategy.vector("mean", n);
   const Vector deviations = strategy.vector("deviations", n);
   const Vector path = strategy.vector("path", n);
@@ -70,7 +70,7 @@ Algorithm separable_cma_es() {
       .default_population = default_samples,
       .least_population = 4,
       .most_population = kMostSamples,
-      .form = population::Form::sampled,
+      .form = population::PopulationKind::sampled,
       .define = define_sep_cma_es,
   };
 }

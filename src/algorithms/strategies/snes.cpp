@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "algorithms/folded_box.hpp"
+#include "algorithms/bound_transform.hpp"
 #include "algorithms/strategies/strategy.hpp"
-#include "trace/elementary/elementary.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
 
 namespace cardumen::algorithms {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 void define_snes(Search& search, const Settings& settings) {
   Strategy strategy(search, settings, Type::f64, Strategy::Noise::independent);
   const int n = search.dimension;
-  const FoldedBox box(search.module, search.encoding);
+  const BoundTransform box(search.module, search.encoding);
   const Vector utilities = Vector::constant(search.module, "utilities", Type::f64, utilities_of(strategy.samples));
   const Parameter rate = strategy.parameter(
       "sigma_rate", settings.find("sigma_rate").value_or((3 + logarithm_of(n)) / (5 * std::sqrt(n))));
@@ -47,7 +47,7 @@ Algorithm separable_nes() {
       .default_population = default_samples,
       .least_population = 4,
       .most_population = kMostSamples,
-      .form = population::Form::sampled,
+      .form = population::PopulationKind::sampled,
       .define = define_snes,
   };
 }

@@ -1,8 +1,8 @@
 #include "algorithms/strategies/strategy.hpp"
 
 #include "algorithms/strategies/cma_constants.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
 #include "problem/host_evaluation.hpp"
-#include "trace/elementary/elementary.hpp"
 
 namespace cardumen::algorithms {
 namespace {

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "algorithms/folded_box.hpp"
+#include "algorithms/bound_transform.hpp"
+#include "algorithms/population/outer_products.hpp"
 #include "algorithms/strategies/strategy.hpp"
-#include "population/outer_products.hpp"
 
 namespace cardumen::algorithms {
 namespace {
@@ -70,7 +70,7 @@ Gradient as_a_matrix(const Samples& samples) {
 void define_xnes(Search& search, const Settings& settings) {
   Strategy strategy(search, settings, Type::f64, Strategy::Noise::independent);
   const int n = search.dimension;
-  const FoldedBox box(search.module, search.encoding);
+  const BoundTransform box(search.module, search.encoding);
   const Vector utilities = Vector::constant(search.module, "utilities", Type::f64, utilities_of(strategy.samples));
   const double usual_rate = std::min((9 + 3 * logarithm_of(n)) / (5.0 * n * std::sqrt(n)), 1.0);
   const Parameter rate = strategy.parameter("shape_rate", settings.find("shape_rate").value_or(usual_rate));
@@ -116,7 +116,7 @@ Algorithm exponential_nes() {
       .default_population = default_samples,
       .least_population = 4,
       .most_population = kMostSamples,
-      .form = population::Form::sampled,
+      .form = population::PopulationKind::sampled,
       .define = define_xnes,
   };
 }

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "algorithms/swarms/swarm.hpp"
-#include "trace/elementary/elementary.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
 
 namespace cardumen::algorithms {
 namespace {

@@ -25,7 +25,7 @@ void define_pso(Search& search, const Settings& settings) {
   const Population& population = search.population;
   const Parameter scouts(search.module, "scouts", Type::i32,
                          std::floor(settings.number("scouts") * population.capacity()));
-  const trace::Numbers grain(search.module, "grain", search.real, search.encoding.grain());
+  const trace::Numbers spacing(search.module, "grain", search.real, search.encoding.spacing());
   const Swarm swarm(search, population.capacity());
 
   auto propose = [&](const Candidate& self, Random& random) {
@@ -38,7 +38,7 @@ void define_pso(Search& search, const Settings& settings) {
     const Array flown =
         position + clamp(*inertia * swarm.velocities.row(self.index) + own_pull + social_pull, -fastest, fastest);
     // In many dimensions a swarm stalls in some of them, and scouts free those (Zhan, Zhang, Li and Chung, 2009).
-    return select(self.index < *scouts, nudged(search.box, guide, *grain, random), flown);
+    return select(self.index < *scouts, nudged(search.box, guide, *spacing, random), flown);
   };
   search.step(propose, [&](const Candidate& self, const Candidate& trial) { swarm.land(self.index, trial.x); });
   swarm.place(search);

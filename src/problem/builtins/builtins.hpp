@@ -1,6 +1,6 @@
 #pragma once
 
-#include "problem/statement.hpp"
+#include "problem/problem_spec.hpp"
 
 namespace cardumen::problem {
 
@@ -18,7 +18,7 @@ struct Builtin {
   bool takes_objectives;
 
   /// Throws InputError for a size that it cannot have.
-  std::function<Statement(const BuiltinSize&)> statement;
+  std::function<ProblemSpec(const BuiltinSize&)> statement;
 };
 
 constexpr int kDefaultDimension = 10;

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "problem/builtins/builtins.hpp"
-#include "support/dice.hpp"
 #include "support/error.hpp"
+#include "support/splitmix64.hpp"
 
 namespace cardumen::problem {
 namespace {
@@ -30,9 +30,9 @@ constexpr std::array<Classic, 7> kClassics{{
 }};
 
 std::vector<double> drawn(std::size_t count, double bound, std::uint64_t stream) {
-  Dice dice(0, stream);
+  SplitMix64 generator(0, stream);
   std::vector<double> numbers(count);
-  for (double& number : numbers) number = bound * (2 * dice.uniform() - 1);
+  for (double& number : numbers) number = bound * (2 * generator.uniform() - 1);
   return numbers;
 }
 
@@ -59,9 +59,9 @@ Builtin form_of(const Classic& classic, const std::string& prefix, const std::st
   const std::string formula = fmt::format(fmt::runtime(classic.formula), z.empty() ? "x" : "z");
   auto statement = [=](const BuiltinSize& size) {
     const int n = size.dimension.value_or(kDefaultDimension);
-    Statement made{.name = name,
-                   .variables = {vector_between(-classic.bound, classic.bound, n)},
-                   .objectives = {{{formula, name}}}};
+    ProblemSpec made{.name = name,
+                     .variables = {vector_between(-classic.bound, classic.bound, n)},
+                     .objectives = {{{formula, name}}}};
     if (z.empty()) return made;
     made.definitions = {{{"z", name}, SourceText{z, name}},
                         {{"shift", name}, {}, {n}, drawn(static_cast<std::size_t>(n), kShiftShare * classic.bound, 0)}};

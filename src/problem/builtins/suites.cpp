@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "pareto/directions.hpp"
-#include "pareto/ranks.hpp"
 #include "problem/builtins/builtins.hpp"
 #include "problem/host_evaluation.hpp"
+#include "problem/pareto/directions.hpp"
+#include "problem/pareto/nondominated_sort.hpp"
 #include "support/error.hpp"
 
 namespace cardumen::problem {
@@ -16,8 +16,8 @@ using Formulas = std::vector<std::pair<std::string, std::string>>;
 constexpr int kFrontPoints = 1000;
 
 /// The definitions named f1, f2 and so on are the objectives.
-Statement statement_of(const std::string& name, std::vector<Variable> variables, const Formulas& formulas) {
-  Statement statement{.name = name, .variables = std::move(variables)};
+ProblemSpec statement_of(const std::string& name, std::vector<Variable> variables, const Formulas& formulas) {
+  ProblemSpec statement{.name = name, .variables = std::move(variables)};
   for (const auto& [key, formula] : formulas) {
     statement.definitions.push_back({{key, name}, SourceText{formula, name}});
     if (key.starts_with('f')) statement.objectives.push_back({{key, name}});
@@ -26,9 +26,9 @@ Statement statement_of(const std::string& name, std::vector<Variable> variables,
 }
 
 /// The best points of a grid over the first `free` elements of x, with all the others at `rest`.
-Points front_on_grid(const Statement& statement, int free, double rest) {
+Points front_on_grid(const ProblemSpec& statement, int free, double rest) {
   const int steps = std::max(static_cast<int>(std::pow(4.0 * kFrontPoints, 1.0 / free)), 2);
-  const Problem problem = formulate(statement);
+  const Problem problem = build_problem(statement);
   const int count = static_cast<int>(std::pow(steps, free));
   std::vector<double> points;
   for (int point = 0; point < count; ++point) {
@@ -53,7 +53,7 @@ Builtin zdt(int number, int default_dimension, const std::string& shape, const s
     Variable x = vector_between(0.0 - rest_bound, std::max(rest_bound, 1.0), n);
     x.lower[0] = 0;
     x.upper[0] = 1;
-    Statement made = statement_of(name, {x}, {{"f1", f1}, {"g", g}, {"f2", fmt::format("g * ({})", h)}});
+    ProblemSpec made = statement_of(name, {x}, {{"f1", f1}, {"g", g}, {"f2", fmt::format("g * ({})", h)}});
     made.true_front = [made] { return front_on_grid(made, 1, 0); };
     made.reference = {1.1, 1.1};
     return made;
@@ -71,10 +71,10 @@ Builtin zdt5() {
     if (size.dimension.value_or(80) != 80) throw InputError("zdt5 has 80 bits, and no other dimension");
     Variable bits = vector_between(0, 1, 80);
     bits.make_integer();
-    Statement made = statement_of("zdt5", {bits},
-                                  {{"f1", "1 + sum(x[:30])"},
-                                   {"ones", "sum(reshape(x[30:], [10, 5]), axis=1)"},
-                                   {"f2", "sum(where(ones < 5, 2 + ones, 1)) / f1"}});
+    ProblemSpec made = statement_of("zdt5", {bits},
+                                    {{"f1", "1 + sum(x[:30])"},
+                                     {"ones", "sum(reshape(x[30:], [10, 5]), axis=1)"},
+                                     {"f2", "sum(where(ones < 5, 2 + ones, 1)) / f1"}});
     made.true_front = [] {
       Points front{2};
       for (int f1 = 1; f1 <= 31; ++f1) front.add(std::array{1.0 * f1, 10.0 / f1});
@@ -128,7 +128,7 @@ Builtin dtlz(int number, int distance_variables, const std::string& shape) {
     const int objectives = size.objectives.value_or(3);
     const int n = size.dimension.value_or(objectives - 1 + distance_variables);
     if (n < objectives) throw InputError("{} needs at least as many variables as objectives, {}", name, objectives);
-    Statement made = statement_of(name, {vector_between(0, 1, n)}, dtlz_formulas(number, objectives));
+    ProblemSpec made = statement_of(name, {vector_between(0, 1, n)}, dtlz_formulas(number, objectives));
     made.true_front = [=] {
       if (number > 4) return front_on_grid(made, number == 7 ? objectives - 1 : 1, number == 5 ? 0.5 : 0);
       Points lattice = pareto::simplex_lattice(objectives, kFrontPoints);

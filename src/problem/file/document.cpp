@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::problem {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "problem/file/variables.hpp"
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::problem {
 namespace {
@@ -31,7 +31,7 @@ void refuse_misplaced_keys(const Document& document) {
   }
 }
 
-std::optional<OutsideStatement> read_outside(const Document& document, const std::filesystem::path& folder) {
+std::optional<ExternalSpec> read_outside(const Document& document, const std::filesystem::path& folder) {
   const toml::table& root = document.root();
   const toml::node* source = root.get("source");
   const toml::node* command = root.get("command");
@@ -49,7 +49,7 @@ std::optional<OutsideStatement> read_outside(const Document& document, const std
     throw document.fault(code, "give one of source, command and [ode]");
   }
 
-  OutsideStatement outside{
+  ExternalSpec outside{
       .folder = folder, .outputs = {document.at(code.source(), "value")}, .names_outputs = outputs != nullptr};
   if (outputs != nullptr) outside.outputs = document.texts(*outputs, "an output");
   if (outside.outputs.empty()) throw document.fault(*outputs, "there must be at least one output");
@@ -69,11 +69,11 @@ std::optional<OutsideStatement> read_outside(const Document& document, const std
   return outside;
 }
 
-void read_objective(const Document& document, Statement& statement) {
+void read_objective(const Document& document, ProblemSpec& statement) {
   const toml::node* minimize = document.root().get("minimize");
   const toml::node* maximize = document.root().get("maximize");
-  if (minimize == nullptr && maximize == nullptr && statement.outside && statement.outside->outputs.size() == 1) {
-    return statement.objectives.push_back({statement.outside->outputs[0]});
+  if (minimize == nullptr && maximize == nullptr && statement.external && statement.external->outputs.size() == 1) {
+    return statement.objectives.push_back({statement.external->outputs[0]});
   }
   if (minimize == nullptr && maximize == nullptr) {
     throw InputError(R"({}: has no objective; write minimize = "..." or maximize = "..." at the top)", document.file());
@@ -137,9 +137,9 @@ SourceText formula_in(const Document& document, const toml::node& node) {
   return document.text(node, "a formula");
 }
 
-OdeStatement read_ode(const Document& document, const toml::node& table) {
+OdeSpec read_ode(const Document& document, const toml::node& table) {
   constexpr int kMostSteps = 1'000'000;
-  OdeStatement ode;
+  OdeSpec ode;
   bool has_times = false;
   for (const auto& [key, value] : document.entries(table, "[ode]")) {
     if (value.is_table()) {
@@ -198,8 +198,8 @@ ProblemFile read_problem_file(const std::filesystem::path& path) {
   refuse_misplaced_keys(document);
 
   ProblemFile file{{.name = document.file()}, {}};
-  Statement& statement = file.statement;
-  statement.outside = read_outside(document, path.parent_path());
+  ProblemSpec& statement = file.statement;
+  statement.external = read_outside(document, path.parent_path());
   read_objective(document, statement);
   if (!root.contains("variables")) {
     throw InputError("{}: has no [variables]; add that table, with lines such as a = [0, 1]", document.file());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "problem/statement.hpp"
+#include "problem/problem_spec.hpp"
 
 namespace cardumen::problem {
 
@@ -15,7 +15,7 @@ struct Setting {
 };
 
 struct ProblemFile {
-  Statement statement;
+  ProblemSpec statement;
   std::vector<Setting> settings;
 };
 

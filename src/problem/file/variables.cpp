@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::problem {
 namespace {

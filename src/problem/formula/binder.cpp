@@ -5,11 +5,11 @@
 #include <limits>
 #include <numbers>
 
+#include "compiler/trace/array_functions.hpp"
 #include "problem/formula/functions.hpp"
 #include "problem/host_evaluation.hpp"
 #include "support/error.hpp"
-#include "support/words.hpp"
-#include "trace/array_functions.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::problem {
 namespace {

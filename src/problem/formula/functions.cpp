@@ -4,11 +4,11 @@
 #include <cmath>
 #include <set>
 
+#include "compiler/trace/array_functions.hpp"
+#include "compiler/trace/elementary/elementary.hpp"
+#include "compiler/trace/named_functions.hpp"
 #include "problem/host_evaluation.hpp"
 #include "support/error.hpp"
-#include "trace/array_functions.hpp"
-#include "trace/elementary/elementary.hpp"
-#include "trace/named_functions.hpp"
 
 namespace cardumen::problem {
 namespace {

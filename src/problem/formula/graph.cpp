@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "compiler/trace/array_functions.hpp"
 #include "problem/formula/syntax.hpp"
 #include "problem/host_evaluation.hpp"
 #include "support/error.hpp"
-#include "trace/array_functions.hpp"
 
 namespace cardumen::problem {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "trace/buffer.hpp"
+#include "compiler/trace/buffer.hpp"
 
 namespace cardumen::problem {
 

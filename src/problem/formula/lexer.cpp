@@ -6,7 +6,7 @@
 
 #include "problem/formula/syntax.hpp"
 #include "support/error.hpp"
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::problem {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "problem/formula/lexer.hpp"
 #include "support/error.hpp"
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::problem {
 namespace {

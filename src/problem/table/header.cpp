@@ -89,7 +89,7 @@ std::vector<std::size_t> Header::columns_named(const std::string& name) const {
 Header find_header(std::string_view text, const std::set<std::string>& names) {
   Header best;
   // Names explained; then whether numbers follow, in as many columns, and in several.
-  std::tuple<std::size_t, bool, bool, bool> best_merit{};
+  std::tuple<std::size_t, bool, bool, bool> best_fitness{};
   for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
     std::vector<Record> records;
     for_each_record(text.substr(0, kSampledBytes), delimiter, [&](const Record& record) {
@@ -102,9 +102,9 @@ Header find_header(std::string_view text, const std::set<std::string>& names) {
       if (explained == 0 && has_numbers(records[k])) continue;
       const bool numbers_follow = k + 1 < records.size() && has_numbers(records[k + 1]);
       const bool fits = numbers_follow && records[k + 1].cells.size() == titles.size();
-      const std::tuple merit{explained, numbers_follow, fits, fits && titles.size() > 1};
-      if (merit <= best_merit) continue;
-      best_merit = merit;
+      const std::tuple fitness{explained, numbers_follow, fits, fits && titles.size() > 1};
+      if (fitness <= best_fitness) continue;
+      best_fitness = fitness;
       best = {delimiter, records[k].line, titles};
     }
   }

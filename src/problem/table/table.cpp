@@ -8,7 +8,7 @@
 #include "problem/table/numerals.hpp"
 #include "problem/text.hpp"
 #include "support/error.hpp"
-#include "support/words.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::problem {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/chrono.h>
 #include <sys/utsname.h>
 
-#include "device/cpu/cpu_device.hpp"
+#include "runtime/cpu/cpu_device.hpp"
 
 namespace cardumen::report {
 namespace {
@@ -45,7 +45,7 @@ path { fill: none; stroke-width: 2; vector-effect: non-scaling-stroke; stroke-li
 std::vector<Cells> machine_facts() {
   utsname system{};
   uname(&system);
-  return {{"CPU", device::open_cpu({})->info().description},
+  return {{"CPU", runtime::open_cpu({})->info().description},
           {"system", fmt::format("{} {} on {}", system.sysname, system.release, system.machine)},
           {"version", "Cardumen " CARDUMEN_VERSION},
           {"written", fmt::format("{:%Y-%m-%d %H:%M} UTC", fmt::gmtime(std::time(nullptr)))}};

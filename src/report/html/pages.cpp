@@ -3,17 +3,17 @@
 #include <numeric>
 
 #include "report/front.hpp"
-#include "report/gpu_outlook.hpp"
+#include "report/gpu_estimate.hpp"
 #include "report/html/charts.hpp"
 #include "report/text.hpp"
-#include "solve/warnings.hpp"
-#include "support/words.hpp"
+#include "solver/warnings.hpp"
+#include "support/messages.hpp"
 
 namespace cardumen::report {
 namespace {
 
-using measure::Row;
-using Entries = std::vector<run::History::Entry>;
+using compare::Row;
+using Entries = std::vector<solver::History::Entry>;
 
 /// A bar is cut at so many times the longest of those that a user would choose between.
 constexpr double kLongestBar = 1.5;
@@ -37,9 +37,9 @@ Axis count_axis(const std::string& title) {
 /// The feasible part of a history.
 Curve descent_of(const problem::Problem& problem, const Entries& entries, ir::Type real, const auto& place_of) {
   Curve curve{.name = "", .style = Curve::Style::steps};
-  for (const run::History::Entry& entry : entries) {
+  for (const solver::History::Entry& entry : entries) {
     if (entry.best.violation == 0) {
-      curve.points.emplace_back(place_of(entry), run::evaluation_of(problem, entry.best, real).value);
+      curve.points.emplace_back(place_of(entry), solver::evaluation_of(problem, entry.best, real).value);
     }
   }
   return curve;
@@ -55,7 +55,7 @@ Markup row_bars(const std::vector<Row>& rows, const std::function<Bar(const Row&
   double longest = 0;
   for (const Row& row : rows) {
     const Bar& bar = bars.emplace_back(bar_of(row));
-    if (row.driving == measure::Driving::resident && row.mode != "python") {
+    if (row.transfer_mode == compare::TransferMode::resident && row.mode != "python") {
       longest = std::max(longest, std::accumulate(bar.parts.begin(), bar.parts.end(), 0.0));
     }
   }
@@ -69,14 +69,14 @@ Markup generation_section(const std::vector<Row>& rows) {
                  }));
 }
 
-Markup sweep_section(const advice::Study& study) {
+Markup sweep_section(const compare::Study& study) {
   Markup all;
   for (const SweepPart& part : parts_of(study)) {
     std::vector<Curve> curves;
     std::vector<Mark> marks;
-    for (const measure::Series* series : part.series) {
+    for (const compare::Series* series : part.series) {
       Curve curve{.name = label_of(series->device), .colour = static_cast<int>(curves.size())};
-      for (const measure::Sample& sample : series->samples) {
+      for (const compare::Sample& sample : series->samples) {
         curve.points.emplace_back(sample.population, *sample.row.evaluations_per_second);
       }
       curves.push_back(curve);
@@ -94,7 +94,7 @@ Markup sweep_section(const advice::Study& study) {
   return section("Throughput against population", all);
 }
 
-Markup job_section(const advice::Study& study) {
+Markup job_section(const compare::Study& study) {
   const std::vector<Row>& rows = study.comparison.rows;
   auto bar_of = [](const Row& row) {
     return Bar{
@@ -104,24 +104,24 @@ Markup job_section(const advice::Study& study) {
                                       paragraphs(notes(study), "p class=soft"));
 }
 
-Markup convergence_section(const problem::Problem& problem, const advice::Study& study) {
+Markup convergence_section(const problem::Problem& problem, const compare::Study& study) {
   const ir::Type real = study.comparison.options.precision;
   std::vector<Curve> curves;
-  if (study.contest) {
+  if (study.budget_comparison) {
     std::map<std::string, int> colours;
-    for (const advice::Entrant& entrant : study.contest->entrants) {
-      Curve& curve = curves.emplace_back(
-          descent_of(problem, entrant.ranked(0.5).history, real, [](const auto& entry) { return entry.seconds; }));
-      curve.name = fmt::format("{}: {}", label_of(entrant.device), label_of(entrant));
-      curve.colour = colours.try_emplace(entrant.plan, colours.size()).first->second;
-      curve.is_dashed = entrant.device.has_own_memory;
+    for (const compare::Configuration& configuration : study.budget_comparison->configurations) {
+      Curve& curve = curves.emplace_back(descent_of(problem, configuration.ranked(0.5).history, real,
+                                                    [](const auto& entry) { return entry.seconds; }));
+      curve.name = fmt::format("{}: {}", label_of(configuration.device), label_of(configuration));
+      curve.colour = colours.try_emplace(configuration.plan, colours.size()).first->second;
+      curve.is_dashed = configuration.device.has_own_memory;
     }
-    return section(heading_of(*study.contest), descents(problem, time_axis(), curves) +
-                                                   element("p class=soft", "Each curve is its median seed.") +
-                                                   table_of(standings(problem, *study.contest)));
+    return section(heading_of(*study.budget_comparison), descents(problem, time_axis(), curves) +
+                                                             element("p class=soft", "Each curve is its median seed.") +
+                                                             table_of(standings(problem, *study.budget_comparison)));
   }
   for (const Row& row : study.comparison.rows) {
-    if (row.driving != measure::Driving::resident) continue;
+    if (row.transfer_mode != compare::TransferMode::resident) continue;
     Curve& curve = curves.emplace_back(descent_of(problem, study.convergence, real, [&](const auto& entry) {
       return row.seconds_setup +
              (row.seconds_compute + row.seconds_transfer) * static_cast<double>(entry.evaluations) / row.evaluations;
@@ -136,7 +136,7 @@ Markup convergence_section(const problem::Problem& problem, const advice::Study&
 }
 
 /// A chart for each pair of objectives, or of neighbouring ones where there are many.
-Markup front_section(const problem::Problem& problem, const run::Front& front) {
+Markup front_section(const problem::Problem& problem, const solver::Front& front) {
   constexpr int kMostDots = 2000;
   constexpr int kMostRows = 30;
   const int objectives = problem.objectives();
@@ -154,7 +154,7 @@ Markup front_section(const problem::Problem& problem, const run::Front& front) {
   return section("The front", charts + table_of(front_table(problem, front, kMostRows)));
 }
 
-Markup resource_section(const advice::Study& study) {
+Markup resource_section(const compare::Study& study) {
   const std::vector<Row>& rows = study.comparison.rows;
   std::vector<Bar> bars;
   for (const Row& row : rows) {
@@ -171,15 +171,15 @@ Markup resource_section(const advice::Study& study) {
 
 }  // namespace
 
-std::string result_page(const problem::Problem& problem, const solve::Result& result, run::History history,
+std::string result_page(const problem::Problem& problem, const solver::Result& result, solver::History history,
                         const std::string& command) {
-  const run::Solution& best = result.best_run().best;
-  const run::Options& options = result.options;
+  const solver::Solution& best = result.best_run().best;
+  const solver::Options& options = result.options;
   // The hypervolumes of the history may have another reference than the result's.
-  if (!result.assessment) history.close({result.generations(), result.evaluations(), result.seconds, best.merit});
-  Markup body = paragraphs(solve::warnings_about(problem, result), "p class=warning");
-  if (result.assessment && best.is_success()) {
-    body += front_section(problem, result.assessment->front);
+  if (!result.front_summary) history.close({result.generations(), result.evaluations(), result.seconds, best.fitness});
+  Markup body = paragraphs(solver::warnings_about(problem, result), "p class=warning");
+  if (result.front_summary && best.is_success()) {
+    body += front_section(problem, result.front_summary->front);
   } else if (result.undefined() < result.evaluations()) {
     const std::string constraints = constraints_text(best.evaluation);
     body += section("The answer", pairs_of(answer_rows(problem, best)) +
@@ -196,22 +196,22 @@ std::string result_page(const problem::Problem& problem, const solve::Result& re
   std::vector<Cells> facts{{"command", command}, {"seed", fmt::to_string(*options.seed)}, {"device", options.device}};
   if (!result.hardware.empty()) facts.back()[1] += ": " + result.hardware;
   return page(fmt::format("Cardumen: {}", problem.name),
-              solve::failure_of(result)
-                  ? fmt::format("No answer: {}.", *solve::failure_of(result))
+              solver::failure_of(result)
+                  ? fmt::format("No answer: {}.", *solver::failure_of(result))
                   : fmt::format("{}, found in {}; {}.", headline(result), duration(result.seconds), stop_text(result)),
               body, facts);
 }
 
-std::string comparison_page(const problem::Problem& problem, const advice::Study& study, const Origin& origin) {
-  const measure::Comparison& comparison = study.comparison;
-  Markup body = paragraphs(outlook_of(study), "p");
-  if (study.contest && study.contest->recommendation) {
-    body += element("pre", recommended_command(*study.contest, origin));
+std::string comparison_page(const problem::Problem& problem, const compare::Study& study, const Origin& origin) {
+  const compare::Comparison& comparison = study.comparison;
+  Markup body = paragraphs(estimate_of(study), "p");
+  if (study.budget_comparison && study.budget_comparison->recommendation) {
+    body += element("pre", recommended_command(*study.budget_comparison, origin));
   }
   if (!comparison.rows.empty()) body += generation_section(comparison.rows);
   if (study.sweep) body += sweep_section(study);
   if (!comparison.rows.empty()) body += job_section(study);
-  if (study.contest || !study.convergence.empty()) body += convergence_section(problem, study);
+  if (study.budget_comparison || !study.convergence.empty()) body += convergence_section(problem, study);
   if (const auto& bound = study.gpu_bound) {
     body += section(std::string(kBoundHeading),
                     table_of(bound_table(*bound)) + paragraphs(bound_notes(*bound), "p class=soft"));
@@ -220,13 +220,13 @@ std::string comparison_page(const problem::Problem& problem, const advice::Study
               {{"command", origin.command}, {"seed", fmt::to_string(*comparison.options.seed)}});
 }
 
-std::string probe_page(const measure::Probe& probe, const std::string& command) {
+std::string probe_page(const compare::Probe& probe, const std::string& command) {
   Markup body;
   for (const auto& [device, findings] : probe.devices) {
     Markup items = element("p class=soft", device.description);
-    for (const measure::Finding& finding : findings) {
+    for (const compare::Finding& finding : findings) {
       std::vector<Bar> bars;
-      for (const measure::Figure& figure : finding.figures) {
+      for (const compare::Figure& figure : finding.figures) {
         bars.push_back({figure.label, {figure.value}, figure_text(figure)});
       }
       items += element("h3", finding.title) + bar_chart(bars) + element("p", finding.meaning);
@@ -234,7 +234,7 @@ std::string probe_page(const measure::Probe& probe, const std::string& command) 
     body += section(label_of(device), items);
   }
   return page("Cardumen: what this machine's work costs", probe.summary.empty() ? "Interrupted." : probe.summary,
-              body + paragraphs(notes(probe.absences), "p class=soft"), {{"command", command}});
+              body + paragraphs(notes(probe.unavailable_devices), "p class=soft"), {{"command", command}});
 }
 
 }  // namespace cardumen::report

@@ -1,0 +1,187 @@
+"""A problem and its options, as a caller has given them, checked."""
+
+from __future__ import annotations
+
+import json
+import math
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cardumen import _core
+from cardumen._constraints import Constraint, ConstraintLayout
+from cardumen._space import Space, numbers_in
+from cardumen._types import Function, Given, Reals
+
+OPTIONS = (
+    *("algorithm", "population", "generations", "evaluations", "seconds", "target"),
+    *("seed", "runs", "precision", "threads", "report", "device", "x0", "reference", "front"),
+    *("checkpoint", "checkpoint_every", "log", "log_evaluations", "memory_limit", "schedule", "profile"),
+)
+_ARGUMENTS = (
+    "args",
+    "constraints",
+    "integrality",
+    "callback",
+    "vectorized",
+    "workers",
+    "compile",
+    "set",
+    "maximize",
+    "objectives",
+)
+
+_STOPS_ITSELF = "the search stops by itself, or at a target, or after evaluations, generations or seconds"
+_IN_PLACE_OF = {
+    **dict.fromkeys(("tol", "atol"), _STOPS_ITSELF),
+    **dict.fromkeys(("maxiter", "maxfev", "maxfun"), _STOPS_ITSELF),
+    "popsize": "population is the number of candidates",
+    "method": "algorithm names the search, and needs no value",
+    "mutation": "it is weight, with algorithm='de'",
+    "recombination": "it is crossover_rate, with algorithm='de'",
+    "polish": "auto always polishes",
+    "disp": "print the result, or give a callback",
+    **dict.fromkeys(("init", "updating", "jac", "hess", "options"), "leave it out"),
+}
+
+
+_FOR_SEVERAL = [each["name"] for each in json.loads(_core.catalogue())["algorithms"] if each["several_objectives"]]
+
+
+def _text(value: Given) -> str:
+    if isinstance(value, np.ndarray | list | tuple):
+        return ",".join(map(repr, np.ravel(value).tolist()))
+    is_fraction = isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral)
+    return repr(float(value)) if is_fraction else str(value)
+
+
+def _refuse(name: str, algorithm: str) -> None:
+    catalogue = {
+        each["name"]: [option["name"] for option in each["options"]]
+        for each in json.loads(_core.catalogue())["algorithms"]
+    }
+    if name in catalogue.get(algorithm, (name,)):
+        return
+    owners = [repr(each) for each, names in catalogue.items() if name in names]
+    advice = f"it belongs to algorithm={' or '.join(owners)}" if owners else _IN_PLACE_OF.get(name)
+    known = [*OPTIONS, *_ARGUMENTS, *catalogue[algorithm]]
+    raise TypeError(f"unknown option {name!r}" + (f"; {advice}" if advice else _core.suggestion(name, known)))
+
+
+def start_in(x0: Given) -> Reals | None:
+    return None if x0 is None else numbers_in(x0, "x0").ravel()
+
+
+class Options:
+    """The engine's options and the algorithm's own, as text, which the engine checks as it does flags."""
+
+    def __init__(self, given: Mapping[str, Given]) -> None:
+        values = {name: value for name, value in given.items() if value is not None}
+        if "rng" in values:
+            values.setdefault("seed", values.pop("rng"))
+        if hasattr(seed := values.get("seed"), "bytes"):  # one of NumPy's generators
+            values["seed"] = int.from_bytes(seed.bytes(4), "little")  # type: ignore[union-attr]
+        if values.pop("profile", False):
+            values["profile"] = "true"
+        own = dict(values.pop("set", {})) | {name: value for name, value in values.items() if name not in OPTIONS}
+        self.sigma = own.get("sigma")
+        if self.sigma is not None:
+            values.setdefault("algorithm", "cma-es")
+        for name in own:
+            _refuse(name, values.get("algorithm", "auto"))
+        self.needs_several_objectives = (
+            "reference" in values or "front" in values or values.get("algorithm") in _FOR_SEVERAL
+        )
+        self.engine = {name: _text(value) for name, value in values.items() if name in OPTIONS}
+        self.own = {name: _text(value) for name, value in own.items()}
+
+    def task(self, name: str, space: Space, maximize: bool, **replaced: str) -> _core.Task:
+        """Raises ValueError for bounds or options that do not fit."""
+        return _core.Task(name, [part.for_engine() for part in space.parts], maximize, self.engine | replaced, self.own)
+
+
+class SeveralValuesError(TypeError):
+    """The objective has returned `args[1]` values, where one was expected."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def is_a_list_of_objectives(shape: tuple[int, ...]) -> bool:
+    """A matrix is more likely a missing reduction than many objectives."""
+    return 1 < math.prod(shape) <= _core.most_objectives and math.prod(shape) in shape
+
+
+def refusal_of_values(shape: tuple[int, ...], shown: str, expected: int = 1) -> TypeError:
+    wanted = "one real number" if expected == 1 else f"{expected} numbers"
+    text = f"the objective must return {wanted}, and returned {shown}"
+    is_several = expected == 1 and is_a_list_of_objectives(shape)
+    return SeveralValuesError(text, math.prod(shape)) if is_several else TypeError(text)
+
+
+def one_number(value: Given) -> float:
+    if isinstance(value, int | np.floating | np.integer):
+        return float(value)
+    if np.size(value) != 1 or value is None or np.iscomplexobj(value) or isinstance(value, str):
+        shown = f"an array of shape {np.shape(value)}" if np.size(value) != 1 else f"a {type(value).__name__}"
+        raise refusal_of_values(np.shape(value), shown)
+    return float(np.asarray(value).item())
+
+
+@dataclass
+class ProblemSpec:
+    objective: Function
+    args: tuple[Given, ...]
+    constraints: list[Constraint]
+    space: Space
+    maximize: bool
+    options: Options
+    objectives: int = 1  #: until the function has shown otherwise
+
+    @property
+    def dimension(self) -> int:
+        return self.space.dimension
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.objective, "__name__", type(self.objective).__name__))
+
+    def task(self, **replaced: str) -> _core.Task:
+        return self.options.task(self.name, self.space, self.maximize, **replaced)
+
+    def value_at(self, x: Reals) -> float:
+        value = self.objective(x.copy(), *self.args)
+        return float(value) if isinstance(value, float) else one_number(value)
+
+    def values_at(self, x: Reals) -> list[float]:
+        if self.objectives == 1:
+            return [self.value_at(x)]
+        values = numbers_in(self.objective(x.copy(), *self.args), "the objectives")
+        if values.size != self.objectives:
+            raise refusal_of_values(values.shape, f"an array of shape {values.shape}", self.objectives)
+        return values.ravel().tolist()
+
+    def count_objectives(self) -> None:
+        """By one call."""
+        try:
+            self.values_at(self.space.samples(1)[0])
+        except SeveralValuesError as error:
+            self.objectives = error.args[1]
+
+    def outcome_at(self, x: Reals, layout: ConstraintLayout) -> list[float]:
+        first, *others = self.values_at(x)
+        return [first, *self.residuals_at(x, layout).tolist(), *others]
+
+    def constraint_values_at(self, x: Reals) -> list[Reals]:
+        return [
+            np.ravel(numbers_in(each.function(x.copy(), *each.args), "the values of a constraint"))
+            for each in self.constraints
+        ]
+
+    def residuals_at(self, x: Reals, layout: ConstraintLayout) -> Reals:
+        values = self.constraint_values_at(x)
+        if (sizes := [each.size for each in values]) != layout.sizes:
+            raise ValueError(f"the constraints gave {layout.sizes} values at first, and now {sizes}")
+        return layout.of(np.concatenate(values)) if values else np.zeros(0)

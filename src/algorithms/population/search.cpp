@@ -1,0 +1,228 @@
+#include "algorithms/population/search.hpp"
+
+#include <algorithm>
+
+#include "problem/evaluation.hpp"
+
+namespace cardumen::population {
+namespace {
+
+using trace::generation;
+using trace::Parameter;
+
+/// Equalities are relaxed for this share of the run, and for no more generations than a search of its size needs.
+constexpr double kRelaxedShare = 0.7;
+constexpr int kRelaxedGenerationsPerGene = 300;
+
+/// Trials of these lengths wait in local memory until they are judged.
+constexpr int kShortestLocalTrial = 16;
+constexpr int kLongestLocalTrial = 1024;
+
+Population::Layout layout_of(const problem::Problem& problem, const problem::Encoding& encoding, const Plan& plan) {
+  const bool is_pooled = plan.form == PopulationKind::pooled;
+  return {.dimension = encoding.dimension(),
+          .real = encoding.real(),
+          .constrained = !problem.constraints.empty() && !is_pooled,
+          .relaxed = problem.has_equality() && !is_pooled,
+          .spare_rows = plan.spare_rows,
+          .form = plan.form};
+}
+
+}  // namespace
+
+Array Box::draw(Random& random) const {
+  const Array share = random.uniform((*lower).size());
+  return confine(*lower * (1 - share) + *upper * share);
+}
+
+Search::Search(ir::Module& module, const problem::Problem& problem, const problem::Encoding& encoding, const Plan& plan)
+    : module(module),
+      encoding(encoding),
+      plan(plan),
+      dimension(encoding.dimension()),
+      objectives(problem.objectives()),
+      real(encoding.real()),
+      layout(layout_of(problem, encoding, plan)),
+      population(module, plan.schedule, layout),
+      box{{module, "lower", real, encoding.lower()}, {module, "upper", real, encoding.upper()}},
+      tracker(module, population, layout, static_cast<int>(plan.schedule.evaluations_through(0))),
+      stages(module),
+      problem_(problem),
+      decode_(encoding.attach(module)),
+      seed_(Parameter::of_bits(module, "seed", Type::u64, plan.seed)) {
+  if (plan.start) start_ = trace::Vector::constant(module, "start", real, *plan.start);
+  if (plan.form == PopulationKind::pooled)
+    selection.emplace(stages, population, problem, real, plan.schedule, plan.seed);
+  if (plan.is_logged) record.emplace(module, problem, real, population.capacity());
+  if (problem.black_box) {
+    port.emplace(module, problem, real, population.capacity());
+  } else {
+    model_ = problem.attach(module, real);
+  }
+}
+
+Array Search::best() {
+  uses_best_ = true;
+  return population.genes.row(tracker.best_row());
+}
+
+Random Search::random_in(int stream, Value item) const {
+  return {*seed_ + trace::run_number().to(Type::u32).to(Type::u64), stream, item, real};
+}
+
+Value Search::starting_gene(Value j) {
+  if (start_) return (*start_)[j];
+  const Value share = random_for(j).uniform(real);
+  return (*box.lower)[j] * (1 - share) + (*box.upper)[j] * share;
+}
+
+Value Search::progress() const {
+  return lesser(
+      generation().to(real) * *parameter("share_per_generation", 1.0 / std::max(plan.schedule.paced_generations(), 1)),
+      1);
+}
+
+void Search::step(const Propose& propose, const Accept& accept) {
+  add_step([&](const Candidate& self) { return make_trial(self, propose); }, accept);
+}
+
+void Search::sample(const std::function<Array(Value)>& draw, const Accept& accept) {
+  auto genes_of = [&](Value index) {
+    const Array x = box.confine(draw(index));
+    return start_ ? select((generation() == 0) & (index == 0), start_->all(), x) : x;
+  };
+  add_step(
+      [&](const Candidate& self) {
+        return dimension > kLongestStoredSample ? genes_of(self.index) : stored(genes_of(self.index), "sample");
+      },
+      accept);
+  after_tracker_.push_back(stages.add("keep_best", When::on_request, [&] {
+    trace::when(tracker.newest_answer() >= 0, [&] { population.genes.put_row(0, genes_of(tracker.newest_answer())); });
+  }));
+}
+
+void Search::add_step(const std::function<Array(const Candidate&)>& genes_of, const Accept& accept) {
+  const Parameter last_generation(module, "last_generation", Type::i32, plan.schedule.last_generation());
+  const Parameter last_count(module, "last_count", Type::i32, plan.schedule.last_count());
+  auto trials = [&] {
+    return select(generation() == *last_generation, *last_count, population.size()).named("trials");
+  };
+  auto variables_of = [&](const Candidate& self, const Array& genes) {
+    std::vector<Array> variables = decode_(genes);
+    if (record) record->note_point(self.index, variables);
+    return variables;
+  };
+  if (port) {
+    step_.push_back(stages.add("propose", When::on_request, population.capacity(), [&](Value item) {
+      trace::when(item < trials(), [&] {
+        const Candidate self = population.parent(item);
+        port->send(item, variables_of(self, genes_of(self)));
+      });
+    }));
+  }
+  step_.push_back(stages.add("step", When::on_request, population.capacity(), [&](Value item) {
+    trace::when(item < trials(), [&] {
+      const Candidate self = population.parent(item);
+      const Array genes = port ? population.genes.row(population.trial_row(self)) : genes_of(self);
+      judge_trial(self, genes, port ? port->receive(item) : model_(variables_of(self, genes)), accept);
+    });
+    trace::unless_rarely((item >= trials()) & (item < population.size()), {}, [&] {
+      const Candidate self = population.parent(item);
+      population.put_survivor(item, self.row, self.exact());
+      return trace::Values{};
+    });
+  }));
+}
+
+/// A population can collapse onto a point that the tightening equalities then leave behind. So half the trials of a
+/// member that is no longer tolerated are moved at random, about as far as it is likely to be from meeting them.
+Array Search::perturbed(const Array& proposal, const Candidate& self, Random& random) {
+  const trace::Numbers spacing(module, "grain", real, encoding.spacing());
+  const Value reach =
+      clamp(self.score.violation / population.first_epsilon(), problem::equality_tolerance(real), 1) / 4;
+  Value is_perturbed = (random.uniform(real) < 0.5) & (self.score.violation > 0);
+  if (!perturbs_early_) is_perturbed = is_perturbed & (population.epsilon() == 0);
+  const Array noise = (2 * random.uniform(dimension) - 1) * reach * box.half_width();
+  return select(is_perturbed & (*spacing == 0), proposal + noise, proposal);
+}
+
+Array Search::make_trial(const Candidate& self, const Propose& propose) {
+  // One stage serves generation 0 too, so that the objective is compiled once.
+  const Value is_first = (generation() == 0).named("is_first");
+  Random random = random_for(self.index);
+  Array proposal = propose(self, random);
+  if (layout.relaxed) proposal = perturbed(proposal, self, random);
+  const Array genes = select(is_first, self.x, box.confine(proposal));
+  if (stores_winners_alone()) return stored(genes, "trial");
+  const Value row = population.trial_row(self);
+  population.genes.put_row(row, genes);
+  return population.genes.row(row);
+}
+
+/// Most trials lose. Writing those to the population would double its share of the cache, and make cores trade lines.
+bool Search::stores_winners_alone() const {
+  const bool is_plain = plan.form == PopulationKind::plain || plan.form == PopulationKind::ranked;
+  return is_plain && !port && !needs_every_trial_ && dimension >= kShortestLocalTrial &&
+         dimension <= kLongestLocalTrial;
+}
+
+void Search::judge_trial(const Candidate& self, const Array& genes, const problem::Outcome& outcome,
+                         const Accept& accept) {
+  const Value row = population.trial_row(self);
+  const Score exact = Score::of(problem_, outcome);
+  Candidate trial = population.candidate(self.index, row, exact);
+  if (stores_winners_alone()) trial.x = genes;
+  tracker.note(self, trial);
+  if (record) record->note_outcome(self.index, outcome, exact.violation);
+  if (selection) {
+    trace::Values costs = outcome.other_objectives;
+    costs.insert(costs.begin(), outcome.objective);
+    for (std::size_t k = 0; k < costs.size(); ++k) costs[k] = problem_.goals[k].maximize ? -costs[k] : costs[k];
+    return selection->note(self.index, exact, costs);
+  }
+  const Value stays = is_better(self.score, trial.score).named("stays");
+  if (stores_winners_alone()) trace::when(!stays, [&] { population.genes.put_row(row, genes); });
+  population.put_survivor(self.index, select(stays, self.row, row), select(stays, self.exact(), exact));
+  if (plan.form == PopulationKind::sampled) return accept(self, trial);
+  if (accept) trace::when(generation() != 0, [&] { accept(self, trial); });
+}
+
+runtime::Launch Search::add_scatter() {
+  return stages.add("scatter", When::on_request, population.capacity(), [&](Value item) {
+    population.initialize(item, [&] {
+      Random random = random_for(item);
+      const Array drawn = encoding.made_valid(
+          plan.spread ? box.confine(start_->all() + *parameter("spread", *plan.spread) * random.normal(dimension))
+                      : box.draw(random));
+      return start_ ? select(item == 0, start_->all(), drawn) : drawn;
+    });
+  });
+}
+
+void Search::finish() {
+  const double relaxed =
+      std::min(kRelaxedShare * plan.schedule.paced_generations(), 1.0 * kRelaxedGenerationsPerGene * dimension);
+  runtime::Launches tracking;
+  if (selection) {
+    stages.append(selection->add_stage(module, selector), When::always);
+  } else {
+    tracking = tracker.add_stages(stages, plan.stop_criteria, static_cast<int>(relaxed));
+  }
+  tracking.insert(tracking.end(), after_tracker_.begin(), after_tracker_.end());
+  population.add_reduction(stages, plan.schedule);
+
+  // A generation that nothing depends on the best tracker for is a single launch.
+  const bool always_tracks = uses_best_ || !after_tracker_.empty() || plan.stop_criteria.target_cost ||
+                             plan.stop_criteria.patience || layout.relaxed || plan.schedule.shrinks();
+  runtime::Launches opening = step_;
+  opening.insert(opening.end(), tracking.begin(), tracking.end());
+  stages.later.insert(stages.later.begin(), opening.begin(),
+                      always_tracks ? opening.end() : opening.begin() + std::ssize(step_));
+  stages.later.insert(stages.later.begin(), stages.ahead.begin(), stages.ahead.end());
+  if (!always_tracks) late_tracker_ = tracking;
+  opening.insert(opening.begin(), stages.before.begin(), stages.before.end());
+  opening.insert(opening.begin(), add_scatter());
+  stages.first.insert(stages.first.begin(), opening.begin(), opening.end());
+}
+
+}  // namespace cardumen::population

@@ -1,0 +1,142 @@
+#pragma once
+
+#include "algorithms/population/best_tracker.hpp"
+#include "algorithms/population/selection.hpp"
+#include "compiler/trace/random.hpp"
+#include "problem/encoding.hpp"
+#include "problem/evaluation_batch.hpp"
+#include "problem/evaluation_record.hpp"
+
+namespace cardumen::population {
+
+using trace::Random;
+
+/// What the host settles before a search is traced.
+struct Plan {
+  PopulationSchedule schedule;
+  std::uint64_t seed;
+  StopCriteria stop_criteria;
+  PopulationKind form = PopulationKind::plain;
+  bool is_logged = false;
+  int spare_rows = 0;
+  std::optional<std::vector<double>> start{};  // the genes of member 0
+  std::optional<double> spread{};              // of the other members around it, where they do not fill the box
+};
+
+/// A longer sample is computed again wherever it is read.
+constexpr int kLongestStoredSample = 1 << 16;
+
+/// The bounds of the genes.
+struct Box {
+  trace::Numbers lower;
+  trace::Numbers upper;
+
+  /// Finite even where the width is not.
+  [[nodiscard]] Array half_width() const { return *upper * 0.5 - *lower * 0.5; }
+  [[nodiscard]] Array confine(const Array& x) const { return clamp(x, *lower, *upper); }
+  [[nodiscard]] Array draw(Random& random) const;
+};
+
+/// One algorithm on one problem, while it is traced. The algorithm declares its buffers, gives the two halves of
+/// its step, and adds the stages that follow. Generation 0 evaluates a population drawn evenly from the box.
+class Search {
+ public:
+  /// A member's trial, which is then confined to the box. What it stores must not outlast the generation,
+  /// since generation 0 calls it too, on state that is still zero, and discards the result.
+  using Propose = std::function<Array(const Candidate& self, Random& random)>;
+
+  /// Learns from a trial. Whatever it does, the trial replaces the member unless it is worse.
+  using Accept = std::function<void(const Candidate& self, const Candidate& trial)>;
+
+  Search(ir::Module& module, const problem::Problem& problem, const problem::Encoding& encoding, const Plan& plan);
+
+  /// A traced objective is fused between the two halves. For a black-box one, each is a stage of its own.
+  void step(const Propose& propose, const Accept& accept = {});
+
+  /// The step of a sampled population, in generation 0 too. `draw` gives a sample, the same one again until a later
+  /// stage changes the state.
+  void sample(const std::function<Array(Value index)>& draw, const Accept& accept);
+
+  /// Of the starting point, or else a random one.
+  Value starting_gene(Value j);
+
+  /// The share of the run's generations that have passed, from 0 to 1.
+  [[nodiscard]] Value progress() const;
+
+  /// For an algorithm that adapts its own step size, and needs its trials as it made them while equalities are relaxed.
+  /// See `perturbed`.
+  void perturb_only_at_the_end() { perturbs_early_ = false; }
+
+  /// Before `step`, for an algorithm that reads `Population::last_trial`.
+  void keep_losing_trials() { needs_every_trial_ = true; }
+
+  /// The genes of the best member, as of the last step.
+  Array best();
+
+  /// Draws for a stage of the algorithm's own.
+  Random random_for(Value item) { return random_in(new_stream(), item); }
+
+  /// Draws that several stages can repeat.
+  int new_stream() { return drawing_stages_++; }
+  [[nodiscard]] Random random_in(int stream, Value item) const;
+
+  [[nodiscard]] trace::Parameter parameter(const std::string& name, double number) const {
+    return {module, name, real, number};
+  }
+  [[nodiscard]] Scores scores(const std::string& name, std::int64_t size) const {
+    return {module, name, real, size, layout.constrained};
+  }
+  [[nodiscard]] Count size() const {
+    return [this] { return population.size(); };
+  }
+
+  /// Puts the launches in order, once the algorithm has added its own.
+  void finish();
+
+  /// Launches that bring the best tracker up to date, where a generation's own do not.
+  [[nodiscard]] const runtime::Launches& late_tracker() const { return late_tracker_; }
+
+  /// The launch that holds the objective, or that a black-box one follows.
+  [[nodiscard]] runtime::Launch step_launch() const { return step_[0]; }
+
+  ir::Module& module;
+  const problem::Encoding& encoding;
+  const Plan& plan;
+  const int dimension;
+  const int objectives;
+  const Type real;
+  const Population::Layout layout;
+  const Population population;
+  const Box box;
+  const BestTracker tracker;
+  std::optional<problem::EvaluationBuffers> port;
+  std::optional<problem::EvaluationRecord> record;
+  Stages stages;
+
+  /// Of a pooled population.
+  Selector selector;
+  std::optional<Selection> selection;
+
+ private:
+  runtime::Launch add_scatter();
+  Array perturbed(const Array& proposal, const Candidate& self, Random& random);
+  void add_step(const std::function<Array(const Candidate&)>& genes_of, const Accept& accept);
+  Array make_trial(const Candidate& self, const Propose& propose);
+  [[nodiscard]] bool stores_winners_alone() const;
+  void judge_trial(const Candidate& self, const Array& genes, const problem::Outcome& outcome, const Accept& accept);
+
+  const problem::Problem& problem_;
+  problem::Encoding::Decoder decode_;
+  problem::Model model_;
+  trace::Parameter seed_;
+  int drawing_stages_ = 0;
+  bool uses_best_ = false;
+  bool perturbs_early_ = true;
+  bool needs_every_trial_ = false;
+  std::optional<trace::Vector> start_;
+  runtime::Launches step_;
+  runtime::Launches after_tracker_;
+  runtime::Launches late_tracker_;
+};
+
+}  // namespace cardumen::population

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "compiler/trace/control.hpp"
+
+namespace cardumen::trace {
+
+/// A function of one or two numbers of one type.
+struct NamedFunction {
+  std::size_t arity;
+  std::function<Value(const Values&)> body;
+};
+
+/// Under NumPy's names, for every front end.
+const std::map<std::string, NamedFunction, std::less<>>& named_functions();
+
+}  // namespace cardumen::trace

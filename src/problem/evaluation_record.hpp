@@ -1,0 +1,44 @@
+#pragma once
+
+#include "compiler/trace/buffer.hpp"
+#include "problem/problem.hpp"
+#include "runtime/device.hpp"
+
+namespace cardumen::problem {
+
+/// Gets evaluations as rows: the objectives, the violation, and then the variables. Several threads may call it.
+using EvaluationLogger = std::function<void(const pareto::Points& rows)>;
+
+/// A copy of each evaluation of one launch, for a logger.
+class EvaluationRecord {
+ public:
+  EvaluationRecord(ir::Module& module, const Problem& problem, ir::Type real, int capacity)
+      : objectives_(problem.objectives()),
+        rows_(trace::Matrix::transient(module, "transcript", real, capacity, objectives_ + 1 + problem.dimension())) {}
+
+  void note_point(trace::Value item, const std::vector<trace::Array>& variables) const {
+    int first = objectives_ + 1;
+    for (const trace::Array& variable : variables) {
+      trace::for_each(variable.size(), [&](trace::Value j) { rows_.put(item, j + first, variable[j]); });
+      first += variable.size();
+    }
+  }
+
+  void note_outcome(trace::Value item, const Outcome& outcome, trace::Value violation) const {
+    rows_.put(item, 0, outcome.objective);
+    for (int column = 1; const trace::Value value : outcome.other_objectives) rows_.put(item, column++, value);
+    rows_.put(item, objectives_, violation);
+  }
+
+  [[nodiscard]] pareto::Points read(runtime::Executable& executable, int run, int count) const {
+    const ir::Module& module = executable.module();
+    return {rows_.columns(), executable.read_numbers(rows_.id(), module.start_of(rows_.id(), run),
+                                                     static_cast<std::uint64_t>(count) * rows_.columns())};
+  }
+
+ private:
+  int objectives_;
+  trace::Matrix rows_;
+};
+
+}  // namespace cardumen::problem

@@ -1,0 +1,71 @@
+#include "solver/local_search/polish.hpp"
+
+#include <algorithm>
+
+namespace cardumen::solver {
+
+Polish::Polish(Evaluator& evaluator, SearchState& state, std::vector<Individual> starts,
+               const QuasiNewton::Limits& limits)
+    : evaluator_(evaluator), state_(state), finds_(std::move(starts)), limits_(limits) {
+  for (const Individual& start : finds_)
+    coordinates_.insert(coordinates_.end(), start.genes.begin(), start.genes.end());
+  if (!finds_.empty()) coordinates_ = evaluator.coordinates_of(coordinates_);
+}
+
+Polish::Runner Polish::runner(std::uint64_t number) const {
+  const auto dimension = std::ssize(finds_[0].genes);
+  const auto first = coordinates_.begin() + static_cast<std::ptrdiff_t>(number) * dimension;
+  return {QuasiNewton(Reals(first, first + dimension), evaluator_, limits_), number};
+}
+
+bool Polish::launch() {
+  const int stencil = std::max(2 * static_cast<int>(evaluator_.continuous_genes().size()) + 1, 16);
+  const int most_runners = evaluator_.capacity() / (limits_.iterations == 0 ? 1 : stencil);
+  while (started_ < finds_.size() && std::ssize(runners_) < most_runners) runners_.push_back(runner(started_++));
+  probes_.clear();
+  for (auto runner = runners_.begin(); runner != runners_.end();) {
+    if (std::ssize(probes_.lengths) + runner->descent.probe_count() > state_.evaluations_left()) {
+      runner = runners_.erase(runner);
+    } else {
+      (runner++)->descent.request(probes_);
+    }
+  }
+  if (!runners_.empty()) evaluator_.launch(probes_);
+  return !runners_.empty();
+}
+
+void Polish::receive() {
+  const std::span<const Reading> readings = evaluator_.read();
+  const auto is_undefined = [](const Reading& reading) {
+    return reading.fitness.cost == std::numeric_limits<double>::infinity();
+  };
+  state_.spend(std::ssize(readings), 1, std::count_if(readings.begin(), readings.end(), is_undefined));
+  std::size_t first = 0;
+  for (Runner& runner : runners_) {
+    const auto own = readings.subspan(first, static_cast<std::size_t>(runner.descent.probe_count()));
+    const auto best = std::min_element(own.begin(), own.end(),
+                                       [](const Reading& a, const Reading& b) { return a.fitness < b.fitness; });
+    Individual& find = finds_[runner.number];
+    if (best->fitness < find.fitness || state_.best().genes.empty()) {
+      state_.offer(find = {best->fitness, evaluator_.genes(first + static_cast<std::size_t>(best - own.begin()), 1)});
+    }
+    runner.descent.receive(own);
+    first += own.size();
+  }
+  runners_.remove_if([](const Runner& runner) { return runner.descent.is_over(); });
+}
+
+std::vector<Individual> Polish::complete(Logbook& logbook) {
+  if (const std::optional<Serializer> unfinished = logbook.unfinished()) serialize(*unfinished);
+  auto keep_own = [&](const Serializer& serializer) { serialize(serializer); };
+  while (!logbook.pause(state_.generations_left() == 0 || state_.must_stop(), keep_own) && launch()) receive();
+  return std::move(finds_);
+}
+
+void Polish::serialize(const Serializer& serializer) {
+  serializer.serialize_each("finds", finds_, [] { return Individual{}; });
+  serializer.serialize("started", started_);
+  serializer.serialize_each("runners", runners_, [&] { return runner(0); });
+}
+
+}  // namespace cardumen::solver

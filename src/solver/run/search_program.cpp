@@ -1,0 +1,164 @@
+#include "solver/run/search_program.hpp"
+
+#include <algorithm>
+
+#include "compiler/ir/passes.hpp"
+#include "problem/assignments.hpp"
+#include "runtime/cpu/host_memory.hpp"
+#include "support/error.hpp"
+#include "support/messages.hpp"
+
+namespace cardumen::solver {
+namespace {
+
+/// What a named algorithm may spend when it is given no budget.
+std::int64_t default_evaluations(int dimension, int population) {
+  return std::max({std::int64_t{200'000}, std::int64_t{10'000} * dimension, std::int64_t{1'000} * population});
+}
+
+algorithms::Settings settings_of(const algorithms::Algorithm& algorithm, const Options& options) {
+  algorithms::Settings settings(algorithm.options);
+  with_context(algorithm.name, [&] {
+    for (const auto& [name, value] : options.set) settings.set(name, value);
+  });
+  return settings;
+}
+
+int population_of(const algorithms::Algorithm& algorithm, const Options& options, int dimension) {
+  const bool has_default = algorithm.default_population != nullptr;
+  const int size =
+      options.population.value_or(has_default ? algorithm.default_population(dimension) : algorithm.least_population);
+  if (size < algorithm.least_population) {
+    throw InputError("{} needs a population of at least {}, not {}", algorithm.name, algorithm.least_population, size);
+  }
+  if (size > algorithm.most_population) {
+    throw InputError("{} takes a population of at most {}, not {}", algorithm.name, algorithm.most_population, size);
+  }
+  if (algorithm.form != population::PopulationKind::sampled && std::int64_t{size} * dimension > kLargestPopulation) {
+    // Before any table as long as the population is made. The device checks its own memory later.
+    const double bytes = 2.0 * size * dimension * static_cast<double>(ir::size_of(options.precision));
+    throw InputError(
+        "a population of {} by {} needs {} of memory, and this machine has {} free; the limit is {} numbers", size,
+        dimension, byte_size(bytes), byte_size(static_cast<double>(runtime::free_host_bytes())), kLargestPopulation);
+  }
+  return size;
+}
+
+population::Plan plan_of(const SearchProgram& program, const RunSettings& run_settings) {
+  const Options& options = program.options;
+  const algorithms::Algorithm& algorithm = program.algorithm;
+  const int dimension = program.encoding.dimension();
+  const int size = population_of(algorithm, options, dimension);
+  const population::Budget given{options.generations, options.evaluations};
+  auto or_default = [&](const population::Budget& budget) {
+    return budget.generations || budget.evaluations
+               ? budget
+               : population::Budget{.evaluations = default_evaluations(dimension, size)};
+  };
+  population::Plan plan{
+      .schedule = {size, algorithm.shrinks ? algorithm.least_population : size,
+                   options.has_budget() ? given : or_default(given), or_default(options.pace.value_or(given))},
+      .seed = options.seed.value(),
+      .stop_criteria = run_settings.stop_criteria,
+      .form = algorithm.form,
+      .is_logged = options.logger != nullptr};
+  if (options.target) plan.stop_criteria.target_cost = program.problem.cost_of(*options.target);
+  if (!options.has_budget()) plan.stop_criteria.patience = default_patience(dimension);
+  if (algorithm.spare_rows != nullptr) plan.spare_rows = algorithm.spare_rows(program.settings, size);
+  if (const auto start = starting_point(program.problem, options)) plan.start = program.encoding.encode(*start);
+  if (!run_settings.start.empty()) plan.start = run_settings.start;
+  if (plan.start && options.set.contains("sigma")) plan.spread = program.settings.number("sigma");
+  return plan;
+}
+
+void check_objectives(const problem::Problem& problem, const algorithms::Algorithm& algorithm, const Options& options) {
+  const int count = problem.objectives();
+  if (algorithm.define != nullptr && algorithm.is_for_several_objectives() != (count > 1)) {
+    std::vector<std::string> fitting;
+    for (const algorithms::Algorithm& other : algorithms::all_algorithms()) {
+      if (other.define == nullptr || other.is_for_several_objectives() == (count > 1)) fitting.push_back(other.name);
+    }
+    throw InputError("{} is for {}, and this problem has {}; use {}", algorithm.name,
+                     count > 1 ? "one objective" : "several objectives", count, listed(fitting));
+  }
+  if (count > 1 && options.target) throw InputError("a target is for one objective, and this problem has {}", count);
+  if (count == 1 && (options.front || !options.reference.empty())) {
+    throw InputError("{} is for several objectives, and this problem has one", options.front ? "front" : "reference");
+  }
+  if (!options.reference.empty() && std::ssize(options.reference) != count) {
+    throw InputError("the reference has {} numbers, and the problem has {} objectives", options.reference.size(),
+                     count);
+  }
+}
+
+}  // namespace
+
+std::string plain_algorithm(const problem::Problem& problem) {
+  return problem.objectives() == 1 ? "de" : problem.objectives() == 2 ? "nsga2" : "nsga3";
+}
+
+void check_options(const problem::Problem& problem, const Options& options) {
+  const algorithms::Algorithm& algorithm = algorithms::find_algorithm(options.algorithm.value_or("auto"));
+  if (algorithm.define == nullptr && !options.set.empty()) {
+    throw InputError("auto has no option '{}'; name the algorithm that has", printable(options.set.begin()->first));
+  }
+  // A function given as code has not always shown yet how many objectives it has.
+  if (problem.attach || problem.black_box) check_objectives(problem, algorithm, options);
+  settings_of(algorithm, options);
+  population_of(algorithm, options, problem::Encoding(problem.variables, options.precision).dimension());
+  starting_point(problem, options);
+  if (options.workers && !problem.external) {
+    throw InputError("workers are for a source or a command; for a formula, give threads");
+  }
+  if (options.checkpoint_every && !options.checkpoint) throw InputError("checkpoint-every needs a checkpoint");
+}
+
+std::optional<problem::Point> starting_point(const problem::Problem& problem, const Options& options) {
+  if (!options.x0) return std::nullopt;
+  return with_context("x0", [&] {
+    problem::Point point = problem::parse_point(problem.variables, *options.x0);
+    for (std::size_t k = 0; k < point.size(); ++k) problem.variables[k].check_values(point[k]);
+    return point;
+  });
+}
+
+std::unique_ptr<runtime::Executable> SearchProgram::load_on(runtime::Device& device) const {
+  return device.load(module, port ? runtime::Launches{} : later);
+}
+
+SearchProgram::SearchProgram(const problem::Problem& problem, const Options& options, const RunSettings& run_settings)
+    : problem(problem),
+      options(options),
+      algorithm(algorithms::find_algorithm(options.algorithm.value())),
+      encoding(problem.variables, options.precision, algorithm.ordering),
+      settings(settings_of(algorithm, options)),
+      plan(plan_of(*this, run_settings)) {
+  check_objectives(problem, algorithm, options);
+  ir::Module traced;
+  traced.real = options.precision;
+  population::Search search(traced, problem, encoding, plan);
+  algorithm.define(search, settings);
+  search.finish();
+
+  first = search.stages.first;
+  later = search.stages.later;
+  late_tracker = search.late_tracker();
+  step = search.step_launch();
+  port = search.port;
+  record = search.record;
+  buffers = {.genes = search.population.genes.id(),
+             .rows = search.population.rows.id(),
+             .costs = search.population.scores.costs(),
+             .stop_flag = search.stages.stop_flag().id(),
+             .summary = search.tracker.summary.id(),
+             .answer_genes = search.tracker.answer_genes().id(),
+             .answer_cost = search.tracker.answer.costs(),
+             .answer_violation = search.tracker.answer.violations(),
+             .undefined = search.tracker.undefined.id()};
+  selection = search.selection;
+  traced = ir::simplify(std::move(traced));
+  module =
+      std::make_shared<ir::Module>(options.runs ? ir::replicate(std::move(traced), *options.runs) : std::move(traced));
+}
+
+}  // namespace cardumen::solver

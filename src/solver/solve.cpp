@@ -1,0 +1,163 @@
+#include "solver/solve.hpp"
+
+#include <cmath>
+
+#include "runtime/cpu/thread_pool.hpp"
+#include "runtime/devices.hpp"
+#include "runtime/split/distributed_device.hpp"
+#include "solver/identity.hpp"
+#include "solver/resumption.hpp"
+#include "solver/seeds.hpp"
+#include "support/files.hpp"
+
+namespace cardumen::solver {
+namespace {
+
+/// A launcher may have bound the rank to fewer cores than its share of the machine, or not at all.
+void take_a_share(Options& options, const Communicator& ranks) {
+  ranks.broadcast(std::as_writable_bytes(std::span(&*options.seed, 1)), 0);
+  const int share = static_cast<int>(std::thread::hardware_concurrency()) / std::max(ranks.place.count_on_machine, 1);
+  if (options.threads == 0) options.threads = std::clamp(share, 1, runtime::available_cores());
+}
+
+runtime::AutomaticDevice::Rules rules_for(const Options& options) {
+  runtime::AutomaticDevice::Rules rules{.gpu = environment("CARDUMEN_GPU"), .may_fork_later = options.may_fork_later};
+  if (rules.gpu == "auto") rules.gpu.reset();
+  if (rules.gpu && rules.gpu != "none") with_context("CARDUMEN_GPU", [&] { runtime::check_device_name(*rules.gpu); });
+  if (options.seconds) rules.seconds_allowed = *options.seconds;
+  return rules;
+}
+
+}  // namespace
+
+/// With one reference for all, the runs can be compared.
+void Result::summarize_front(const problem::Problem& problem) {
+  if (!problem.has_several_objectives()) return;
+  front_summary.emplace(problem, options, runs);
+  for (std::size_t k = 0; k < runs.size(); ++k) {
+    Solution& best = runs[k].best;
+    if (best.is_success()) best.fitness.cost = -(best.evaluation.value = front_summary->run_hypervolumes[k]);
+  }
+}
+
+const RunResult& Result::best_run() const {
+  return *std::min_element(runs.begin(), runs.end(),
+                           [](const auto& a, const auto& b) { return a.best.fitness < b.best.fitness; });
+}
+
+std::int64_t Result::evaluations() const {
+  std::int64_t total = 0;
+  for (const RunResult& run : runs) total += run.evaluations;
+  return total;
+}
+
+std::int64_t Result::undefined() const {
+  std::int64_t total = 0;
+  for (const RunResult& run : runs) total += run.undefined;
+  return total;
+}
+
+std::int64_t Result::generations() const {
+  std::int64_t most = 0;
+  for (const RunResult& run : runs) most = std::max(most, run.generations);
+  return most;
+}
+
+Stop Result::stop() const {
+  const bool was_interrupted =
+      std::any_of(runs.begin(), runs.end(), [](const auto& run) { return run.stop == Stop::interrupted; });
+  return was_interrupted ? Stop::interrupted : best_run().stop;
+}
+
+std::string Result::fingerprint() const {
+  std::vector<std::string> fingerprints;
+  for (const RunResult& run : runs) fingerprints.push_back(run.fingerprint);
+  return joint_fingerprint(fingerprints);
+}
+
+Summary Result::summary() const {
+  Summary summary{0, std::nullopt};
+  const Fitness best = best_run().best.fitness;
+  std::vector<double> values;
+  for (const RunResult& run : runs) {
+    if (!run.best.is_success()) continue;
+    values.push_back(run.best.evaluation.value);
+    const bool succeeded = options.target ? run.stop == Stop::target : agree(run.best.fitness, best, options.precision);
+    summary.successes += succeeded ? 1 : 0;
+  }
+  if (!values.empty()) summary.values = quartiles_of(values);
+  return summary;
+}
+
+Options with_defaults(const problem::Problem& problem, Options options) {
+  if (!options.algorithm) options.algorithm = "auto";
+  if (options.algorithm == "auto" && problem.has_several_objectives()) {
+    options.algorithm = plain_algorithm(problem);
+  }
+  if (!options.seed) options.seed = draw_seed();
+  if (options.device == "auto") options.device = "cpu";
+  return options;
+}
+
+Result solve(const problem::Problem& problem, Options options, Monitor monitor, const Warn& warn) {
+  const bool may_move = options.device == "auto" && !problem.black_box;
+  const bool has_own_seed = options.seed.has_value();
+  Result result{with_defaults(problem, std::move(options)), {}, 0};
+  Options& own = result.options;
+  check_options(problem, own);
+  if (monitor.ranks != nullptr) take_a_share(own, *monitor.ranks);
+  if (problem.external) {
+    problem.external->workers = own.workers.value_or(own.threads > 0 ? own.threads : runtime::available_cores());
+    problem.external->first_worker =
+        monitor.ranks == nullptr ? 0 : monitor.ranks->place.rank * problem.external->workers;
+  }
+  monitor.seconds = own.seconds;
+  std::optional<Checkpoint> checkpoint;
+  Entry entry = Entry::fresh;
+  if (own.checkpoint) {
+    entry = enter(checkpoint.emplace(*own.checkpoint, own.checkpoint_every, monitor.ranks, warn), problem, own,
+                  has_own_seed);
+    monitor.clock = checkpoint->clock;
+    result.was_resumed = entry != Entry::fresh;
+  }
+  auto search_on = [&](runtime::Device& device) {
+    std::optional<runtime::DistributedDevice> shared;
+    if (monitor.ranks != nullptr && !problem.black_box) shared.emplace(device, *monitor.ranks);
+    result.runs =
+        run_seeds(problem, own, device, shared ? *shared : device, monitor, checkpoint ? &*checkpoint : nullptr);
+    for (const RunResult& run : result.runs) {
+      if (entry == Entry::resumed_by_samples) check_answer(problem, own.precision, run);
+    }
+    if (checkpoint) checkpoint->write();
+  };
+  runtime::DeviceOptions settings = own.for_devices();
+  // Between two steps, the cores are those of the workers.
+  if (seeds_at_once(problem, own, monitor) > 1 || problem.external) settings.threads = 1;
+  settings.warn = warn;
+  if (own.profile) result.profile = settings.profile = std::make_shared<runtime::Profile>();
+  if (may_move) {
+    runtime::AutomaticDevice device(settings, rules_for(own));
+    search_on(device);
+    if (const auto gpu = device.gpu_if_busier()) {
+      own.device = gpu->flag();
+      result.hardware = gpu->description;
+    }
+    result.moves = device.moves();
+  } else {
+    const auto device = runtime::open_device(own.device, settings);
+    search_on(*device);
+    if (device->info().has_own_memory) result.hardware = device->info().description;
+  }
+  if (problem.external) {
+    const std::string own_breakdown = problem.external->keeps_failing() ? *problem.external->failure_report() : "";
+    for (const std::string& text :
+         monitor.ranks == nullptr ? std::vector{own_breakdown} : monitor.ranks->gathered(own_breakdown)) {
+      if (!text.empty()) result.breakdown = text;
+    }
+  }
+  result.summarize_front(problem);
+  result.seconds = monitor.clock.seconds();
+  return result;
+}
+
+}  // namespace cardumen::solver

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <random>
+
+#include "problem/encoding.hpp"
+
+namespace cardumen::solver {
+
+/// Draws seeds and starting points on the host. The generator is fixed by the C++ standard, and only its raw words are
+/// used.
+class Starts {
+ public:
+  Starts(const problem::Encoding& encoding, std::uint64_t seed)
+      : encoding_(encoding), spacing_(encoding.spacing()), generator_(seed) {}
+
+  std::uint64_t seed() { return generator_(); }
+
+  /// Evenly over the box; or, since bounds are often generous, with each gene shrunk towards 0 by up to a few orders of
+  /// magnitude.
+  std::vector<double> anywhere(bool favours_small);
+
+  /// With all genes moved a little, or a few moved far. Permutations stay as they are.
+  std::vector<double> near(std::vector<double> genes);
+
+ private:
+  double uniform() { return static_cast<double>(generator_() >> 11U) * 0x1p-53; }
+  double drawn_gene(std::size_t k);
+
+  const problem::Encoding& encoding_;
+  std::vector<double> spacing_;
+  std::mt19937_64 generator_;
+};
+
+}  // namespace cardumen::solver
