@@ -14,7 +14,7 @@ SOURCES = $(shell find src include python tests examples -name '*.cpp' -o -name 
 TOOLKIT_NVRTC := $(wildcard $(or $(CUDA_HOME),/usr/local/cuda)/lib64/libnvrtc.so.1[23])
 WITH_NVRTC = $(if $(TOOLKIT_NVRTC),,CARDUMEN_NVRTC=$$(find $(CURDIR)/.venv -name libnvrtc.so.13))
 
-.PHONY: all demo test test-thorough test-intel-opencl lint format benchmark gpu-bundle gpu-check clean test-tools test-builds
+.PHONY: all demo quick test test-thorough test-intel-opencl lint format benchmark gpu-bundle gpu-check clean test-tools test-builds
 
 # One build folder serves the wheel, the C++ library and the tests, so that the engine is compiled once.
 all: $(VENV)/.can-build
@@ -47,6 +47,18 @@ test-builds: test-tools
 	cmake --build build -j $(JOBS)
 	cmake -S . -B build-sanitize -G Ninja --log-level=WARNING -DCARDUMEN_TESTS=ON -DCARDUMEN_SANITIZE=ON -DCARDUMEN_WERROR=ON
 	cmake --build build-sanitize -j $(JOBS) --target cardumen cardumen_tests library_tests
+
+# A build of its own, in small units at -O1, so that an edit costs seconds. Only the first time is slow.
+QUICK_TESTS := cli/test_formulas.py cli/test_variables.py cli/test_constraints.py cli/test_checkpoints.py cli/test_fronts.py \
+  python/test_minimize.py python/test_optimizer.py python/test_python_semantics.py
+quick: $(VENV)/.installed
+	@test -f build-quick/build.ninja || cmake -S . -B build-quick -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Quick \
+	  -DCARDUMEN_SMALL_UNITS=ON -DSKBUILD=ON -DSKBUILD_SCRIPTS_DIR=bin -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
+	@cmake --build build-quick -j $(JOBS) --target cardumen _core
+	@rm -rf build-quick/python && mkdir build-quick/python && cp -r python/cardumen build-quick/python
+	@cp build-quick/_core*.so build-quick/python/cardumen
+	PYTHONPATH=build-quick/python CARDUMEN_BUILD=build-quick CARDUMEN_ALGORITHMS='$(or $(ALGORITHMS),auto de)' \
+	  $(VENV)/pytest -q -x -n $(JOBS) -m 'not slow' $(addprefix tests/,$(QUICK_TESTS))
 
 lint: test-tools
 	@clang-format --dry-run --Werror $(SOURCES) tests/doubles/*.h src/compiler/codegen/preludes/*.h
@@ -87,9 +99,8 @@ $(INTEL)/libintelocl.so: | $(VENV)/.can-build
 benchmark: all $(VENV)/.installed
 	$(VENV)/pip install --quiet -r benchmarks/requirements.txt
 	$(VENV)/python benchmarks/race.py $(if $(YARDSTICK),--yardstick $(YARDSTICK))
-	for name in scaling placement long_runs answers versus_pycma catalogue jobs_beside_peers overhead bbob; do \
+	for name in scaling placement long_runs answers versus_pycma catalogue jobs_beside_peers overhead bbob cec2006 nist; do \
 	  $(VENV)/python benchmarks/$$name.py | tee build/benchmarks/$$name.md; done
-	$(VENV)/python benchmarks/nist.py $(NIST) | tee build/benchmarks/nist.md
 
 gpu-bundle: test-tools
 	cmake --build build -j $(JOBS)
@@ -104,4 +115,4 @@ gpu-check: gpu-bundle
 	$(GPU_PYTHON) benchmarks/gpu_check.py $(if $(YARDSTICK),--yardstick $(YARDSTICK))
 
 clean:
-	rm -rf build build-sanitize build-gpu-python .cache
+	rm -rf build build-sanitize build-quick build-gpu-python .cache

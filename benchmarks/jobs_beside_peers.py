@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from statistics import geometric_mean, median
 
 from peers import JOBS, PEERS, Job, Meter
-from program import EXAMPLES
+from program import EXAMPLES, ROOT
 
 import cardumen
 
@@ -22,8 +22,8 @@ SECONDS_TO_WARM = 4
 
 #: The first call of a new process. Its imports are not timed, as the peers' are not.
 FIRST_CALL = """
-import json, sys, time, cardumen, jobs
-job, began = jobs.JOBS[sys.argv[1]], time.perf_counter()
+import json, sys, time, cardumen, jobs, program
+job, began = (jobs.nist_jobs(program.NIST) | jobs.JOBS)[sys.argv[1]], time.perf_counter()
 options = {"constraints": job.constraints, "integrality": job.integrality} | json.loads(sys.argv[2])
 result = cardumen.minimize(job.fun, job.bounds, **options)
 print(json.dumps([time.perf_counter() - began, result.compiled and job.is_solved_by(result.x)]))
@@ -42,7 +42,7 @@ def on_one_core() -> Iterator[None]:
 def from_an_empty_cache(job: Job, **options: float) -> tuple[float, bool]:
     with tempfile.TemporaryDirectory() as cache:
         command = [sys.executable, "-c", FIRST_CALL, job.name, json.dumps(options)]
-        environment = os.environ | {"CARDUMEN_CACHE": cache, "PYTHONPATH": str(EXAMPLES)}
+        environment = os.environ | {"CARDUMEN_CACHE": cache, "PYTHONPATH": f"{EXAMPLES}:{ROOT}/benchmarks"}
         seconds, is_solved = json.loads(subprocess.check_output(command, env=environment))
     return seconds, is_solved
 

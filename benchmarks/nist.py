@@ -5,7 +5,7 @@ import math
 import tempfile
 from pathlib import Path
 
-from program import EXAMPLES, cardumen
+from program import NIST, cardumen
 
 EXPONENTIALS = "b1*exp(-b2*x) + b3*exp(-b4*x) + b5*exp(-b6*x)"
 PEAKS = "b1*exp(-b2*x) + b3*exp(-(x - b4)^2/b5^2) + b6*exp(-(x - b7)^2/b8^2)"
@@ -59,11 +59,13 @@ def problem_for(data: Path, decades: int) -> tuple[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, default=EXAMPLES / "data", help="where NIST's .dat files are")
+    parser.add_argument("folder", nargs="?", type=Path, default=NIST, help="where NIST's .dat files are")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--decades", type=int, nargs="+", default=[1, 2])
     options = parser.parse_args()
     files = [path for path in sorted(options.folder.glob("*.dat")) if path.stem in MODELS]
+    if not files:
+        return print(f"Skipped: {options.folder} has none of NIST's files.")
     for decades in options.decades:
         total = 0
         for data in files:

@@ -12,11 +12,14 @@ import cma
 import numpy as np
 import pygmo
 from numpy.typing import NDArray
-from program import EXAMPLES
+from program import EXAMPLES, NIST
 from scipy.optimize import differential_evolution
 
 sys.path.append(str(EXAMPLES))
-from jobs import JOBS, Job  # noqa: E402
+import jobs  # noqa: E402
+from jobs import Job  # noqa: E402
+
+JOBS = jobs.nist_jobs(NIST) | jobs.JOBS
 
 __all__ = ["JOBS", "PEERS", "Job", "Meter"]
 

@@ -14,6 +14,8 @@ from typing import Any
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
+#: Of the Statistical Reference Datasets for nonlinear regression, which are not in the repository.
+NIST = Path(os.environ.get("NIST") or ROOT.parent / "shared" / "jobs" / "data" / "nist")
 PROGRAM = os.environ.get("CARDUMEN_PROGRAM", str(ROOT / "build" / "cardumen"))
 CACHE = ROOT / ".cache" / "kernels"
 SECONDS_TO_COMPILE = 2.5

@@ -10,5 +10,5 @@ function(define_digest name)
 endfunction()
 
 define_digest(generator_digest src/compiler/ir/*pp src/compiler/codegen/*pp src/compiler/codegen/*.h)
-define_digest(source_digest src/*pp include/*pp python/*.cpp python/*.py)
+define_digest(source_digest src/*pp include/* python/*.cpp python/*.py)
 file(WRITE generated/digests.cpp "namespace cardumen {\n${text}}\n")

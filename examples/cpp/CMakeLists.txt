@@ -6,3 +6,6 @@ foreach(name rastrigin own_algorithm)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE cardumen::cardumen)
 endforeach()
+
+add_executable(own_strategy own_strategy.cpp)
+target_link_libraries(own_strategy PRIVATE cardumen::algorithms)

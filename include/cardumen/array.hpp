@@ -95,6 +95,14 @@ inline Array atan(const Array& x) { return detail::apply("arctan", {x}); }
 inline Array asinh(const Array& x) { return detail::apply("arcsinh", {x}); }
 inline Array acosh(const Array& x) { return detail::apply("arccosh", {x}); }
 inline Array atanh(const Array& x) { return detail::apply("arctanh", {x}); }
+inline Array erf(const Array& x) { return detail::apply("erf", {x}); }
+inline Array erfc(const Array& x) { return detail::apply("erfc", {x}); }
+inline Array ndtr(const Array& x) { return detail::apply("ndtr", {x}); }
+inline Array tgamma(const Array& x) { return detail::apply("gamma", {x}); }
+inline Array lgamma(const Array& x) { return detail::apply("gammaln", {x}); }
+inline Array expit(const Array& x) { return detail::apply("expit", {x}); }
+inline Array logit(const Array& x) { return detail::apply("logit", {x}); }
+inline Array xlogy(const Array& a, const Array& b) { return detail::apply("xlogy", {a, b}); }
 inline Array pow(const Array& a, const Array& b) { return detail::apply("power", {a, b}); }
 inline Array mod(const Array& a, const Array& b) { return detail::apply("remainder", {a, b}); }
 inline Array atan2(const Array& a, const Array& b) { return detail::apply("arctan2", {a, b}); }
@@ -119,6 +127,13 @@ CARDUMEN_API Array where(const Array& condition, const Array& a, const Array& b)
 
 /// Of vectors and matrices.
 CARDUMEN_API Array dot(const Array& a, const Array& b);
+/// x with a x = b, for a vector or a matrix b.
+CARDUMEN_API Array solve(const Array& a, const Array& b);
+CARDUMEN_API Array det(const Array& a);
+/// Of a vector, with NaN last.
+CARDUMEN_API Array sort(const Array& a);
+CARDUMEN_API Array argsort(const Array& a);
+CARDUMEN_API Array median(const Array& a);
 CARDUMEN_API Array cumsum(const Array& a);
 CARDUMEN_API Array concatenate(const std::vector<Array>& pieces);
 

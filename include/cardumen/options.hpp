@@ -39,7 +39,6 @@ struct FrontPoint {
   std::vector<double> values;
 };
 
-/// With several objectives, `fun` is the hypervolume of the front, and `x` a compromise among them.
 /// Where the time went.
 struct Profile {
   struct Kernel {
@@ -56,6 +55,7 @@ struct Profile {
   std::int64_t contexts;
 };
 
+/// With several objectives, `fun` is the hypervolume of the front, and `x` a compromise among them.
 struct Result : Progress {
   bool success;
   bool compiled;
@@ -75,45 +75,17 @@ struct Result : Progress {
   bool resumed = false;
 };
 
-/// The names, defaults and limits are those of the command line.
+/// An algorithm's own options.
+using Settings = std::map<std::string, std::variant<double, std::string>>;
+
+/// options.def lists the fields in their order. An empty text or vector means that the option is not given.
 struct Options {
-  std::string algorithm = "auto";
-  std::map<std::string, std::variant<double, std::string>> set{};
-  std::optional<int> population{};
-  std::optional<std::int64_t> generations{};
-  std::optional<std::int64_t> evaluations{};
-  std::optional<double> seconds{};
-  std::optional<double> target{};
-  std::optional<std::uint64_t> seed{};
-  std::optional<int> runs{};
-  std::string precision = "double";
-  std::optional<int> threads{};
-  std::string report{};  // an HTML file to write
-  std::string device = "auto";
-  std::string checkpoint{};
-  std::optional<double> checkpoint_every{};
-  std::vector<double> x0{};
-  std::vector<double> reference{};
-  std::string front{};  // a CSV file to write
-  std::string log{};
-  std::string log_evaluations{};
-  std::optional<double> memory_limit{};  // in bytes
-  bool maximize = false;
-
-  /// How many values an Optimizer is told for each point. `minimize` sees that from the function.
-  std::optional<int> objectives{};
-
-  /// How many of the constraints' values, the last ones, must be 0 and not merely at most 0.
-  int equalities = 0;
-
-  /// Called after each generation. True stops the search.
-  std::function<bool(const Progress&)> callback{};
-
-  /// Gets the best so far, before an exception from the objective or the callback goes on to the caller.
-  std::function<void(const Result&)> on_exception{};
-
-  std::string schedule = "auto";
-  bool profile = false;
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define CARDUMEN_OPTION(type, name, initial, value, commands, reader, help) type name{initial};
+#define CARDUMEN_FLAG(name, value, commands, reader, help)
+#define CARDUMEN_FIELD(type, name, initial) type name{initial};
+#include "cardumen/options.def"
+  // NOLINTEND(bugprone-macro-parentheses)
 };
 
 }  // namespace cardumen

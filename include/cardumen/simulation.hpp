@@ -28,6 +28,11 @@ Array loop(int count, const Array& state, const Step& step) {
   });
 }
 
+/// Integrates dy/dt = rates(y, t) with `steps` classical Runge-Kutta steps from each time to the next. The result has a
+/// row of the state for each time.
+CARDUMEN_API Array odeint(const std::function<Array(const Array& y, const Array& t)>& rates, const Array& initial,
+                          const Array& times, int steps = 10);
+
 /// Random numbers that depend on the seed and a whole index alone, so that every candidate meets the same ones.
 /// A plain index gives the same number as a traced one in double precision.
 struct Random {

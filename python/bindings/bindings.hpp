@@ -12,7 +12,6 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "solver/run/history.hpp"
 #include "solver/solve.hpp"
 
 namespace cardumen::python {
@@ -29,13 +28,13 @@ struct Task {
   solver::Options options;
 };
 
-/// An exchange, for as long as a Python function works on it.
+/// Points to evaluate, for as long as a Python function works on it.
 struct Batch {
-  const problem::EvaluationBatch* exchange;
-  int done = 0;
+  const problem::EvaluationBatch* batch;
+  problem::Statuses statuses{};
 };
 
-nb::dict describe(const problem::Problem& problem, const solver::Result& result, solver::History history);
+nb::dict describe(const problem::Problem& problem, const solver::Result& result);
 
 void bind_recorder(nb::module_& module);
 void bind_batch(nb::module_& module);

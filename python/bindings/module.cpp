@@ -52,6 +52,11 @@ NB_MODULE(_core, module) {
   module.def("devices", [] { return report::devices_json(runtime::list_devices()); });
   module.def("device_number", runtime::device_number);
   module.def("catalogue", report::catalogue_json);
+  std::vector<std::string> keywords;
+  for (const solver::OptionRow& row : solver::option_rows()) {
+    if (row.is_keyword) std::ranges::replace(keywords.emplace_back(row.name), '-', '_');
+  }
+  module.attr("keywords") = keywords;
   module.def("suggestion", suggestion);
   python::bind_task(module);
   python::bind_fronts(module);

@@ -1,4 +1,4 @@
-#include "solver/opaque/optimizer.hpp"
+#include "solver/optimizer.hpp"
 
 #include "bindings.hpp"
 
@@ -28,19 +28,18 @@ void bind_optimizer(nb::module_& module) {
              const std::optional<solver::Stop> stop = self.reason_to_stop();
              return stop ? std::optional(name_of(*stop)) : std::nullopt;
            })
-      .def("result", [](Optimizer& self) { return describe(self.problem(), self.result(), self.history()); })
+      .def("result", [](Optimizer& self) { return describe(self.problem(), self.result()); })
       .def("save",
            [](Optimizer& self) {
-             Serializer::Fields fields;
-             self.serialize({fields, false});
-             nb::dict saved;
-             for (const auto& [name, bytes] : fields) saved[name.c_str()] = nb::bytes(bytes.data(), bytes.size());
-             return saved;
+             const std::string bytes = self.save();
+             return nb::bytes(bytes.data(), bytes.size());
            })
-      .def("restore", [](Optimizer& self, const std::map<std::string, nb::bytes>& saved) {
-        Serializer::Fields fields;
+      .def("load",
+           [](Optimizer& self, const nb::bytes& saved) { self.load(std::string_view(saved.c_str(), saved.size())); })
+      .def("load_format_1", [](Optimizer& self, const std::map<std::string, nb::bytes>& saved) {
+        solver::Format1::Fields fields;
         for (const auto& [name, bytes] : saved) fields[name].assign(bytes.c_str(), bytes.size());
-        self.serialize({fields, true});
+        self.load(solver::Format1(std::move(fields)));
       });
 }
 

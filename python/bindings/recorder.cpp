@@ -1,6 +1,9 @@
 #include "bindings.hpp"
 #include "compiler/trace/array_functions.hpp"
+#include "compiler/trace/linear_algebra.hpp"
 #include "compiler/trace/named_functions.hpp"
+#include "compiler/trace/ode.hpp"
+#include "compiler/trace/sorting.hpp"
 #include "problem/recorded.hpp"
 
 namespace cardumen::python {
@@ -93,6 +96,28 @@ void bind_memory(nb::class_<IrBuilder>& builder) {
   });
 }
 
+void bind_library(nb::class_<IrBuilder>& builder) {
+  builder.def("sort", [](IrBuilder& self, const trace::Vector& values, int count) {
+    self.recorder();
+    return sort_in_place(values, count);
+  });
+  builder.def("solve", [](IrBuilder& self, const std::vector<trace::Vector>& parts, int rows, int columns) {
+    self.recorder();
+    const Value sign = trace::eliminate({parts, rows, columns});
+    if (columns > rows) trace::substitute({parts, rows, columns});
+    return sign.id();
+  });
+}
+
+/// For NumPy's arrays and for symbolic ones alike.
+nb::object runge_kutta_step(const nb::callable& rates, const nb::object& time, const nb::object& state,
+                            const nb::object& span) {
+  return trace::runge_kutta_step(
+      [&](const nb::object& t, const nb::object& y) { return rates(y, t); },
+      [](const nb::object& x, double factor) { return x * nb::float_(factor); },
+      [](const nb::object& y, const nb::object& k, const nb::object& h) { return y + h * k; }, time, state, span);
+}
+
 void bind_control(nb::class_<IrBuilder>& builder) {
   builder.def("depth", [](IrBuilder& self) { return self.builder().depth(); });
   builder.def("node_count", [](IrBuilder& self) { return self.builder().program().nodes.size(); });
@@ -139,7 +164,10 @@ void bind_recorder(nb::module_& module) {
   });
   bind_arithmetic(builder);
   bind_memory(builder);
+  bind_library(builder);
   bind_control(builder);
+  module.def("runge_kutta_step", runge_kutta_step);
+  module.attr("longest_sort") = trace::kLongestSort;
 }
 
 }  // namespace cardumen::python

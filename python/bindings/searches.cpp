@@ -1,6 +1,7 @@
 #include <atomic>
 #include <thread>
 
+#include "api/search.hpp"
 #include "bindings.hpp"
 #include "problem/parts.hpp"
 #include "problem/recorded.hpp"
@@ -9,6 +10,7 @@
 #include "report/output_file.hpp"
 #include "report/text.hpp"
 #include "solver/warnings.hpp"
+#include "support/error.hpp"
 
 namespace cardumen::python {
 namespace {
@@ -43,19 +45,19 @@ class Caller {
     }
   }
 
-  problem::Problem black_box_problem(const Task& task, const nb::callable& evaluate, OutputCounts gaps,
+  problem::Problem black_box_problem(const Task& task, const nb::callable& evaluate, OutputCounts counts,
                                      bool is_batched) {
     problem::Problem problem = task.problem;
-    problem.set_outputs({gaps[0], gaps[1], gaps[2]});
-    auto call = [this, &evaluate, handle = nb::cast(Batch{})](const problem::EvaluationBatch& exchange) {
-      auto& batch = nb::cast<Batch&>(handle);
-      batch = {&exchange};
+    auto call = [this, &evaluate, handle = nb::cast(Batch{})](const problem::EvaluationBatch& batch) {
+      auto& handed = nb::cast<Batch&>(handle);
+      handed = {&batch};
       attempt([&] { evaluate(handle); });
-      if (batch.done == 0) exchange.write_outcomes({});
-      batch.exchange = nullptr;
-      return batch.done;
+      if (handed.statuses.empty()) batch.write_outcomes({});
+      handed.statuses.resize(static_cast<std::size_t>(batch.count));
+      handed.batch = nullptr;
+      return handed.statuses;
     };
-    problem.black_box = {call, is_batched};
+    problem.set_code(problem::BlackBox{{counts[0], counts[1], counts[2]}, call, is_batched});
     return problem;
   }
 
@@ -68,48 +70,40 @@ class Caller {
   nb::object error_ = nb::none();
 };
 
-problem::Problem traced_problem(const Task& task, std::shared_ptr<const problem::Recorded> recorded,
-                                double unseen_operations) {
-  problem::Problem problem = problem_of(std::move(recorded), task.problem);
-  problem.unseen_operations = unseen_operations;
-  return problem;
+nb::dict search(Caller& caller, const problem::Problem& problem, const solver::Options& options,
+                const nb::object& callback, bool may_raise) {
+  api::Caller own{
+      .name = "cardumen.minimize", .is_interrupted = [&] { return caller.wants_to_stop(); }, .may_raise = may_raise};
+  if (!callback.is_none()) {
+    own.callback = [&](const api::Incumbent& best) {
+      caller.attempt([&] {
+        if (nb::cast<bool>(callback(best.x, best.value, best.violation, best.generations, best.evaluations)))
+          caller.stop();
+      });
+    };
+  }
+  const api::Answer answer = [&] {
+    std::optional<nb::gil_scoped_release> released;
+    if (problem.is_compiled()) released.emplace();
+    return api::search(problem, options, own);
+  }();
+  nb::dict described = describe(problem, answer.result);
+  described["error"] = caller.error();
+  described["before"] = answer.last_sound_point;
+  described["device_warnings"] = answer.warnings;
+  return described;
 }
 
-/// Compiled code marks a point at which the function would raise with a cost of -inf. That ends the search, and
-/// "before" is then the last best point that was sound.
-nb::dict search(Caller& caller, const problem::Problem& problem, solver::Options options, const nb::object& callback,
-                bool may_raise) {
-  solver::History history;
-  std::optional<std::vector<double>> before;
-  std::vector<std::string> warnings;
-  solver::Monitor monitor{.is_interrupted = [&] { return caller.wants_to_stop(); },
-                          .sees_every_generation = !callback.is_none()};
-  monitor.observe = [&](const solver::Observation& seen) {
-    if (may_raise && seen.best.cost == -std::numeric_limits<double>::infinity()) return caller.stop();
-    if (history.note(seen) && (may_raise || !callback.is_none())) before = problem::flattened(seen.point());
-    if (callback.is_none() ||
-        (seen.generations == 0 && (options.algorithm.value_or("auto") != "auto" || problem.has_several_objectives())) ||
-        caller.wants_to_stop()) {
-      return;
-    }
-    const solver::Fitness best = history.entries().back().best;
-    caller.attempt([&] {
-      const double value = solver::evaluation_of(problem, best, options.precision).value;
-      if (nb::cast<bool>(callback(*before, value, best.violation, seen.generations, seen.evaluations))) caller.stop();
-    });
-  };
-  report::ResultFiles files(problem, options, monitor);
-  const solver::Result result = [&] {
-    std::optional<nb::gil_scoped_release> released;
-    if (!problem.black_box) released.emplace();
-    return solver::solve(problem, options, monitor, [&](const std::string& text) { warnings.push_back(text); });
-  }();
-  for (const std::string& failure : files.write(result, history, "cardumen.minimize")) warnings.push_back(failure);
-  nb::dict described = describe(problem, result, std::move(history));
-  described["error"] = caller.error();
-  described["before"] = before;
-  described["device_warnings"] = warnings;
-  return described;
+/// How far from 0 each residual of an equality may be, at a point.
+std::vector<double> tolerances(const Task& task, const std::shared_ptr<const problem::Recorded>& recorded,
+                               const Reals& x) {
+  std::vector<double> all;
+  const problem::Point point = problem::point_of(task.problem.variables, span_of(x));
+  for (const problem::ConstraintState& state :
+       problem::evaluate(problem_of(recorded, task.problem), point, recorded->real).constraints) {
+    all.push_back(state.tolerance);
+  }
+  return all;
 }
 
 compare::ComparisonMonitor monitor_for(Caller& caller, std::vector<std::string>& warnings) {
@@ -118,14 +112,14 @@ compare::ComparisonMonitor monitor_for(Caller& caller, std::vector<std::string>&
 }
 
 nb::tuple compare(const Task& task, const std::shared_ptr<const problem::Recorded>& recorded,
-                  const nb::callable& evaluate, OutputCounts gaps, bool sweep,
+                  const nb::callable& evaluate, OutputCounts counts, bool sweep,
                   const std::map<std::string, std::string>& asked) {
   compare::StudyOptions study_options{.sweep = sweep};
   for (const auto& pair : asked) with_context(pair.first, [&] { study_options.read(pair.first, pair.second); });
   const report::OutputFile page(task.options.report);
   Caller caller;
-  const problem::Problem called = caller.black_box_problem(task, evaluate, gaps, false);
-  const problem::Problem traced = recorded ? traced_problem(task, recorded, 0) : problem::Problem{};
+  const problem::Problem called = caller.black_box_problem(task, evaluate, counts, false);
+  const problem::Problem traced = recorded ? problem_of(recorded, task.problem) : problem::Problem{};
   const problem::Problem& problem = recorded ? traced : called;
   std::vector<std::string> warnings;
   const compare::Study study = [&] {
@@ -159,13 +153,11 @@ nb::tuple probe(const std::map<std::string, std::string>& given, const std::stri
 
 }  // namespace
 
-nb::dict describe(const problem::Problem& problem, const solver::Result& result, solver::History history) {
+nb::dict describe(const problem::Problem& problem, const solver::Result& result) {
   const solver::Options& options = result.options;
   const solver::RunResult& best = result.best_run();
-  if (!result.front_summary)
-    history.close({result.generations(), result.evaluations(), result.seconds, best.best.fitness});
   std::vector<double> rows;
-  for (const auto& [generations, evaluations, seconds, fitness] : history.entries()) {
+  for (const auto& [generations, evaluations, seconds, fitness] : result.history.entries()) {
     rows.insert(rows.end(), {static_cast<double>(generations), static_cast<double>(evaluations), seconds,
                              solver::evaluation_of(problem, fitness, options.precision).value, fitness.violation});
   }
@@ -178,6 +170,7 @@ nb::dict describe(const problem::Problem& problem, const solver::Result& result,
   described["runs"] = runs;
   described["best"] = &best - result.runs.data();
   described["history"] = rows;
+  described["tolerances"] = best.tolerances;
   described["nfev"] = result.evaluations();
   described["nit"] = result.generations();
   described["nan_evaluations"] = result.undefined();
@@ -195,10 +188,12 @@ nb::dict describe(const problem::Problem& problem, const solver::Result& result,
       best.agreement ? std::optional(std::pair{best.agreement->agreed, best.agreement->starts}) : std::nullopt;
   if (const auto& found = result.front_summary) {
     nb::list front;
-    for (int k = 0; const problem::Point& point : found->front.points) {
-      front.append(nb::make_tuple(problem::flattened(point), problem.values_of(found->front.costs[k++])));
+    for (int k = 0; k < found->front.costs.size(); ++k) {
+      const std::span<const double> x = found->front.points[k];
+      front.append(nb::make_tuple(std::vector(x.begin(), x.end()), problem.values_of(found->front.costs[k])));
     }
     described["front"] = front;
+    described["values"] = best.best.evaluation.values;
     described["hypervolume"] = found->hypervolume.value;
     described["reference"] = found->reference;
   }
@@ -208,24 +203,25 @@ nb::dict describe(const problem::Problem& problem, const solver::Result& result,
 void bind_searches(nb::module_& module) {
   module.def(
       "search_compiled",
-      [](const Task& task, std::shared_ptr<const problem::Recorded> recorded, double unseen_operations, bool may_raise,
-         const nb::object& callback) {
+      [](const Task& task, const std::shared_ptr<const problem::Recorded>& recorded, double unseen_operations,
+         bool may_raise, const nb::object& callback) {
         Caller caller;
-        return search(caller, traced_problem(task, std::move(recorded), unseen_operations), task.options, callback,
-                      may_raise);
+        return search(caller, problem_of(recorded, task.problem, unseen_operations), task.options, callback, may_raise);
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def(
       "search_called",
-      [](const Task& task, const nb::callable& evaluate, OutputCounts gaps, bool is_batched,
+      [](const Task& task, const nb::callable& evaluate, OutputCounts counts, bool is_batched,
          const nb::object& callback) {
         Caller caller;
-        return search(caller, caller.black_box_problem(task, evaluate, gaps, is_batched), task.options, callback,
+        return search(caller, caller.black_box_problem(task, evaluate, counts, is_batched), task.options, callback,
                       false);
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("compare", compare, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
   module.def("probe", probe);
+  module.def("tolerances", tolerances);
+  module.attr("equality_tolerance") = problem::equality_tolerance(ir::Type::f64, problem::Strictness::accepted);
 }
 
 }  // namespace cardumen::python

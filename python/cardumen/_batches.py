@@ -118,6 +118,8 @@ class BatchEvaluator:
         """Gives a row for each candidate."""
         given = points * 1 if self._spec.constraints else points  # each function may change its own
         result = function(given.T if self._library.has_columns else given, *args)
+        if function is self._spec.objective:
+            self._spec.refuse_residuals(result)
         if isinstance(result, list | tuple):
             result = self._arrays.stack(
                 [self._arrays.asarray(each) for each in result], 0 if self._library.has_columns else -1

@@ -9,26 +9,42 @@ import os
 import pickle
 import signal
 import time
+import traceback
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 
 import cloudpickle
 import numpy as np
 
 from cardumen import _core
 from cardumen._constraints import ConstraintLayout
-from cardumen._spec import ProblemSpec, one_number
+from cardumen._spec import ProblemSpec, SeveralValuesError, one_number
 from cardumen._types import Function, Given, Reals
 
 _CHUNKS_PER_WORKER = 4
+#: Ctrl-C ends the workers at once, and loses the finished calls of each one's chunk.
+_SECONDS_PER_CHUNK = 0.05
+
+
+@dataclass
+class _Failure:
+    error: Exception
 
 
 class Outcome:
-    def __init__(self, spec: ProblemSpec, layout: ConstraintLayout) -> None:
-        self._spec, self._layout = spec, layout
+    """An exception comes back as a value, so that a `map` still gives the results of the other points."""
 
-    def __call__(self, x: Reals) -> list[float]:
-        return self._spec.outcome_at(x, self._layout)
+    def __init__(self, spec: ProblemSpec, layout: ConstraintLayout) -> None:
+        self._spec, self._layout, self._process = spec, layout, os.getpid()
+
+    def __call__(self, x: Reals) -> list[float] | _Failure:
+        try:
+            return self._spec.outcome_at(x, self._layout)
+        except Exception as error:
+            if os.getpid() != self._process:  # a pickled exception has no traceback
+                error.add_note("In a worker:\n" + "".join(traceback.format_tb(error.__traceback__)).rstrip())
+            return _Failure(error)
 
 
 class _Portable:
@@ -54,16 +70,21 @@ def _unpickled(pickled: bytes) -> _Portable:
 
 
 _inherited: Function
+_is_stopping: Given
 
 
-def _start_worker(function: Function) -> None:
-    global _inherited
-    _inherited = function
+def _start_worker(function: Function, is_stopping: Given) -> None:
+    global _inherited, _is_stopping
+    _inherited, _is_stopping = function, is_stopping
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
 
 
 def _call_inherited(x: Reals) -> Given:
-    return _inherited(x)
+    """None once any worker has met an exception."""
+    outcome = None if _is_stopping.value else _inherited(x)
+    if isinstance(outcome, _Failure):
+        _is_stopping.value = True
+    return outcome
 
 
 def worker_count(workers: Given) -> int | None:
@@ -82,11 +103,18 @@ def _mapping(function: Function, workers: Given) -> Iterator[Function]:
         yield functools.partial(workers.map if hasattr(workers, "map") else workers, _Portable(function))
         return
     # Forked workers inherit the function, whatever it holds, and a script needs no guard around its main part.
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_worker, (function,))
+    context = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(count, context, _start_worker, (function, context.RawValue("b", False)))
+    longest_chunk = 1
+
+    def mapped(points: list[Reals]) -> Iterator[Given]:
+        nonlocal longest_chunk
+        began, even_chunk = time.perf_counter(), -(-len(points) // (_CHUNKS_PER_WORKER * count))
+        yield from pool.map(_call_inherited, points, chunksize=min(even_chunk, longest_chunk))
+        longest_chunk = 1 + int(_SECONDS_PER_CHUNK * len(points) / count / (time.perf_counter() - began))
+
     try:
-        yield lambda points: pool.map(
-            _call_inherited, points, chunksize=-(-len(points) // (_CHUNKS_PER_WORKER * count))
-        )
+        yield mapped
     finally:
         for process in list(pool._processes.values()):  # one may be deep in a long evaluation
             process.kill()
@@ -106,7 +134,7 @@ class PointEvaluator:
         self, spec: ProblemSpec, layout: ConstraintLayout, seconds: float | None, mapped: Function | None = None
     ) -> None:
         self._spec, self._outcome, self._mapped = spec, Outcome(spec, layout), mapped
-        self._seconds = seconds
+        self._seconds, self._width = seconds, spec.objectives + layout.size
         self._deadline: float | None = None  # from the first call
 
     def __call__(self, batch: _core.Batch) -> None:
@@ -115,27 +143,45 @@ class PointEvaluator:
             self._deadline = time.perf_counter() + self._seconds
         points = np.empty((batch.count, spec.dimension))
         batch.read(points)
-        numbers: list[float] = []
+        if self._mapped is not None or self._deadline is not None or spec.constraints or spec.objectives > 1:
+            self._collect(batch, self._mapped(list(points)) if self._mapped else map(self._outcome, points))
+            return
+        objective, args, numbers = spec.objective, spec.args, []
         try:
-            if self._mapped is None and self._deadline is None and not spec.constraints and spec.objectives == 1:
-                objective, args = spec.objective, spec.args
-                for x in points:
-                    value = objective(x, *args)
-                    numbers.append(value if isinstance(value, float) else one_number(value))
-            else:
-                self._collect(
-                    self._mapped(list(points)) if self._mapped else map(self._outcome, points), numbers, len(points)
-                )
+            for x in points:
+                value = objective(x, *args)
+                numbers.append(value if isinstance(value, float) else one_number(value))
+        except Exception as error:
+            batch.write_list(numbers)
+            batch.mark(len(numbers), not isinstance(error, SeveralValuesError))
+            raise
+        except BaseException:
+            batch.write_list(numbers)
+            raise
+        batch.write_list(numbers)
+
+    def _collect(self, batch: _core.Batch, outcomes: Iterable[Given]) -> None:
+        """After an exception, only a `map` that makes each call on demand leaves the rest of the batch."""
+        numbers: list[float] = []
+        undone: dict[int, _Failure | None] = {}
+        count, is_cut_short = 0, False
+        try:
+            for given in outcomes:
+                outcome = given.result() if hasattr(given, "result") else given  # Dask's map gives futures
+                if type(outcome) is not list:
+                    undone[count], outcome = outcome, [np.nan] * self._width
+                numbers += outcome
+                count += 1
+                is_late = self._deadline is not None and time.perf_counter() > self._deadline
+                if is_cut_short := is_late or (bool(undone) and isinstance(outcomes, map)):
+                    break
         finally:
             batch.write_list(numbers)
-
-    def _collect(self, outcomes: Iterable[Given], numbers: list[float], count: int) -> None:
-        for outcome in outcomes:
-            numbers += outcome if type(outcome) is list else outcome.result()  # Dask's map gives futures
-            count -= 1
-            if self._deadline is not None and time.perf_counter() > self._deadline:
-                return
-        if count:
+            for row, failure in undone.items():
+                batch.mark(row, failure is not None and not isinstance(failure.error, SeveralValuesError))
+        for failure in filter(None, undone.values()):
+            raise failure.error
+        if count != batch.count and not is_cut_short:
             raise ValueError("the map given as workers must return one result for each point, in order")
 
 

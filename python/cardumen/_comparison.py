@@ -68,15 +68,17 @@ def check(
         if x is None:
             return Check(True)
         found, layout, outcome = Check(True), code.layout, code.outcome_at(x)
+        tolerances = code.tolerances(x)
     except CompileError as error:
         found = Check(False, error.reason, error.file, error.line)
         if x is None:
             return found
         spec.count_objectives()
         outcome = np.array(spec.outcome_at(x, layout := layout_of(spec)))
+        tolerances = spec.tolerances_at(x, layout)
     values = layout.values_in(outcome).tolist()
     found.value = values if len(values) > 1 else values[0]
-    found.feasible = not np.isnan(values).any() and not layout.excess(outcome[1:], "double").any()
+    found.feasible = not np.isnan(values).any() and not layout.excess(outcome[1:], tolerances).any()
     return found
 
 

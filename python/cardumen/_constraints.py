@@ -1,4 +1,4 @@
-"""Constraints in SciPy's forms, as gaps: values that must be at most 0, and then values that must be 0."""
+"""Constraints in SciPy's forms, as residuals: values that must be at most 0, and then values that must be 0."""
 
 from __future__ import annotations
 
@@ -9,9 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from cardumen._types import Function, Given, Reals
-
-#: How far from 0 the gap of an equality may be, as in the engine.
-EQUALITY_TOLERANCE = {"double": 1e-8, "single": 1e-5}
 
 
 @dataclass(frozen=True)
@@ -69,9 +66,9 @@ def constraints_in(given: Given, args: tuple[Given, ...], dimension: int) -> lis
 
 
 class ConstraintLayout:
-    """Turns the constraints' values, one constraint after another, into gaps.
+    """Turns the constraints' values, one constraint after another, into residuals.
 
-    The outcome of a point is its first objective, the gaps, and then any other objectives.
+    The outcome of a point is its first objective, the residuals, and then any other objectives.
     """
 
     def __init__(self, constraints: Sequence[Constraint], sizes: Sequence[int], objectives: int = 1) -> None:
@@ -86,7 +83,7 @@ class ConstraintLayout:
         )
         self.places = np.concatenate([above, below, equal])
         self.limits = np.concatenate([upper[above], lower[below], upper[equal]])
-        self.factors = np.concatenate([np.ones(len(above)), -np.ones(len(below)), 1 / np.maximum(abs(upper[equal]), 1)])
+        self.factors = np.concatenate([np.ones(len(above)), -np.ones(len(below)), np.ones(len(equal))])
         self.counts = (len(above) + len(below), len(equal), objectives - 1)
         self.size = len(self.places)
         self.are_the_values = len(above) == len(upper) == self.size and not self.limits.any()
@@ -113,10 +110,10 @@ class ConstraintLayout:
             return values
         return (values[..., convert(self.places)] - convert(self.limits)) * convert(self.factors)
 
-    def excess(self, layout: Reals, precision: str) -> Reals:
-        """By how much each is broken; NaN where it is."""
-        inequalities, equalities = np.split(layout[..., : self.size], self.counts[:1], axis=-1)
-        beyond: Reals = np.concatenate([inequalities, abs(equalities) - EQUALITY_TOLERANCE[precision]], axis=-1)
+    def excess(self, residuals: Reals, tolerances: Given) -> Reals:
+        """By how much each is broken; NaN where it is. There is a tolerance for each, which only equalities use."""
+        own = residuals[..., : self.size]
+        beyond: Reals = np.where(np.arange(self.size) < self.counts[0], own, abs(own) - tolerances)
         return beyond.clip(0)
 
     def values_in(self, outcomes: Reals) -> Reals:

@@ -18,7 +18,7 @@ from cardumen._calling import layout_of, point_evaluator, worker_count
 from cardumen._constraints import ConstraintLayout, constraints_in
 from cardumen._result import Progress, Result, result_from, set_success
 from cardumen._space import space_of
-from cardumen._spec import Options, ProblemSpec, SeveralValuesError, start_in
+from cardumen._spec import OPTIONS, Options, ProblemSpec, SeveralValuesError, start_in
 from cardumen._types import Function, Given, Reals
 from cardumen._verification import Compiled, CompileError, CompileWarning
 
@@ -52,7 +52,10 @@ def warn(text: str, category: type[Warning]) -> None:
 
 
 class _Callback:
-    """SciPy's forms: a parameter named x or xk gets the point, with a second one too, and any other the progress."""
+    """SciPy's forms: a parameter named x or xk gets the point, and any other the progress.
+
+    A second parameter gets the value, as in `dual_annealing`. One named `convergence` gets NaN, which passes no test.
+    """
 
     def __init__(self, function: Function) -> None:
         self._function = function
@@ -66,7 +69,7 @@ class _Callback:
         ]
         self._by_keyword = [each.name for each in parameters] == ["intermediate_result"]
         self._takes_point = bool(parameters) and (parameters[0].name in ("x", "xk") or len(needed) == 2)
-        self._extra = (0.0,) * (len(needed) == 2)
+        self._second = needed[1] if len(needed) == 2 else None
 
     def __call__(self, x: list[float], fun: float, violation: float, nit: int, nfev: int) -> bool:
         progress = Progress(np.array(x), fun, violation, nit, nfev)
@@ -74,7 +77,8 @@ class _Callback:
             if self._by_keyword:
                 self.has_stopped = bool(self._function(intermediate_result=progress))
             else:
-                self.has_stopped = bool(self._function(progress.x if self._takes_point else progress, *self._extra))
+                extra = () if self._second is None else (np.nan if self._second == "convergence" else fun,)
+                self.has_stopped = bool(self._function(progress.x if self._takes_point else progress, *extra))
         except StopIteration:
             self.has_stopped = True
         return self.has_stopped
@@ -115,15 +119,14 @@ class _Search:
             found |= {"stop": "callback", "message": "the callback said stop"}
         return result_from(found, compiled=compiled, seconds=time.perf_counter() - self._began)
 
-    def _place(self, result: Progress, x: Reals, outcome: Reals, layout: ConstraintLayout) -> str:
+    @staticmethod
+    def _place(result: Progress, x: Reals, outcome: Reals, code: Compiled) -> str:
         """Returns the constraints that the point breaks."""
-        excess = (
-            layout.excess(outcome[1:], self._spec.options.engine.get("precision", "double"))
-            if layout.size
-            else outcome[:0]
-        )
+        excess = code.excess(x, outcome)
         result.x, result.fun, result.violation = x, float(outcome[0]), float(excess.sum())
-        return layout.broken(excess) if result.violation else ""
+        if len(values := code.layout.values_in(outcome)) > 1:
+            result.x, result.fun = x[None], values[None]
+        return code.layout.broken(excess) if result.violation else ""
 
     def compiled(self) -> Result:
         code = Compiled(self._spec)
@@ -135,21 +138,25 @@ class _Search:
         try:
             if result.front:
                 result.take_front(*code.verified_front(result.x))
+            elif "front" in found:
+                set_success(result, self._place(result, *code.verified(result.x[0], False), code))
             else:
                 seen = result.fun
-                set_success(result, self._place(result, *code.verified(result.x, result.violation == 0), code.layout))
+                set_success(result, self._place(result, *code.verified(result.x, result.violation == 0), code))
                 if doubt := code.rounding_warning(seen, result.fun):
                     result.warnings.append(doubt)
                     if result.stop == "target":
                         result.message = "the target was reached in compiled code, and may not be by the function"
                 for run in result.runs[: found["best"]] + result.runs[found["best"] + 1 :]:
-                    self._place(run, *code.verified(run.x, run.violation == 0), code.layout)
+                    self._place(run, *code.verified(run.x, run.violation == 0), code)
         except CompileError:
             if found["error"] is None:
                 raise
         except Exception as error:
             self._fall_back(result, code, found["before"])
             _raise_with(error, result)
+        if result.stop == "interrupted" and found["error"] is None:  # at an infinite value that the function does give
+            result.stop, result.message = "converged", "no value can be better"
         return self._finished(result, found)
 
     def _fall_back(self, result: Result, code: Compiled, before: list[float] | None) -> None:
@@ -160,12 +167,12 @@ class _Search:
         sign = -1 if self._spec.maximize else 1
 
         def rank(pair: tuple[Reals, Reals]) -> tuple[float, ...]:
-            violation, value = code.layout.excess(pair[1][1:], "double").sum(), pair[1][0]
+            violation, value = code.excess(*pair).sum(), pair[1][0]
             return np.isnan(violation + value), violation, sign * value
 
-        self._place(result, *min(sound, key=rank), code.layout)
+        self._place(result, *min(sound, key=rank), code)
         result.stop = result.message = "interrupted"
-        result.history, result.runs, result.front = result.history[:-1].view(np.recarray), [], []
+        result.history, result.runs, result.front = result.history[np.isfinite(result.history.fun)], [], []
         set_success(result)
 
     def called(self, vectorized: Given, workers: Given) -> Result:
@@ -182,7 +189,9 @@ class _Search:
             return self.called(vectorized, workers)
         result = self._result(found, compiled=False)
         if 0 < result.violation < np.inf and found["error"] is None:
-            set_success(result, layout.broken(layout.excess(residuals_at(result.x), result.precision)))
+            excess = layout.excess(residuals_at(result.x.ravel()), np.array(found["tolerances"] or 0.0))
+            result.violation = float(excess.sum()) or result.violation  # the search may have weighted them
+            set_success(result, layout.broken(excess))
         return self._finished(result, found)
 
     @contextlib.contextmanager
@@ -260,12 +269,7 @@ def minimize(
     The other options are those of the command line, and so are an algorithm's own, such as `weight=0.7`.
     An exception from the function, or Ctrl-C, reaches the caller with the best so far as its `cardumen_result`.
     """
-    options = {"x0": x0, "algorithm": algorithm, "population": population, "generations": generations}
-    options |= {"evaluations": evaluations, "seconds": seconds, "target": target, "seed": seed, "runs": runs}
-    options |= {"precision": precision, "threads": threads, "report": report, "device": device}
-    options |= {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every, "memory_limit": memory_limit}
-    options |= {"log": log, "log_evaluations": log_evaluations, "schedule": schedule, "profile": profile}
-    options |= {"reference": reference, "front": front, **algorithm_options}
+    options = {name: value for name, value in locals().items() if name in OPTIONS} | algorithm_options
     count = worker_count(workers)
     if vectorized:
         if compile or count != 1:
@@ -286,6 +290,11 @@ def minimize(
                     f"the function is not compiled, and so is called for each candidate.\n{error}",
                     CompileWarning,
                 )
+            except ValueError as error:
+                if compile or "which differs in its code" not in str(
+                    error
+                ):  # else the search fell back on calls before
+                    raise
         return search.called(vectorized, workers)
 
 

@@ -12,8 +12,8 @@ from cardumen._space import numbers_in, space_of
 from cardumen._spec import Options, start_in
 from cardumen._types import Given, Reals
 
-#: Of a pickle. The engine's state inside it has a version of its own.
-_FORMAT = 1
+#: Of a pickle.
+_FORMAT = 2
 
 
 class Optimizer:
@@ -112,7 +112,7 @@ class Optimizer:
         return {"format": _FORMAT, "recipe": self._recipe, "state": self._engine.save()}
 
     def __setstate__(self, saved: dict[str, Given]) -> None:
-        if saved["format"] != _FORMAT:
+        if saved["format"] > _FORMAT:
             raise ValueError(f"this optimizer was saved by a later release of Cardumen, in format {saved['format']}")
         self._begin(saved["recipe"])
-        self._engine.restore(saved["state"])
+        (self._engine.load_format_1 if saved["format"] == 1 else self._engine.load)(saved["state"])

@@ -101,7 +101,7 @@ class Result(Progress):
             )
 
         if not self.front or self.reference is None:
-            return [["fun", f"{self.fun:.10g}"], ["x", shown(self.x)]]
+            return [["fun", shown(self.fun) if np.ndim(self.fun) else f"{self.fun:.10g}"], ["x", shown(self.x)]]
         volume = f"{self.hypervolume:.6g} from {shown(self.reference)}"
         return [
             ["front", f"{len(self.front):,} points, with a hypervolume of {volume}"],
@@ -195,12 +195,14 @@ def result_from(found: dict[str, Given], *, compiled: bool, seconds: float) -> R
     if found.get("front"):
         result.hypervolume, result.reference = found["hypervolume"], np.array(found["reference"])
         result.take_front(*map(np.array, zip(*found["front"], strict=True)))
+    elif "front" in found:  # its one row is the least violating point
+        result.x, result.fun = result.x[None], np.array([found["values"]])
     return result
 
 
 def set_success(result: Result, broken: str = "") -> Result:
     """Sets `success`, and the message of a failure."""
-    result.success = result.violation == 0 and not np.isnan(result.fun)
+    result.success = result.violation == 0 and not np.isnan(result.fun).any()
     if result.nfev and result.nan_evaluations == result.nfev:
         result.message = (
             f"all {result.nfev} evaluations gave NaN; "

@@ -6,6 +6,7 @@ import inspect
 
 import numpy as np
 
+from cardumen import _core
 from cardumen._types import Function, Given
 
 
@@ -46,11 +47,6 @@ def odeint(
     for k in range(1, len(times)):
         span = (times[k] - times[k - 1]) / steps
         for step in range(steps):
-            time = times[k - 1] + step * span
-            k1 = rates(y, time)
-            k2 = rates(y + span / 2 * k1, time + span / 2)
-            k3 = rates(y + span / 2 * k2, time + span / 2)
-            k4 = rates(y + span * k3, time + span)
-            y = y + span / 6 * (k1 + 2 * (k2 + k3) + k4)
+            y = _core.runge_kutta_step(rates, times[k - 1] + step * span, y, span)
         path[k] = y
     return path

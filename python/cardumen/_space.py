@@ -78,7 +78,7 @@ class Space:
         """A point for each radius, which is a share of each continuous variable's size."""
         lower, upper = (np.concatenate([getattr(part, end) for part in self.parts]) for end in ("lower", "upper"))
         moves = np.concatenate([np.full(len(part.lower), not part.is_discrete()) for part in self.parts])
-        size = np.maximum(abs(x), 1e-6 * np.minimum(upper / 2 - lower / 2, 1))
+        size = np.maximum(abs(x), 1e-9 * (upper / 2 - lower / 2))
         return np.clip(x + moves * size * radii[:, None] * (2 * shares(len(radii), len(x)) - 1), lower, upper)
 
 

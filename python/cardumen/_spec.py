@@ -15,11 +15,7 @@ from cardumen._constraints import Constraint, ConstraintLayout
 from cardumen._space import Space, numbers_in
 from cardumen._types import Function, Given, Reals
 
-OPTIONS = (
-    *("algorithm", "population", "generations", "evaluations", "seconds", "target"),
-    *("seed", "runs", "precision", "threads", "report", "device", "x0", "reference", "front"),
-    *("checkpoint", "checkpoint_every", "log", "log_evaluations", "memory_limit", "schedule", "profile"),
-)
+OPTIONS = tuple(name for name in _core.keywords if name != "set")
 _ARGUMENTS = (
     "args",
     "constraints",
@@ -32,6 +28,9 @@ _ARGUMENTS = (
     "maximize",
     "objectives",
 )
+
+_SMALL_STEP = 1e-6
+_SUM_THEM = "If they are the residuals of a fit, return the sum of their squares."
 
 _STOPS_ITSELF = "the search stops by itself, or at a target, or after evaluations, generations or seconds"
 _IN_PLACE_OF = {
@@ -118,7 +117,9 @@ def refusal_of_values(shape: tuple[int, ...], shown: str, expected: int = 1) -> 
     wanted = "one real number" if expected == 1 else f"{expected} numbers"
     text = f"the objective must return {wanted}, and returned {shown}"
     is_several = expected == 1 and is_a_list_of_objectives(shape)
-    return SeveralValuesError(text, math.prod(shape)) if is_several else TypeError(text)
+    if is_several:
+        return SeveralValuesError(text, math.prod(shape))
+    return TypeError(f"{text}. {_SUM_THEM}" if expected == 1 and math.prod(shape) > 1 else text)
 
 
 def one_number(value: Given) -> float:
@@ -158,10 +159,20 @@ class ProblemSpec:
     def values_at(self, x: Reals) -> list[float]:
         if self.objectives == 1:
             return [self.value_at(x)]
-        values = numbers_in(self.objective(x.copy(), *self.args), "the objectives")
+        values = numbers_in(returned := self.objective(x.copy(), *self.args), "the objectives")
+        self.refuse_residuals(returned)
         if values.size != self.objectives:
             raise refusal_of_values(values.shape, f"an array of shape {values.shape}", self.objectives)
         return values.ravel().tolist()
+
+    def refuse_residuals(self, returned: Given) -> None:
+        """An array of more values than there are variables is far more often a fit without its sum than a front."""
+        is_meant = self.options.needs_several_objectives or isinstance(returned, list | tuple)
+        if not is_meant and self.objectives > max(self.dimension, 3):
+            raise ValueError(
+                f"the objective returns an array of {self.objectives} values. {_SUM_THEM} If they are objectives, "
+                "return a list, or give algorithm='nsga3'"
+            )
 
     def count_objectives(self) -> None:
         """By one call."""
@@ -173,6 +184,14 @@ class ProblemSpec:
     def outcome_at(self, x: Reals, layout: ConstraintLayout) -> list[float]:
         first, *others = self.values_at(x)
         return [first, *self.residuals_at(x, layout).tolist(), *others]
+
+    def tolerances_at(self, x: Reals, layout: ConstraintLayout) -> Given:
+        """Of the equalities of a function that is not compiled, from their changes over small steps."""
+        if not layout.counts[1]:
+            return 0.0
+        nearby = [self.residuals_at(other, layout) for other in self.space.neighbours(x, np.full(4, _SMALL_STEP))]
+        changes = np.nan_to_num(abs(np.array(nearby) - self.residuals_at(x, layout)), posinf=0)
+        return _core.equality_tolerance * changes.max(axis=0) / _SMALL_STEP
 
     def constraint_values_at(self, x: Reals) -> list[Reals]:
         return [

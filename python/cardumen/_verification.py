@@ -13,7 +13,7 @@ from cardumen import _core
 from cardumen._compiler.tape import UntraceableError
 from cardumen._compiler.tracing import Trace, trace
 from cardumen._spec import ProblemSpec
-from cardumen._types import Reals
+from cardumen._types import Given, Reals
 
 _MOST_SAMPLES = 16
 _FEWEST_SAMPLES = 4
@@ -100,6 +100,15 @@ class Compiled:
         reason, place = found.diagnosis[int(_rows_at(found, x[None])[0, -1]) - 1]
         raise CompileError(f"at x = {np.array2string(x, threshold=8)}, {reason}", *(place or ()))
 
+    def tolerances(self, x: Reals) -> Given:
+        if not self.layout.counts[1]:
+            return 0.0
+        return np.array(_core.tolerances(self._spec.task(), self.trace.recorded, np.ascontiguousarray(x)))
+
+    def excess(self, x: Reals, outcomes: Reals) -> Reals:
+        """Of the outcomes at a point, or very near it."""
+        return self.layout.excess(outcomes[..., 1:], self.tolerances(x))
+
     def outcome_at(self, x: Reals) -> Reals:
         """From the compiled code, in the precision of the search."""
         self.check_guards(x)
@@ -142,7 +151,7 @@ class Compiled:
         real = self.real_outcome(x)
         with np.errstate(all="ignore"):
             compiled = self._evaluated(x[None])[0]
-            is_confirmed = self._confirming(compiled[0], is_feasible)
+            is_confirmed = self._confirming(compiled[0], self.tolerances(x) if is_feasible else None)
             if not self._are_close(real, compiled).all():
                 self._require_agreement(x, real, compiled)
             if is_confirmed(real[None])[0]:
@@ -160,8 +169,10 @@ class Compiled:
             self.check_guards(x)
         real = np.array([self.real_outcome(x) for x in points])
 
+        tolerances = np.array([self.tolerances(x) for x in points]).reshape(len(points), -1)
+
         def are_sound() -> NDArray[np.bool_]:
-            breaks = self.layout.excess(real[:, 1:], self._precision).any(axis=1)
+            breaks = self.layout.excess(real[:, 1:], tolerances).any(axis=1)
             return np.asarray(~breaks & ~np.isnan(real).any(axis=1))
 
         with np.errstate(all="ignore"):
@@ -179,14 +190,15 @@ class Compiled:
         hint = '; precision="double" may help' if self._precision == "single" else ""
         return f"the search saw {seen:.6g} at the answer, and the function gives {real:.6g}: rounding sways it{hint}"
 
-    def _confirming(self, value: float, is_feasible: bool) -> Callable[[Reals], Reals]:
+    def _confirming(self, value: float, tolerances: Given) -> Callable[[Reals], Reals]:
+        """With no tolerances, the point need not be feasible."""
         sign = -1 if self._spec.maximize else 1
         slack = (1e-3 if self._precision == "single" else 1e-7) * abs(value) + _SHARE_OF_USUAL * self._usual[0]
 
         def test(outcomes: Reals) -> Reals:
             is_as_good = ~(sign * outcomes[:, 0] > sign * value + slack) & (np.isnan(outcomes[:, 0]) == np.isnan(value))
-            if not is_feasible or not self.layout.size:
+            if tolerances is None or not self.layout.size:
                 return is_as_good  # type: ignore[no-any-return]
-            return is_as_good & (self.layout.excess(outcomes[:, 1:], self._precision) == 0).all(axis=1)  # type: ignore[no-any-return]
+            return is_as_good & (self.layout.excess(outcomes[:, 1:], tolerances) == 0).all(axis=1)  # type: ignore[no-any-return]
 
         return test

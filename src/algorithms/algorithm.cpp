@@ -28,6 +28,7 @@ Algorithm portfolio() {
           .options = {},
           .default_population = nullptr,
           .least_population = 4,
+          .ordering = problem::Ordering::direct,
           .define = nullptr};
 }
 
@@ -87,6 +88,11 @@ void Settings::set(const std::string& name, const std::string& value) {
 
 std::optional<double> Settings::find(const std::string& name) const {
   return given_.contains(name) ? given_.at(name) : option(name).initial;
+}
+
+std::optional<double> Settings::spread() const {
+  const auto found = std::ranges::find_if(options_, &Option::is_spread);
+  return found == options_.end() ? std::nullopt : find(found->name);
 }
 
 const std::string& Settings::word(const std::string& name) const {

@@ -28,6 +28,7 @@ struct Option {
   double least = 0;
   double most = 0;
   std::vector<std::string> words{};
+  bool is_spread = false;  // if it is given with a starting point, the first population is drawn that far around it
 };
 
 /// The values of an algorithm's options.
@@ -42,6 +43,8 @@ class Settings {
   [[nodiscard]] double number(const std::string& name) const { return find(name).value(); }
   [[nodiscard]] const std::string& word(const std::string& name) const;
 
+  /// The value of the option that is a spread, if that was given.
+  [[nodiscard]] std::optional<double> spread() const;
   /// The option as a parameter of the search's kernels.
   [[nodiscard]] Parameter in(const Search& search, const std::string& name) const {
     return search.parameter(name, number(name));
@@ -67,6 +70,9 @@ struct Algorithm {
   int (*spare_rows)(const Settings& settings, int population) = nullptr;
   problem::Ordering ordering = problem::Ordering::keys;
 
+  /// Whether it would stall on a slanted boundary, as those do whose steps follow the axes. Equalities are always
+  /// repaired.
+  bool repairs_inequalities = false;
   /// Runs at trace time. Null for `auto`, which is made of the others.
   std::function<void(Search& search, const Settings& settings)> define;
 

@@ -62,8 +62,8 @@ class Comparer {
       monitor_.announce("cpu");
       RowTimer trial(workload, {"cpu", ""}, device_options(), seconds_tracing_);
       if (!program_.selection) {
-        comparison_.best =
-            solver::solution_at(program_.problem, program_.encoding, trial.best_genes(), trial.fitness());
+        comparison_.best = solver::solution_at(program_.problem, program_.encoding.decode(trial.best_genes()),
+                                               trial.fitness(), program_.options.precision);
       }
       comparison_.rows.push_back(trial.measure("cpu", TransferMode::resident));
       monitor_.announce("simd");
@@ -116,20 +116,20 @@ void add_workers(Comparison& comparison, const problem::Problem& problem, const 
   try {
     for (const auto& [mode, workers] : {std::pair{"sequential", 1}, {"cpu", most}}) {
       monitor.announce(mode);
-      problem.external->workers = workers;
+      problem.external()->workers = workers;
       DirectCalls calls(problem, options,
                         comparison.rows.empty() ? std::nullopt : std::optional(comparison.generations),
                         monitor.is_interrupted);
       calls.row.mode = mode;
-      calls.row.device = {mode, fmt::format("{}, {} at a time", problem.external->kind(), workers)};
+      calls.row.device = {mode, fmt::format("{}, {} at a time", problem.external()->kind(), workers)};
       comparison.rows.push_back(calls.row);
       comparison.generations = calls.generations;
       comparison.evaluations = calls.evaluations;
     }
     comparison.verdict = {
-        "cpu",
-        fmt::format("{} cannot go to a GPU, and {} at a time are {:.2f} times as fast as one", problem.external->kind(),
-                    most, *comparison.rows[1].evaluations_per_second / *comparison.rows[0].evaluations_per_second)};
+        "cpu", fmt::format("{} cannot go to a GPU, and {} at a time are {:.2f} times as fast as one",
+                           problem.external()->kind(), most,
+                           *comparison.rows[1].evaluations_per_second / *comparison.rows[0].evaluations_per_second)};
   } catch (const Interrupted&) {
     comparison.verdict.reset();
   }
@@ -167,9 +167,9 @@ solver::Options with_comparison_defaults(const problem::Problem& problem, solver
 Comparison compare(const problem::Problem& problem, solver::Options options, const ComparisonMonitor& monitor,
                    const problem::Problem* called) {
   options = with_comparison_defaults(problem, std::move(options));
-  Comparison comparison = problem.black_box ? Comparison{options} : Comparer(problem, options, monitor).run();
-  if (problem.external) add_workers(comparison, problem, monitor);
-  if (called != nullptr && (problem.black_box || comparison.verdict)) {
+  Comparison comparison = !problem.is_compiled() ? Comparison{options} : Comparer(problem, options, monitor).run();
+  if (problem.external() != nullptr) add_workers(comparison, problem, monitor);
+  if (called != nullptr && (!problem.is_compiled() || comparison.verdict)) {
     monitor.announce("python");
     add_direct_calls(comparison, *called);
   }

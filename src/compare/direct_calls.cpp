@@ -27,28 +27,28 @@ DirectCalls::DirectCalls(const problem::Problem& problem, solver::Options option
   const double patience = std::max(longest, kSecondsForAGeneration);
   std::vector<double> seconds_per_call;
   double calls = 0;
-  if (problem.external) {
+  if (problem.external() != nullptr) {
     // Its workers start, and show whether they stay up.
     problem::EvaluationBatch some = run.ask();
-    some.count = std::min(some.count, 2 * problem.external->workers);
+    some.count = std::min(some.count, 2 * problem.external()->workers);
     some.must_stop = [&] { return is_interrupted() || setting_up.seconds() > patience; };
-    problem.black_box->evaluate(some);
+    std::ignore = some.evaluate(problem);
     row.seconds_setup = setting_up.seconds();
   }
   const Stopwatch clock;
   do {
     const Stopwatch lap;
-    problem::EvaluationBatch exchange = run.ask();
-    exchange.must_stop = [&] { return is_interrupted() || clock.seconds() > patience; };
-    const int done = problem.black_box->evaluate(exchange);
-    if (done == 0 && problem.external && !is_interrupted() && !problem.external->keeps_failing()) {
+    problem::EvaluationBatch batch = run.ask();
+    batch.must_stop = [&] { return is_interrupted() || clock.seconds() > patience; };
+    const int done = problem::count_done(batch.evaluate(problem));
+    if (done == 0 && problem.external() != nullptr && !is_interrupted() && !problem.external()->keeps_failing()) {
       throw std::runtime_error(fmt::format("no evaluation ended within {} s; give more seconds", patience));
     }
     if (done == 0 || is_interrupted()) throw Interrupted();
     run.tell();
     seconds_per_call.push_back(lap.seconds() / done);
     calls += done;
-    if (done < exchange.count) break;
+    if (done < batch.count) break;
   } while (run.generation() < generations && !run.is_over() && clock.seconds() < longest);
   const double mean = clock.seconds() / calls;
   if (finds_its_end) generations = run.generation();

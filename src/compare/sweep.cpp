@@ -1,5 +1,6 @@
 #include "compare/sweep.hpp"
 
+#include "support/error.hpp"
 #include "support/messages.hpp"
 
 namespace cardumen::compare {

@@ -1,6 +1,7 @@
 #include "compare/unavailable_device.hpp"
 
 #include "runtime/devices.hpp"
+#include "support/error.hpp"
 #include "support/stopwatch.hpp"
 
 namespace cardumen::compare {

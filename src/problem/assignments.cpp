@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "problem/parts.hpp"
 #include "problem/text.hpp"
 #include "support/error.hpp"
 #include "support/messages.hpp"
@@ -29,13 +30,7 @@ Point in_order(const std::vector<Variable>& variables, const std::vector<double>
   if (numbers.size() != needed) {
     throw InputError("the problem has {} numbers to choose, not {}", needed, numbers.size());
   }
-  Point point;
-  auto next = numbers.begin();
-  for (const Variable& variable : variables) {
-    point.emplace_back(next, next + variable.size());
-    next += variable.size();
-  }
-  return point;
+  return point_of(variables, numbers);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "compiler/trace/buffer.hpp"
 #include "compiler/trace/elementary/elementary.hpp"
 #include "problem/host_evaluation.hpp"
+#include "problem/parts.hpp"
 #include "support/error.hpp"
 
 namespace cardumen::problem {
@@ -112,7 +113,7 @@ Array Encoding::Segment::of(const Array& genes) const {
 }
 
 Encoding::Encoding(const std::vector<Variable>& variables, Type real, Ordering ordering)
-    : real_(real), ordering_(ordering) {
+    : variables_(&variables), real_(real), ordering_(ordering) {
   for (const Variable& variable : variables) {
     segments_.push_back({&variable, dimension()});
     add_bounds(variable);
@@ -179,10 +180,11 @@ std::vector<double> Encoding::spacing() const {
   return spacing;
 }
 
-Point Encoding::decode(const std::vector<double>& genes) const { return decode_rows(genes)[0]; }
+Point Encoding::decode(const std::vector<double>& genes) const {
+  return point_of(*variables_, decode_rows(genes).costs);
+}
 
-std::vector<Point> Encoding::decode_rows(const std::vector<double>& genes) const {
-  std::vector<Point> points(genes.size() / lower_.size());
+pareto::Points Encoding::decode_rows(std::vector<double> genes) const {
   for (const Segment& segment : segments_) {
     const Variable& variable = *segment.variable;
     std::vector<double> values;
@@ -195,12 +197,33 @@ std::vector<Point> Encoding::decode_rows(const std::vector<double>& genes) const
         return decoder ? (*decoder)(own) : own;
       });
     }
-    for (auto value = values.begin(); Point & point : points) {
-      std::vector<double>& own = point.emplace_back(variable.lower.size());
-      for (std::size_t k = 0; k < own.size(); ++k) own[k] = variable.nearest(k, *value++);
+    auto value = values.begin();
+    for (auto row = genes.begin(); row != genes.end(); row += dimension()) {
+      for (int k = 0; k < variable.size(); ++k) {
+        row[segment.first + k] = variable.nearest(static_cast<std::size_t>(k), *value++);
+      }
     }
   }
-  return points;
+  return {dimension(), std::move(genes)};
+}
+
+std::vector<double> Encoding::encode_rows(const pareto::Points& points) const {
+  std::vector<double> genes;
+  for (int k = 0; k < points.size(); ++k) {
+    std::ranges::copy(encode(point_of(*variables_, points[k])), std::back_inserter(genes));
+  }
+  return genes;
+}
+
+std::vector<int> Encoding::continuous_genes(bool with_logarithmic) const {
+  std::vector<int> genes;
+  for (const auto& [variable, first] : segments_) {
+    if (variable->is_discrete() || (variable->logarithmic && !with_logarithmic)) continue;
+    for (int gene = first; gene < first + variable->size(); ++gene) {
+      if (half_width(static_cast<std::size_t>(gene)) > 0) genes.push_back(gene);
+    }
+  }
+  return genes;
 }
 
 std::vector<double> Encoding::encode(const Point& point) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "problem/pareto/points.hpp"
 #include "problem/variable.hpp"
 
 namespace cardumen::problem {
@@ -33,16 +34,21 @@ class Encoding {
   [[nodiscard]] trace::Array made_valid(const trace::Array& genes) const;
 
   [[nodiscard]] Point decode(const std::vector<double>& genes) const;
-  [[nodiscard]] std::vector<Point> decode_rows(const std::vector<double>& genes) const;
+  /// A row has the elements of all the variables.
+  [[nodiscard]] pareto::Points decode_rows(std::vector<double> genes) const;
+  [[nodiscard]] std::vector<double> encode_rows(const pareto::Points& points) const;
   [[nodiscard]] std::vector<double> encode(const Point& point) const;
 
   /// For each gene, the distance between its values; 0 where it is continuous.
   [[nodiscard]] std::vector<double> spacing() const;
 
+  /// Those that are free to take any value in their range.
+  [[nodiscard]] std::vector<int> continuous_genes(bool with_logarithmic = true) const;
   /// Finite even where the width is not.
   [[nodiscard]] double half_width(std::size_t gene) const { return upper_[gene] / 2 - lower_[gene] / 2; }
 
   [[nodiscard]] int dimension() const { return static_cast<int>(lower_.size()); }
+  [[nodiscard]] const std::vector<Variable>& variables() const { return *variables_; }
   [[nodiscard]] ir::Type real() const { return real_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
   [[nodiscard]] const std::vector<double>& lower() const { return lower_; }
@@ -51,6 +57,7 @@ class Encoding {
  private:
   void add_bounds(const Variable& variable);
 
+  const std::vector<Variable>* variables_;
   ir::Type real_;
   Ordering ordering_;
   std::vector<Segment> segments_;

@@ -1,80 +1,59 @@
 #include "problem/evaluation_batch.hpp"
 
 #include <cmath>
-#include <utility>
-
-#include "compiler/trace/array_functions.hpp"
 
 namespace cardumen::problem {
+namespace {
+
+/// Each rank's part, one after another.
+template <class T>
+std::vector<T> gathered(const Communicator* ranks, const std::vector<T>& own) {
+  if (ranks == nullptr) return own;
+  std::string bytes;
+  for (const std::string& share :
+       ranks->gathered({reinterpret_cast<const char*>(own.data()), own.size() * sizeof(T)})) {
+    bytes += share;
+  }
+  std::vector<T> all(bytes.size() / sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(all.data()), bytes.size());
+  return all;
+}
+
+}  // namespace
 
 EvaluationBuffers::EvaluationBuffers(ir::Module& module, const Problem& problem, ir::Type real, int capacity)
     : points(module, "points", real, capacity, problem.dimension()),
-      outcomes(module, "outcomes", real, capacity, problem.external ? problem.outputs : 1 + problem.layout.size()),
-      problem_(&problem),
-      model_(problem.external ? problem.attach(module, real) : nullptr) {}
+      outcomes(module, "outcomes", real, capacity,
+               problem.external() == nullptr ? 1 + problem.layout().size()
+                                             : std::get<ExternalFunction>(problem.function).outputs) {}
 
-void EvaluationBuffers::send(trace::Value item, const std::vector<trace::Array>& variables) const {
-  int first = 0;
-  for (const trace::Array& variable : variables) {
-    trace::for_each(variable.size(), [&](trace::Value j) { points.put(item, j + first, variable[j]); });
-    first += variable.size();
-  }
-}
-
-Outcome EvaluationBuffers::receive(trace::Value item) const {
-  if (!model_) {
-    return problem_->layout.outcome(outcomes.at(item, 0), subscript(outcomes.row(item), {trace::Slice{.start = 1}}));
-  }
-  std::vector<trace::Array> variables;
-  for (int first = 0; const Variable& variable : problem_->variables) {
-    variables.push_back(
-        reshape(subscript(points.row(item), {trace::Slice{first, first + variable.size()}}), variable.shape));
-    first += variable.size();
-  }
-  return outcome_of_outputs(model_, variables, outcomes.row(item));
-}
-
-Outcome outcome_of_outputs(const Model& model, std::vector<trace::Array> variables, const trace::Array& outputs) {
-  for (int k = 0; k < outputs.size(); ++k) variables.emplace_back(outputs[k]);
-  Outcome outcome = model(variables);
-  for (int k = 0; k < outputs.size(); ++k) {
-    outcome.objective = select(is_nan(outputs[k]), outputs[k], outcome.objective);
-  }
-  return outcome;
-}
-
-int EvaluationBatch::answer_with(ExternalCode& outside) const {
+Statuses EvaluationBatch::evaluate(const Problem& problem) const {
+  if (problem.external() == nullptr) return std::get<BlackBox>(problem.function).evaluate(*this);
   const auto first = static_cast<std::size_t>(ranks == nullptr ? 0 : ranks->first_of(count, ranks->place.rank));
   const auto own =
       static_cast<std::size_t>(ranks == nullptr ? count : ranks->first_of(count, ranks->place.rank + 1)) - first;
-  const auto dimension = static_cast<std::size_t>(port.points.columns());
+  const auto dimension = static_cast<std::size_t>(buffers.points.columns());
   const std::vector<double> points = read_points();
-  std::vector<double> numbers(own * static_cast<std::size_t>(port.outcomes.columns()), std::nan(""));
-  double done = outside.evaluate(std::span(points).subspan(first * dimension, own * dimension), numbers, must_stop);
-  if (ranks != nullptr) {
-    numbers.push_back(std::exchange(done, 0));
-    const std::vector<std::string> shares =
-        ranks->gathered({reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double)});
-    numbers.clear();
-    for (const std::string& share : shares) {
-      numbers.resize(numbers.size() + share.size() / sizeof(double));
-      share.copy(reinterpret_cast<char*>(numbers.data() + numbers.size()) - share.size(), share.size());
-      done += numbers.back();
-      numbers.pop_back();
-    }
-  }
-  write_outcomes(numbers);
-  return static_cast<int>(done);
+  std::vector<double> numbers(own * static_cast<std::size_t>(buffers.outcomes.columns()), std::nan(""));
+  const Statuses statuses =
+      problem.external()->evaluate(std::span(points).subspan(first * dimension, own * dimension), numbers, must_stop);
+  write_outcomes(gathered(ranks, numbers));
+  return gathered(ranks, statuses);
 }
 
 std::vector<double> EvaluationBatch::read_points() const {
-  return executable->read_numbers(port.points.id(), 0, static_cast<std::uint64_t>(count) * port.points.columns());
+  return executable->read_numbers(buffers.points.id(), 0, static_cast<std::uint64_t>(count) * buffers.points.columns());
+}
+
+std::vector<double> EvaluationBatch::read_outcomes() const {
+  return executable->read_numbers(buffers.outcomes.id(), 0,
+                                  static_cast<std::uint64_t>(count) * buffers.outcomes.columns());
 }
 
 void EvaluationBatch::write_outcomes(std::span<const double> numbers) const {
   std::vector<double> all(numbers.begin(), numbers.end());
-  all.resize(static_cast<std::size_t>(count) * port.outcomes.columns(), std::nan(""));
-  executable->write_numbers(port.outcomes.id(), all);
+  all.resize(static_cast<std::size_t>(count) * buffers.outcomes.columns(), std::nan(""));
+  executable->write_numbers(buffers.outcomes.id(), all);
 }
 
 }  // namespace cardumen::problem

@@ -7,41 +7,30 @@
 
 namespace cardumen::problem {
 
-/// The buffers through which a black-box problem's points leave a device, and their outcomes come back.
-/// Each has a row for each candidate. An outcome is the objective and then the gaps, or the outputs of outside code.
-class EvaluationBuffers {
- public:
+/// The buffers through which a black-box problem's points leave a device, and their outcomes come back. Each has a row
+/// for each candidate. An outcome is the objective and the rest of the layout, or the outputs of external code.
+struct EvaluationBuffers {
   EvaluationBuffers(ir::Module& module, const Problem& problem, ir::Type real, int capacity);
-
-  void send(trace::Value item, const std::vector<trace::Array>& variables) const;
-  [[nodiscard]] Outcome receive(trace::Value item) const;
 
   trace::Matrix points;
   trace::Matrix outcomes;
-
- private:
-  const Problem* problem_;
-  Model model_;
 };
-
-/// What the formulas make of the outputs of outside code. If any of those is NaN, so is the objective.
-Outcome outcome_of_outputs(const Model& model, std::vector<trace::Array> variables, const trace::Array& outputs);
 
 /// Points on a device that wait for their outcomes.
 struct EvaluationBatch {
   runtime::Executable* executable;
-  EvaluationBuffers port;
+  EvaluationBuffers buffers;
   int count;
   ExternalCode::Test must_stop = [] { return false; };
-  const Communicator* ranks = nullptr;
+  const Communicator* ranks = nullptr;  // each takes its share of the points of external code
 
-  /// Returns how many points it got through. Each rank takes its share of them.
-  [[nodiscard]] int answer_with(ExternalCode& outside) const;
-
+  [[nodiscard]] Statuses evaluate(const Problem& problem) const;
   [[nodiscard]] std::vector<double> read_points() const;
-
+  [[nodiscard]] std::vector<double> read_outcomes() const;
   /// Whole rows. Those left out count as NaN.
   void write_outcomes(std::span<const double> numbers) const;
 };
+
+inline int count_done(const Statuses& statuses) { return static_cast<int>(std::ranges::count(statuses, Status::done)); }
 
 }  // namespace cardumen::problem

@@ -1,27 +1,24 @@
 #pragma once
 
 #include "compiler/trace/buffer.hpp"
-#include "problem/problem.hpp"
+#include "problem/attached_problem.hpp"
 #include "runtime/device.hpp"
 
 namespace cardumen::problem {
 
-/// Gets evaluations as rows: the objectives, the violation, and then the variables. Several threads may call it.
-using EvaluationLogger = std::function<void(const pareto::Points& rows)>;
+/// Gets evaluations as rows: the objectives, the violation, and then the variables. `before` counts the earlier ones of
+/// their run, or is negative if they cannot have been logged already. Several threads may call it.
+using EvaluationLogger = std::function<void(const pareto::Points& rows, int run, std::int64_t before)>;
 
 /// A copy of each evaluation of one launch, for a logger.
 class EvaluationRecord {
  public:
   EvaluationRecord(ir::Module& module, const Problem& problem, ir::Type real, int capacity)
       : objectives_(problem.objectives()),
-        rows_(trace::Matrix::transient(module, "transcript", real, capacity, objectives_ + 1 + problem.dimension())) {}
+        rows_(trace::Matrix::transient(module, "logged", real, capacity, objectives_ + 1 + problem.dimension())) {}
 
   void note_point(trace::Value item, const std::vector<trace::Array>& variables) const {
-    int first = objectives_ + 1;
-    for (const trace::Array& variable : variables) {
-      trace::for_each(variable.size(), [&](trace::Value j) { rows_.put(item, j + first, variable[j]); });
-      first += variable.size();
-    }
+    for_each_element(variables, [&](trace::Value j, trace::Value x) { rows_.put(item, j + (objectives_ + 1), x); });
   }
 
   void note_outcome(trace::Value item, const Outcome& outcome, trace::Value violation) const {

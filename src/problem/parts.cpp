@@ -56,4 +56,13 @@ std::vector<double> flattened(const Point& point) {
   return all;
 }
 
+Point point_of(const std::vector<Variable>& variables, std::span<const double> elements) {
+  Point point;
+  for (auto next = elements.begin(); const Variable& variable : variables) {
+    point.emplace_back(next, next + variable.size());
+    next += variable.size();
+  }
+  return point;
+}
+
 }  // namespace cardumen::problem

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "problem/variable.hpp"
 
 namespace cardumen::problem {
@@ -20,5 +22,6 @@ struct Part {
 std::vector<Variable> variables_of(const std::vector<Part>& parts);
 
 std::vector<double> flattened(const Point& point);
+Point point_of(const std::vector<Variable>& variables, std::span<const double> elements);
 
 }  // namespace cardumen::problem

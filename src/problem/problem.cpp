@@ -37,17 +37,31 @@ void check_objective_count(std::int64_t count) {
   }
 }
 
-void Problem::set_outputs(OutputLayout given) {
-  check_objective_count(1 + std::int64_t{given.other_objectives});
-  layout = given;
-  constraints = layout.constraints();
-  goals.assign(layout.other_objectives == 0 ? 0 : 1 + static_cast<std::size_t>(layout.other_objectives),
-               {"", maximize});
+void Problem::take_layout() {
+  const int others = layout().other_objectives;
+  check_objective_count(1 + std::int64_t{others});
+  constraints = layout().constraints();
+  several_objectives.assign(others == 0 ? 0 : 1 + static_cast<std::size_t>(others), {"", maximize});
+}
+
+ExternalCode* Problem::external() const {
+  const auto* const found = std::get_if<ExternalFunction>(&function);
+  return found == nullptr ? nullptr : found->code.get();
+}
+
+OutputLayout Problem::layout() const {
+  if (const auto* const traced = std::get_if<TracedFunction>(&function)) return traced->layout;
+  return external() == nullptr ? std::get<BlackBox>(function).layout : OutputLayout{};
+}
+
+Model Problem::attach(ir::Module& module, ir::Type real) const {
+  if (const auto* const traced = std::get_if<TracedFunction>(&function)) return traced->attach(module, real);
+  return external() == nullptr ? nullptr : std::get<ExternalFunction>(function).attach(module, real);
 }
 
 pareto::Reals Problem::values_of(std::span<const double> costs) const {
   pareto::Reals values;
-  for (const double cost : costs) values.push_back(goals.at(values.size()).maximize ? -cost : cost);
+  for (const double cost : costs) values.push_back(several_objectives.at(values.size()).maximize ? -cost : cost);
   return values;
 }
 

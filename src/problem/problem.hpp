@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <variant>
 
 #include "problem/external/external_code.hpp"
 #include "problem/pareto/points.hpp"
@@ -18,6 +19,11 @@ struct Constraint {
 struct Sides {
   trace::Array left;
   trace::Array right;
+  /// The size of the terms that make up the sides, which cancellation may hide. An equality's tolerance is a share of
+  /// it.
+  std::optional<trace::Array> scale{};
+  /// Of each element in the sum of violations, where that is not 1.
+  std::optional<trace::Array> weight{};
 };
 
 /// One of several objectives.
@@ -38,30 +44,59 @@ struct Outcome {
 /// Traces the objective and the constraints at the given variables.
 using Model = std::function<Outcome(const std::vector<trace::Array>& variables)>;
 
-struct EvaluationBatch;
+/// Adds a model's constants to a module.
+using Attach = std::function<Model(ir::Module& module, ir::Type real)>;
 
-/// Functions that cannot be traced, and so are called between the halves of a step.
-struct BlackBox {
-  /// Fills in the outcomes, and returns how many points it got through. With fewer than all, the search ends as
-  /// interrupted. Empty where the user asks and tells.
-  std::function<int(const EvaluationBatch&)> evaluate{};
-
-  /// Whether a call for many points costs little more than one for a few.
-  bool is_batched = false;
-};
-
-/// What a function given as code returns after its objective: so many values that must be at most 0, so many that must
-/// be 0, and any other objectives.
+/// What a function given as code returns after its objective: so many residuals that must be at most 0, so many that
+/// must be 0, and any other objectives.
 struct OutputLayout {
   int inequalities = 0;
   int equalities = 0;
   int other_objectives = 0;
 
   bool operator==(const OutputLayout&) const = default;
-
   [[nodiscard]] int size() const { return inequalities + equalities + other_objectives; }
   [[nodiscard]] std::vector<Constraint> constraints() const;
   [[nodiscard]] Outcome outcome(trace::Value objective, const trace::Array& values) const;
+};
+
+struct EvaluationBatch;
+
+/// Code that cannot be traced, and so is called between the halves of a step.
+struct BlackBox {
+  OutputLayout layout{};
+  /// Fills in the outcomes. If it leaves any point undone, the search ends. Empty where the user asks and tells.
+  std::function<Statuses(const EvaluationBatch&)> evaluate{};
+  /// Whether a call for many points costs little more than one for a few.
+  bool is_batched = false;
+};
+
+/// Formulas or traced code, which are compiled into the search.
+struct TracedFunction {
+  Attach attach;
+  OutputLayout layout{};         // of code
+  double unseen_operations = 0;  // of an evaluation, in loops whose length the trace does not show
+};
+
+/// A C function or a program, and the formulas of its outputs. Their model takes each output after the variables.
+struct ExternalFunction {
+  std::shared_ptr<ExternalCode> code;
+  int outputs;
+  Attach attach;
+};
+
+/// The table that a problem file reads.
+struct DataSource {
+  std::string file;  // as messages show it
+  std::string path;
+  std::size_t rows = 0;
+  std::size_t rows_left_out = 0;  // for a missing value
+};
+
+/// What a benchmark suite says of its Pareto front.
+struct KnownFront {
+  pareto::Reals reference;  // for the hypervolume
+  std::function<pareto::Points()> points;
 };
 
 /// Throws InputError for too many.
@@ -71,32 +106,29 @@ struct Problem {
   std::string name;
   std::vector<Variable> variables{};
   bool maximize = false;
+  std::variant<BlackBox, TracedFunction, ExternalFunction> function{};
   std::vector<Constraint> constraints{};
+  std::vector<ObjectiveInfo> several_objectives{};  // empty with one
+  DataSource data{};
+  KnownFront known_front{};
 
-  /// Adds the model's constants to a module. Empty in a black-box problem, except that of outside code: its model takes
-  /// each output after the variables.
-  std::function<Model(ir::Module& module, ir::Type real)> attach{};
+  /// Sets a function given as code, with the constraints and objectives of its layout.
+  void set_code(auto code) {
+    function = std::move(code);
+    take_layout();
+  }
+  void take_layout();
 
-  std::string data_file{};  // as messages show it
-  std::string data_path{};
-  std::size_t data_rows = 0;
-  std::size_t rows_left_out = 0;  // for a missing value
+  [[nodiscard]] bool is_compiled() const { return std::holds_alternative<TracedFunction>(function); }
+  /// Null unless the function is external.
+  [[nodiscard]] ExternalCode* external() const;
+  /// Empty for formulas.
+  [[nodiscard]] OutputLayout layout() const;
+  /// Null for a black box.
+  [[nodiscard]] Model attach(ir::Module& module, ir::Type real) const;
 
-  std::optional<BlackBox> black_box{};
-  std::shared_ptr<ExternalCode> external{};
-  int outputs = 0;               // of that
-  OutputLayout layout{};         // of a black-box problem
-  double unseen_operations = 0;  // of an evaluation, in loops whose length the trace does not show
-
-  std::vector<ObjectiveInfo> goals{};  // empty with one objective
-  pareto::Reals reference{};           // for the hypervolume
-  std::function<pareto::Points()> true_front{};
-
-  /// For a function given as code. Throws InputError for too many objectives.
-  void set_outputs(OutputLayout given);
-
-  [[nodiscard]] bool has_several_objectives() const { return !goals.empty(); }
-  [[nodiscard]] int objectives() const { return std::max(static_cast<int>(goals.size()), 1); }
+  [[nodiscard]] bool has_several_objectives() const { return !several_objectives.empty(); }
+  [[nodiscard]] int objectives() const { return std::max(static_cast<int>(several_objectives.size()), 1); }
 
   /// What a search minimises for a value of the objective, and the reverse. Several are judged by their hypervolume.
   [[nodiscard]] double cost_of(double value) const { return maximize || has_several_objectives() ? -value : value; }
@@ -106,7 +138,7 @@ struct Problem {
 
   /// Of the reference that is given, or else of its own. Empty if there is neither.
   [[nodiscard]] pareto::Reals reference_costs(const pareto::Reals& given) const {
-    return values_of(given.empty() ? reference : given);
+    return values_of(given.empty() ? known_front.reference : given);
   }
 
   [[nodiscard]] bool has_equality() const {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "compiler/trace/array_functions.hpp"
-#include "problem/evaluation_batch.hpp"
 #include "problem/formula/binder.hpp"
 #include "problem/formula/row_use.hpp"
 #include "problem/table/table.hpp"
@@ -16,18 +15,15 @@ namespace {
 
 class ProblemBuilder {
  public:
-  explicit ProblemBuilder(const ProblemSpec& statement)
-      : statement_(statement),
-        problem_{.name = statement.name,
-                 .variables = statement.variables,
-                 .reference = statement.reference,
-                 .true_front = statement.true_front} {}
+  explicit ProblemBuilder(const ProblemSpec& spec)
+      : spec_(spec),
+        problem_{.name = spec.name, .variables = spec.variables, .known_front = {spec.reference, spec.true_front}} {}
 
   Problem run() {
     try {
       return bind_all();
     } catch (const InputError& error) {
-      if (problem_.rows_left_out == 0) throw;
+      if (problem_.data.rows_left_out == 0) throw;
       throw InputError("{}. The table is without its rows that have a missing value, as at {}", error.what(),
                        first_gap_);
     }
@@ -35,33 +31,34 @@ class ProblemBuilder {
 
  private:
   Problem bind_all() {
-    for (const Objective& objective : statement_.objectives) parse(objective.formula);
+    for (const Objective& objective : spec_.objectives) parse(objective.formula);
     std::vector<const Formula*> constraints;
-    for (const SourceText& text : statement_.constraints) constraints.push_back(&parse(text));
+    for (const SourceText& text : spec_.constraints) constraints.push_back(&parse(text));
     for (const Variable& variable : problem_.variables) names_taken_.emplace(variable.name, "a variable");
-    for (const Definition& definition : statement_.definitions) {
+    for (const Definition& definition : spec_.definitions) {
       take_name(definition.name, "a definition");
       if (definition.formula) parse(*definition.formula);
     }
     for (const SourceText& name : outputs_named()) take_name(name, "an output");
-    if (statement_.ode) parse_ode(*statement_.ode);
-    if (statement_.data) read_columns(*statement_.data);
+    if (spec_.ode) parse_ode(*spec_.ode);
+    if (spec_.data) read_columns(*spec_.data);
 
     const TermIds variables = declare_names(*graph_, binder_);
-    if (statement_.ode) declare_states(*statement_.ode, variables);
-    for (const Objective& objective : statement_.objectives) {
+    if (spec_.ode) declare_states(*spec_.ode, variables);
+    for (const Objective& objective : spec_.objectives) {
       bind_objective(parse(objective.formula));
-      problem_.goals.push_back({std::string(trimmed(objective.formula.text)), objective.maximize});
+      problem_.several_objectives.push_back({std::string(trimmed(objective.formula.text)), objective.maximize});
     }
-    if (problem_.goals.size() == 1) problem_.maximize = std::exchange(problem_.goals, {})[0].maximize;
+    if (problem_.several_objectives.size() == 1)
+      problem_.maximize = std::exchange(problem_.several_objectives, {})[0].maximize;
     for (const Formula* constraint : constraints) bind_constraint(*constraint);
     // A mistake in a definition is reported even while nothing uses it.
-    for (const Definition& definition : statement_.definitions) {
+    for (const Definition& definition : spec_.definitions) {
       if (rate_binder_.has_bound(definition.name.text)) continue;
       binder_.bind_name(definition.name, {.kind = Syntax::Kind::name, .offset = 0, .text = definition.name.text});
     }
-    problem_.attach = [graph = graph_, outputs = outputs_, objectives = statement_.objectives.size()](
-                          ir::Module& module, ir::Type real) -> Model {
+    const Attach attach = [graph = graph_, outputs = outputs_, objectives = spec_.objectives.size()](
+                              ir::Module& module, ir::Type real) -> Model {
       return [graph, objectives,
               tracer = graph->attach(module, real, outputs)](const std::vector<trace::Array>& variables) {
         const std::vector<trace::Array> arrays = tracer(variables);
@@ -73,19 +70,17 @@ class ProblemBuilder {
         return outcome;
       };
     };
-    if (statement_.external) call_outside(*statement_.external);
+    problem_.function = TracedFunction{attach};
+    if (const std::optional<ExternalSpec>& code = spec_.external) {
+      problem_.function =
+          ExternalFunction{(code->source ? compile_c_function : make_program_pool)(*code, problem_.dimension()),
+                           static_cast<int>(code->outputs.size()), attach};
+    }
     return std::move(problem_);
   }
 
   [[nodiscard]] std::span<const SourceText> outputs_named() const {
-    return statement_.external ? statement_.external->outputs : std::span<const SourceText>();
-  }
-
-  void call_outside(const ExternalSpec& statement) {
-    problem_.external = (statement.source ? compile_c_function : make_program_pool)(statement, problem_.dimension());
-    problem_.outputs = static_cast<int>(statement.outputs.size());
-    problem_.black_box = {
-        [outside = problem_.external](const EvaluationBatch& exchange) { return exchange.answer_with(*outside); }};
+    return spec_.external ? spec_.external->outputs : std::span<const SourceText>();
   }
 
   const Formula& parse(const SourceText& text) {
@@ -114,12 +109,10 @@ class ProblemBuilder {
   /// Variables and definitions come before the columns, and the columns before `e` and `pi`.
   void read_columns(const std::filesystem::path& path) {
     std::erase_if(names_used_, [&](const std::string& name) { return names_taken_.contains(name); });
-    table_ = read_table(path, names_used_, statement_.decimal_mark);
+    table_ = read_table(path, names_used_, spec_.decimal_mark);
     for (const auto& column : table_.columns) names_taken_.emplace(column.first, "a column of the data");
     if (!table_.first_gaps.empty()) leave_out_gaps();
-    problem_.data_file = table_.file;
-    problem_.data_path = path;
-    problem_.data_rows = table_.rows;
+    problem_.data = {table_.file, path, table_.rows, problem_.data.rows_left_out};
   }
 
   /// Drops the rows in which the formulas would read a missing cell, if the other rows then mean what they did.
@@ -127,13 +120,13 @@ class ProblemBuilder {
     std::set<std::string> columns;
     for (const auto& column : table_.columns) columns.insert(column.first);
     std::map<std::string, const Syntax*> definitions;
-    for (const Definition& definition : statement_.definitions) {
+    for (const Definition& definition : spec_.definitions) {
       if (definition.formula) definitions[definition.name.text] = &parse(*definition.formula).syntax;
     }
     RowAnalysis analysis(columns, definitions);
-    RowUse use = statement_.ode ? RowUse{.columns = columns, .needs_positions = true} : RowUse{};
-    for (const Objective& objective : statement_.objectives) use.merge(analysis.of(parse(objective.formula).syntax));
-    for (const SourceText& text : statement_.constraints) use.merge(analysis.of(parse(text).syntax));
+    RowUse use = spec_.ode ? RowUse{.columns = columns, .needs_positions = true} : RowUse{};
+    for (const Objective& objective : spec_.objectives) use.merge(analysis.of(parse(objective.formula).syntax));
+    for (const SourceText& text : spec_.constraints) use.merge(analysis.of(parse(text).syntax));
 
     std::vector<bool> has_gap(table_.rows);
     for (const auto& [name, place] : table_.first_gaps) {
@@ -143,7 +136,7 @@ class ProblemBuilder {
             "{}: the value is missing, and the problem relates rows to one another; fill it in, or remove the row",
             place);
       }
-      for (const SourceText& text : statement_.constraints) {
+      for (const SourceText& text : spec_.constraints) {
         if (const RowUse own = analysis.of(parse(text).syntax); !own.columns.empty() && !own.columns.contains(name)) {
           throw InputError(
               "{}: the value is missing, and the constraint at {} still applies to that row; fill it in, or remove the "
@@ -157,8 +150,8 @@ class ProblemBuilder {
         ++row;
       }
     }
-    problem_.rows_left_out = static_cast<std::size_t>(std::ranges::count(has_gap, true));
-    if ((table_.rows -= problem_.rows_left_out) == 0) {
+    problem_.data.rows_left_out = static_cast<std::size_t>(std::ranges::count(has_gap, true));
+    if ((table_.rows -= problem_.data.rows_left_out) == 0) {
       throw InputError("{}: every row has a missing value", table_.file);
     }
     for (auto& [name, numbers] : table_.columns) {
@@ -179,7 +172,7 @@ class ProblemBuilder {
     for (std::size_t number = variables.size(); const SourceText& name : outputs_named()) {
       binder.declare(name.text, graph.input(number++, {}));
     }
-    for (const Definition& definition : statement_.definitions) {
+    for (const Definition& definition : spec_.definitions) {
       if (definition.formula) {
         binder.define(definition.name.text, parse(*definition.formula));
       } else {
@@ -290,7 +283,7 @@ class ProblemBuilder {
     }
   }
 
-  const ProblemSpec& statement_;
+  const ProblemSpec& spec_;
   Problem problem_;
   std::shared_ptr<Graph> graph_ = std::make_shared<Graph>();
   Binder binder_{*graph_};
@@ -306,6 +299,6 @@ class ProblemBuilder {
 
 }  // namespace
 
-Problem build_problem(const ProblemSpec& statement) { return ProblemBuilder(statement).run(); }
+Problem build_problem(const ProblemSpec& spec) { return ProblemBuilder(spec).run(); }
 
 }  // namespace cardumen::problem

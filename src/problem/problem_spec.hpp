@@ -35,6 +35,6 @@ struct ProblemSpec {
 
 /// Parses the formulas, reads the columns that they name, and checks names and shapes.
 /// Throws InputError with the position of a mistake.
-Problem build_problem(const ProblemSpec& statement);
+Problem build_problem(const ProblemSpec& spec);
 
 }  // namespace cardumen::problem

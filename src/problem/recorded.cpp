@@ -123,23 +123,22 @@ trace::Vector Recorder::make_results(int size) {
   return results;
 }
 
-std::shared_ptr<const Recorded> Recorder::finish(Value objective, OutputLayout gaps) {
+std::shared_ptr<const Recorded> Recorder::finish(Value objective, OutputLayout layout) {
   recorded_->program = ir::remove_dead_code(recorded_->module, recording_.builder.finish({objective.id()}));
   ir::verify(recorded_->module, recorded_->program);
-  recorded_->layout = gaps;
+  recorded_->layout = layout;
   return recorded_;
 }
 
-Problem problem_of(std::shared_ptr<const Recorded> recorded, Problem outline) {
-  Problem problem = std::move(outline);
-  problem.set_outputs(recorded->layout);
-  problem.attach = [recorded = std::move(recorded)](ir::Module& /*module*/, ir::Type /*real*/) -> Model {
+Problem problem_of(const std::shared_ptr<const Recorded>& recorded, Problem outline, double unseen_operations) {
+  auto attach = [recorded](ir::Module& /*module*/, ir::Type /*real*/) -> Model {
     return [recorded](const std::vector<Array>& parts) {
       const auto [objective, results] = replay(*recorded, parts.size() == 1 ? parts[0] : trace::concatenate(parts));
       return recorded->layout.outcome(objective, results);
     };
   };
-  return problem;
+  outline.set_code(TracedFunction{attach, recorded->layout, unseen_operations});
+  return outline;
 }
 
 }  // namespace cardumen::problem

@@ -12,7 +12,7 @@ struct Recorded {
   ir::Module module{};
   ir::Program program{};  // yields the objective
   ir::BufferId point = 0;
-  ir::BufferId results = 0;  // the gaps, and then whatever else the front end wants to see at a point
+  ir::BufferId results = 0;  // the residuals, and then whatever else the front end wants to see at a point
   OutputLayout layout{};
 
   /// For points one after another, on the host: the objective and all the results of each.
@@ -29,7 +29,7 @@ class Recorder {
   /// Where the results go. Call it once.
   trace::Vector make_results(int size);
 
-  std::shared_ptr<const Recorded> finish(trace::Value objective, OutputLayout gaps);
+  std::shared_ptr<const Recorded> finish(trace::Value objective, OutputLayout layout);
 
  private:
   std::shared_ptr<Recorded> recorded_;
@@ -38,6 +38,6 @@ class Recorder {
 };
 
 /// The vector is the variables' elements, one variable after another. The outline has a name, those and `maximize`.
-Problem problem_of(std::shared_ptr<const Recorded> recorded, Problem outline);
+Problem problem_of(const std::shared_ptr<const Recorded>& recorded, Problem outline, double unseen_operations = 0);
 
 }  // namespace cardumen::problem

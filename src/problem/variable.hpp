@@ -43,6 +43,8 @@ struct Variable {
   void check_values(const std::vector<double>& values) const;
 
   [[nodiscard]] int size() const { return static_cast<int>(lower.size()); }
+  /// Finite even where the width is not.
+  [[nodiscard]] double half_width(std::size_t element) const { return upper[element] / 2 - lower[element] / 2; }
   [[nodiscard]] bool is_discrete() const { return step > 0 || !choices.empty() || is_permutation; }
 
   /// Whether every value that it can take is a whole number.

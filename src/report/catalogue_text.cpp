@@ -46,6 +46,14 @@ std::string catalogue_markdown() {
     text += fmt::format("| `{}` | {} | {} | {} | {} |\n", algorithm.name, algorithm.summary, supports(algorithm),
                         fmt::join(options, " "), algorithm.paper);
   }
+  text += "\n| Flag | In Python and C++ | Commands | Meaning |\n| --- | --- | --- | --- |\n";
+  for (const solver::OptionRow& row : solver::option_rows()) {
+    std::string keyword = row.is_keyword ? fmt::format("`{}`", row.name) : "";
+    std::ranges::replace(keyword, '-', '_');
+    std::string flag = fmt::format("--{}{}{}", row.name, row.value_name.empty() ? "" : " ", row.value_name);
+    if (const std::size_t bar = flag.find('|'); bar != std::string::npos) flag.insert(bar, "\\");
+    text += fmt::format("| `{}` | {} | {} | {} |\n", flag, keyword, row.commands, row.help);
+  }
   return text;
 }
 

@@ -124,7 +124,7 @@ Json bound_json(const compare::GpuBound& bound) {
 std::string comparison_json(const problem::Problem& problem, const compare::Study& study, const Origin& origin) {
   const compare::Comparison& comparison = study.comparison;
   const solver::Options& options = comparison.options;
-  Json object{{"batchable", !problem.black_box},
+  Json object{{"batchable", problem.is_compiled()},
               {"algorithm", *options.algorithm},
               {"precision", solver::precision_name(options.precision)},
               {"population", *options.population},

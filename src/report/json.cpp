@@ -1,6 +1,7 @@
 #include "report/json.hpp"
 
 #include "problem/builtins/builtins.hpp"
+#include "problem/parts.hpp"
 #include "report/json_parts.hpp"
 #include "report/text.hpp"
 #include "solver/warnings.hpp"
@@ -42,8 +43,9 @@ Json variables_json(const problem::Problem& problem, const problem::Point& point
 
 Json front_json(const problem::Problem& problem, const solver::Front& front) {
   Json list = Json::array();
-  for (int k = 0; const problem::Point& point : front.points) {
-    list.push_back({{"values", problem.values_of(front.costs[k++])}, {"variables", variables_json(problem, point)}});
+  for (int k = 0; k < front.costs.size(); ++k) {
+    list.push_back({{"values", problem.values_of(front.costs[k])},
+                    {"variables", variables_json(problem, problem::point_of(problem.variables, front.points[k]))}});
   }
   return list;
 }
@@ -147,12 +149,12 @@ std::string result_json(const problem::Problem& problem, const solver::Result& r
 std::string profile_json(const runtime::Profile& profile) { return profile_object(profile).dump(); }
 
 std::string check_json(const problem::Problem& problem, const std::optional<problem::Evaluation>& evaluation) {
-  Json object{{"batchable", !problem.black_box},
+  Json object{{"batchable", problem.is_compiled()},
               {"dimension", problem.dimension()},
               {"objectives", problem.objectives()},
               {"constraints", problem.constraints.size()},
-              {"data_rows", problem.data_rows}};
-  if (problem.rows_left_out > 0) object["rows_left_out"] = problem.rows_left_out;
+              {"data_rows", problem.data.rows}};
+  if (problem.data.rows_left_out > 0) object["rows_left_out"] = problem.data.rows_left_out;
   if (evaluation) {
     object["value"] = evaluation->value;
     if (problem.has_several_objectives()) object["values"] = evaluation->values;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "report/log_file.hpp"
-#include "solver/run/history.hpp"
 #include "solver/solve.hpp"
 
 namespace cardumen::report {
@@ -22,21 +20,16 @@ class OutputFile {
 /// The files that the options of a search name.
 class ResultFiles {
  public:
-  /// Makes the options and the watch feed the logs. Of several ranks, the first alone writes.
-  ResultFiles(const problem::Problem& problem, solver::Options& options, solver::Monitor& monitor);
-  ResultFiles(const ResultFiles&) = delete;
-  ResultFiles& operator=(const ResultFiles&) = delete;
-  ~ResultFiles() = default;
+  /// Checks all their paths. Of several ranks, the first alone writes.
+  ResultFiles(const problem::Problem& problem, const solver::Options& options, const Communicator* ranks);
 
-  [[nodiscard]] std::vector<std::string> write(const solver::Result& result, const solver::History& history,
-                                               const std::string& command);
+  /// Returns why any could not be written, the logs included.
+  [[nodiscard]] std::vector<std::string> write(const solver::Result& result, const std::string& command) const;
 
  private:
   const problem::Problem& problem_;
   OutputFile page_;
   OutputFile front_;
-  std::optional<LogFile> generations_;
-  std::optional<LogFile> evaluations_;
 };
 
 }  // namespace cardumen::report

@@ -177,12 +177,12 @@ std::string progress_text(const problem::Problem& problem, const solver::Progres
 }
 
 std::string batching_text(const problem::Problem& problem) {
-  if (problem.external) {
+  if (problem.external() != nullptr) {
     return fmt::format(
         "Batchable: no. The objective is {}, so it cannot go to vector units or a GPU. Each core evaluates one "
         "candidate at a "
         "time, and compare measures how that scales.\n",
-        problem.external->kind());
+        problem.external()->kind());
   }
   return "Batchable: yes. The objective is a formula, so it compiles for vector units and GPUs.\n";
 }
@@ -199,15 +199,15 @@ std::string check_text(const problem::Problem& problem, const std::optional<prob
     rows.push_back({printable(variable.name), kind_of(variable)});
   }
   text += ".\n" + in_columns(rows, "", "  ");
-  if (!problem.data_file.empty()) {
+  if (!problem.data.file.empty()) {
     text += fmt::format("Data: {} of {}\n",
-                        problem.data_rows == 0 ? "no formula uses a column"
-                                               : counted(static_cast<std::int64_t>(problem.data_rows), "row"),
-                        problem.data_file);
+                        problem.data.rows == 0 ? "no formula uses a column"
+                                               : counted(static_cast<std::int64_t>(problem.data.rows), "row"),
+                        problem.data.file);
   }
-  if (problem.rows_left_out > 0) {
+  if (problem.data.rows_left_out > 0) {
     text += fmt::format("Left out: {} with a missing value\n",
-                        counted(static_cast<std::int64_t>(problem.rows_left_out), "row"));
+                        counted(static_cast<std::int64_t>(problem.data.rows_left_out), "row"));
   }
   text += batching_text(problem);
   if (!evaluation) return text;

@@ -61,7 +61,8 @@ void Executable::serialize(const Serializer& serializer, bool with_transient) {
     if (buffer.space != ir::Space::state || buffer.size == 0 || (buffer.is_transient && !with_transient)) continue;
     std::vector<std::byte> bytes(buffer.bytes());
     if (!serializer.is_loading()) read(id, 0, bytes);
-    serializer.serialize_exactly(fmt::format("{}.{}", buffer.name, namesakes[buffer.name]++), std::span(bytes));
+    serializer.serialize(fmt::format("{}.{}", buffer.name, namesakes[buffer.name]++), bytes);
+    Serializer::check_size(buffer.name, bytes.size() == buffer.bytes());
     if (serializer.is_loading()) write(id, 0, bytes);
   }
 }

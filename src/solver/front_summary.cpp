@@ -7,15 +7,13 @@ namespace {
 
 Front joined(const problem::Problem& problem, const std::vector<RunResult>& runs) {
   pareto::Points costs{problem.objectives()};
-  std::vector<const problem::Point*> points;
+  pareto::Points points{problem.dimension()};
   for (const RunResult& run : runs) {
     costs.add(run.front->costs.costs);
-    for (const problem::Point& point : run.front->points) points.push_back(&point);
+    points.add(run.front->points.costs);
   }
   const pareto::Indices best = pareto::NonDominatedSort(costs).front();
-  Front front{costs.subset(best), {}};
-  for (const int index : best) front.points.push_back(*points[static_cast<std::size_t>(index)]);
-  return front;
+  return {costs.subset(best), points.subset(best)};
 }
 
 }  // namespace
@@ -30,7 +28,8 @@ FrontSummary::FrontSummary(const problem::Problem& problem, const Options& optio
     run_hypervolumes.push_back(runs.size() == 1 ? hypervolume.value
                                                 : pareto::hypervolume(run.front->costs, costs).value);
   }
-  if (problem.true_front && front.costs.size() > 0) igd = pareto::igd(front.costs, problem.true_front());
+  if (problem.known_front.points && front.costs.size() > 0)
+    igd = pareto::igd(front.costs, problem.known_front.points());
 }
 
 }  // namespace cardumen::solver

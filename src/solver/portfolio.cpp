@@ -1,252 +1,345 @@
 #include "solver/portfolio.hpp"
 
-#include "solver/batch.hpp"
-#include "solver/local_search/polish.hpp"
-#include "solver/starts.hpp"
+#include <bit>
+#include <cmath>
+
+#include "solver/local_search/log_scale.hpp"
+#include "solver/run/search_program.hpp"
 #include "solver/stopping_rule.hpp"
 
 namespace cardumen::solver {
 namespace {
 
-// In operations. The other kinds of DE take turns with `jso` once a search is long enough to repay compiling them.
-constexpr double kFirstQuota = 8e6;
-constexpr double kLongSearch = 3e10;
+/// Where a start comes from. One near the incumbent is not independent of it.
+enum StartKind : char { kAnywhere, kLogarithmic, kSmall, kNear, kGiven };
+constexpr std::array kStartKinds{kAnywhere, kLogarithmic, kNear, kSmall, kAnywhere, kNear, kSmall, kNear};
 
-/// The family that has found the answer most often for its work gets a whole quota, and the others less, down to this.
-constexpr double kLeastShare = 0.25;
-
-constexpr int kLastDoubling = 16;
-constexpr int kMostRunsInABatch = 16;
-constexpr int kMostStarts = 2048;
-constexpr int kCandidatesPerStart = 4;
-
-/// A kind of member.
-struct Family {
-  std::function<std::vector<Individual>(double quota)> run;
-  std::vector<Individual> finds{};  // of its starts that owe nothing to another
-  double work = 0;
-};
-
-class Portfolio {
- public:
-  Portfolio(const problem::Problem& problem, const Options& options, runtime::Device& device, const Monitor& monitor)
-      : problem_(problem),
-        options_(options),
-        device_(device),
-        encoding_(problem.variables, options.precision, problem::Ordering::direct),
-        state_(problem, encoding_, options_, monitor),
-        logbook_(state_, monitor),
-        evaluator_(problem, encoding_, device, options.logger),
-        starts_(encoding_, *options.seed),
-        n_(encoding_.dimension()) {
-    const bool has_order = problem.has_permutation();
-    const std::size_t continuous = evaluator_.continuous_genes().size();
-    can_polish_ = evaluator_.suits_descents();
-    if (can_polish_ && !has_order) families_.push_back({[this](double quota) { return descend(quota); }});
-    if (!has_order) families_.push_back({[this](double quota) { return evolve_differences(quota); }});
-    if (!has_order) families_.push_back({[this](double quota) { return adapt_covariances(quota); }});
-    if (has_order || 2.0 * static_cast<double>(continuous) < n_) {
-      families_.push_back({[this](double quota) { return breed(quota); }});
-    }
-  }
-
-  RunResult solve() {
-    std::optional<Stop> verdict;
-    for (; !verdict && !state_.must_stop(); ++round_) {
-      const Individual before = state_.best();
-      play_round();
-      quiet_rounds_ = state_.agree(before, state_.best()) ? quiet_rounds_ + 1 : 0;
-      if (!options_.has_budget()) {
-        verdict = reason_to_end({agreement(), quiet_rounds_, work_, state_.best_stands_out()});
-      }
-    }
-    state_.must_stop();
-    logbook_.close();
-    RunResult result = state_.result(verdict.value_or(Stop::evaluations));
-    result.agreement = agreement();
-    return result;
-  }
-
- private:
-  void play_round() {
-    const double first_quota = std::max(kFirstQuota, 600 * n_ * work_of_a_trial());
-    const double quota = std::ldexp(first_quota, std::min(round_, kLastDoubling));
-    std::vector<double> yields;
-    for (const Family& family : families_) {
-      yields.push_back(std::max(agreeing(family), &family == finder_ ? 1 : 0) / (family.work + 1));
-    }
-    const double best_yield = *std::max_element(yields.begin(), yields.end());
-    for (auto yield = yields.begin(); Family & family : families_) {
-      if (state_.must_stop()) return;
-      const double share = round_ > 0 && best_yield > 0 ? std::max(*yield++ / best_yield, kLeastShare) : 1;
-      const double work_before = work_;
-      const Individual answer_before = state_.best();
-      const std::vector<Individual> finds = family.run(share * quota);
-      family.finds.insert(family.finds.end(), finds.begin(), finds.end());
-      family.work += work_ - work_before;
-      if (!state_.agree(answer_before, state_.best())) finder_ = &family;
-    }
-    refined({state_.best()}, {.iterations = 1000 + 20 * static_cast<int>(n_), .tolerance = 0});
-  }
-
-  [[nodiscard]] int agreeing(const Family& family) const {
-    const auto agrees = [&](const Individual& find) { return state_.agree(find, state_.best()); };
-    return static_cast<int>(std::count_if(family.finds.begin(), family.finds.end(), agrees));
-  }
-
-  [[nodiscard]] Agreement agreement() const {
-    Agreement total{0, 0};
-    for (const Family& family : families_) {
-      total.starts += static_cast<int>(family.finds.size());
-      total.agreed += agreeing(family);
-    }
-    return total;
-  }
-
-  [[nodiscard]] double work_of_a_trial() const { return evaluator_.operations() + 20 * n_ + 500; }
-
-  [[nodiscard]] double work_of_a_probe() const {
-    return work_of_a_trial() + 400 * std::min(static_cast<double>(evaluator_.equalities().size()), 4 + n_);
-  }
-
-  /// Counts the work of whatever a member does.
-  template <class Action>
-  std::vector<Individual> charged(double work_per_evaluation, const Action& action) {
-    const std::int64_t before = state_.evaluations_left();
-    std::vector<Individual> finds = logbook_.member(action);
-    work_ += work_per_evaluation * static_cast<double>(before - state_.evaluations_left());
-    return finds;
-  }
-
-  std::vector<Individual> refined(std::vector<Individual> finds, const QuasiNewton::Limits& limits) {
-    if (!can_polish_) return finds;
-    return charged(work_of_a_probe(),
-                   [&] { return Polish(evaluator_, state_, std::move(finds), limits).complete(logbook_); });
-  }
-
-  [[nodiscard]] QuasiNewton::Limits exploring() const {
-    return {.iterations = (100 + 10 * static_cast<int>(n_)) * (1 + round_ / 2), .tolerance = 1e-10};
-  }
-
-  /// Quasi-Newton descents from the best of a few random points each, and from points near the answer so far.
-  std::vector<Individual> descend(double quota) {
-    const auto free = static_cast<double>(evaluator_.continuous_genes().size());
-    const double work_per_start = (2 * free + 8) * (30 + 2 * free) * work_of_a_probe();
-    // A start keeps its discrete genes, and so is seldom the answer where there are any.
-    if (free < n_) quota /= 4;
-    const auto count = static_cast<int>(std::clamp(quota / work_per_start, n_ > 100 ? 1.0 : 6.0, double{kMostStarts}));
-    std::vector<Individual> candidates;
-    if (const auto given = starting_point(problem_, options_); given && round_ == 0) {
-      candidates.assign(kCandidatesPerStart, {.genes = encoding_.encode(*given)});
-    }
-    for (int k = 0; k < count * kCandidatesPerStart; ++k) {
-      candidates.push_back({.genes = starts_.anywhere(k / kCandidatesPerStart % 2 == 1)});
-    }
-    std::vector<Individual> drawn =
-        logbook_.member([&] { return Polish(evaluator_, state_, std::move(candidates), {}).complete(logbook_); });
-    if (state_.must_stop()) return {};
-
-    std::vector<Individual> chosen;
-    std::vector<double> costs;
-    for (auto first = drawn.begin(); first != drawn.end(); first += kCandidatesPerStart) {
-      chosen.push_back(
-          *std::min_element(first, first + kCandidatesPerStart,
-                            [](const Individual& a, const Individual& b) { return a.fitness < b.fitness; }));
-      costs.push_back(chosen.back().fitness.cost);
-    }
-    std::sort(costs.begin(), costs.end());
-    state_.note_ordinary_cost(costs[costs.size() / 4]);
-    const std::size_t independent = chosen.size();
-    for (int k = 0; round_ > 0 && k < count; ++k) {
-      chosen.push_back({.genes = starts_.near(state_.best().genes)});
-    }
-    std::vector<Individual> finds = refined(std::move(chosen), exploring());
-    finds.resize(independent);
-    return finds;
-  }
-
-  /// The runs grow longer and more numerous in turn, and their populations with the root of their length.
-  std::vector<Individual> evolve_differences(double quota) {
-    constexpr std::array kLater{"l-shade", "l-srtde", "jso"};
-    const double total = quota / work_of_a_trial();
-    const int runs = static_cast<int>(std::clamp(std::sqrt(total / (1500 * n_)), 1.0, double{kMostRunsInABatch}));
-    const double evaluations = total / runs;
-    const char* algorithm = work_ < kLongSearch ? "jso" : kLater[later_rounds_++ % kLater.size()];
-    return evolved({algorithm,
-                    in_whole_vectors(0.6 * std::sqrt(evaluations)),
-                    runs,
-                    static_cast<std::int64_t>(evaluations),
-                    {.patience = 60 + 2 * static_cast<int>(n_)},
-                    work_of_a_trial()});
-  }
-
-  /// Each round doubles the population, and then it starts again from the smallest.
-  std::vector<Individual> adapt_covariances(double quota) {
-    const int population = 16 << (covariance_rounds_ % 7);
-    const double work_per_sample = work_of_a_trial() + 2 * n_ * n_ + 60 * n_ + 500;
-    const double expected = population * (60 + 10 * n_) + 20 * n_ * n_;
-    const double affordable = quota / (expected * work_per_sample);
-    if (affordable < 0.5) return {};
-    const population::StopCriteria stop_criteria{.patience = 20 + 30 * static_cast<int>(n_) / population,
-                                                 .resolution = covariance_rounds_++ < 2 && can_polish_ ? 1e-7 : 1e-12};
-    const auto runs = static_cast<int>(std::clamp(affordable, 1.0, double{kMostRunsInABatch}));
-    return evolved({"cma-es", population, runs,
-                    static_cast<std::int64_t>(expected * std::max(4.0, 2 * affordable / runs)), stop_criteria,
-                    work_per_sample});
-  }
-
-  std::vector<Individual> breed(double quota) {
-    const double work = work_of_a_trial() + 30 * n_;
-    const int population = std::min(64 + 32 * round_, 512);
-    const double expected = population * (100 + 20 * n_);
-    const auto runs = static_cast<int>(std::clamp(quota / (expected * work), 2.0, double{kMostRunsInABatch}));
-    return evolved({"ga",
-                    population,
-                    runs,
-                    static_cast<std::int64_t>(std::max(4 * expected, quota / work / runs)),
-                    {.patience = 30 + static_cast<int>(n_)},
-                    work});
-  }
-
-  [[nodiscard]] int in_whole_vectors(double population) const {
-    constexpr double kMostGenes = 1 << 25;
-    return 16 * static_cast<int>(std::clamp(std::min(population, kMostGenes / n_) / 16 + 0.5, 2.0, 256.0));
-  }
-
-  std::vector<Individual> evolved(Batch batch) {
-    Options options = options_;
-    options.seed = starts_.seed();
-    if (round_ > 0) options.x0.reset();
-    batch.population = options_.population.value_or(batch.population);
-    std::vector<Individual> finds = charged(
-        batch.work_per_evaluation, [&] { return run_batch(problem_, options, batch, device_, state_, logbook_); });
-    return refined(std::move(finds), exploring());
-  }
-
-  const problem::Problem& problem_;
-  const Options& options_;
-  runtime::Device& device_;
-  problem::Encoding encoding_;
-  SearchState state_;
-  Logbook logbook_;
-  Evaluator evaluator_;
-  Starts starts_;
-  double n_;
-  bool can_polish_;
-  std::vector<Family> families_;
-  const Family* finder_ = nullptr;  // of the answer so far
-  double work_ = 0;
-  int round_ = 0;
-  int quiet_rounds_ = 0;
-  int covariance_rounds_ = 0;
-  std::size_t later_rounds_ = 0;
-};
+/// An incumbent with a gene this far below the size of its range is polished on a log scale.
+constexpr int kShallowest = 20;
 
 }  // namespace
 
-RunResult run_portfolio(const problem::Problem& problem, const Options& options, runtime::Device& device,
-                        const Monitor& monitor) {
-  return Portfolio(problem, options, device, monitor).solve();
+void TaskSpec::serialize(const Serializer& serializer) {
+  serializer.serialize_each("starts", starts, [] { return Individual{}; });
+  serializer.serialize("iterations", limits.iterations);
+  serializer.serialize("tolerance", limits.tolerance);
+  serializer.serialize("depth", depth);
+  serializer.serialize("algorithm", algorithm);
+  serializer.serialize("population", population);
+  serializer.serialize("runs", runs);
+  serializer.serialize("evaluations", evaluations);
+  serializer.serialize("generations", generations);
+  serializer.serialize("seed", seed);
+  serializer.serialize("patience", patience);
+  serializer.serialize("resolution", resolution);
+  serializer.serialize("work_per_evaluation", work_per_evaluation);
+}
+
+Portfolio::Portfolio(const problem::Problem& problem, const Options& options, const problem::Encoding& encoding,
+                     const Evaluator& evaluator, SearchState& state)
+    : problem_(problem),
+      options_(options),
+      encoding_(encoding),
+      state_(state),
+      policy_(problem, options, evaluator),
+      n_(encoding.dimension()),
+      continuous_(static_cast<int>(evaluator.continuous_genes().size())),
+      can_polish_(evaluator.suits_descents()),
+      probe_work_(policy_.evaluation_work +
+                  policy_.overhead * 400 * std::min(static_cast<int>(evaluator.equalities().size()), 4 + n_)) {
+  // People with no guess give vast bounds to quantities that are not far from 1.
+  for (const int gene : evaluator.continuous_genes()) {
+    deepest_ = std::clamp(std::ilogb(LogScale::largest_size(encoding, static_cast<std::size_t>(gene))) + 30, deepest_,
+                          LogScale::kDeepest);
+  }
+}
+
+TaskSpec Portfolio::next() {
+  // Each task has a generator of its own, so that a saved search need not hold one.
+  Starts starts(encoding_, *options_.seed + 0x9E3779B97F4A7C15U * tasks_++);
+  switch (stage_) {
+    case Stage::log_descent: {
+      std::vector<Individual> own;
+      for (std::size_t k = 0; k < starts_.size(); ++k) {
+        if (kinds_[k] == kLogarithmic) own.push_back(starts_[k]);
+      }
+      return descents(own, 1e-4, log_depth());
+    }
+    case Stage::descent:
+      return descents(starts_, 1e-10, 0);
+    case Stage::log_polish:
+    case Stage::polish:
+      return descents({state_.best()}, 0, stage_ == Stage::polish ? 0 : depth_of_incumbent());
+    case Stage::scan: {
+      TaskSpec task{.work_per_evaluation = probe_work_};
+      for (std::vector<double>& genes : starts.ladders(state_.best().genes, deepest_))
+        task.starts.push_back({.genes = std::move(genes)});
+      return task;
+    }
+    default:
+      break;
+  }
+  family_ = choose_family();
+  stage_ = family_ == kDescents ? Stage::sample : Stage::evolve;
+  if (family_ == kDescents) return sample(starts);
+  TaskSpec task = runs_of(family_);
+  task.seed = starts.seed();
+  task.population = options_.population.value_or(task.population);
+  task.runs = static_cast<int>(std::clamp<std::int64_t>(state_.evaluations_left() / task.evaluations, 1, task.runs));
+  task.evaluations = std::min(task.evaluations, state_.evaluations_left());
+  task.generations = state_.batches_left() - 1;
+  if (const auto given = starting_point(problem_, options_); given && accounts_[family_].attempts == 0) {
+    task.starts = {{.genes = encoding_.encode(*given)}};
+  }
+  return task;
+}
+
+/// The family that has found the answer most often for its work keeps its whole share. While every start agrees, more
+/// descents are the cheapest evidence.
+Family Portfolio::choose_family() {
+  constexpr double kShareWhileAllAgree = 1.0 / 8;
+  auto yield_of = [&](int family) {
+    const Account& account = accounts_.at(static_cast<std::size_t>(family));
+    return std::max(account.agreed, family == finder_ ? 1 : 0) / (account.work + 1);
+  };
+  const double best_yield = std::max({yield_of(0), yield_of(1), yield_of(2), yield_of(3)});
+  std::pair least{HUGE_VAL, kDifferential};
+  for (const Family family : {kDescents, kDifferential, kCovariance, kGenetic}) {
+    double share = policy_.shares[family];
+    if (share == 0) continue;
+    if (accounts_[family].attempts > 0 && best_yield > 0)
+      share *= std::max(yield_of(family) / best_yield, policy_.least_yield);
+    if (family != kDescents && all_agree() && !options_.has_budget()) share *= kShareWhileAllAgree;
+    const double expected = family == kDescents ? 0 : runs_of(family).expected_work;
+    least = std::min(least, {(accounts_[family].work + expected / 2) / share, family});
+  }
+  return least.second;
+}
+
+int Portfolio::population_near(double size) const {
+  constexpr double kMostGenes = 1 << 25;
+  const double vectors = std::min({size, kMostGenes / n_, 4096.0}) / policy_.lanes + 0.5;
+  return std::max(policy_.lanes * static_cast<int>(vectors), policy_.least_population);
+}
+
+TaskSpec Portfolio::runs_of(Family family) const {
+  const double quota = std::min(quota_of(family), 1e12);
+  const int attempts = accounts_[family].attempts;
+  const double n = n_;
+  auto runs_within = [&](double count) { return static_cast<int>(std::clamp<double>(count, 1, policy_.most_runs)); };
+  TaskSpec task{.work_per_evaluation = policy_.trial_work};
+  double expected = 0;  // evaluations of a run
+  if (family == kDifferential) {
+    // The runs grow longer and more numerous in turn, and their populations with the root of their length.
+    const double total = std::max(
+        std::max(quota, std::ldexp(policy_.first_quota, std::min(attempts, 8))) / task.work_per_evaluation, 600 * n);
+    task.algorithm = work_ < policy_.long_search
+                         ? "jso"
+                         : policy_.kinds_of_de[static_cast<std::size_t>(attempts) % policy_.kinds_of_de.size()];
+    task.runs = runs_within(std::sqrt(total / (1500 * n)));
+    task.population = population_near(std::max(0.6 * std::sqrt(total / task.runs), 16.0 + policy_.lanes));
+    expected = std::max(total / task.runs, 50.0 * task.population);
+    task.evaluations = static_cast<std::int64_t>(expected);
+    task.patience = 60 + 2 * n_;
+  } else if (family == kCovariance) {
+    // The population doubles with each attempt (Auger and Hansen, 2005), and then starts again.
+    constexpr int kDoublings = 7;
+    task.algorithm = "cma-es";
+    task.population = population_near(std::max(4 + 2 * std::bit_width(static_cast<unsigned>(n_)), 0U + policy_.lanes)
+                                      << (attempts % kDoublings));
+    task.work_per_evaluation += policy_.overhead * (2 * n * n + 60 * n + 500);
+    expected = task.population * (60 + 10 * n) + 20 * n * n;
+    const double affordable = quota / (expected * task.work_per_evaluation);
+    task.runs = runs_within(affordable);
+    task.evaluations =
+        static_cast<std::int64_t>(expected * std::max(policy_.most_runs == 1 ? 16.0 : 4.0, 2 * affordable / task.runs));
+    task.patience = 20 + 30 * n_ / task.population;
+    task.resolution = attempts < 2 && can_polish_ ? 1e-7 : 1e-12;
+  } else {
+    task.algorithm = "ga";
+    task.population = population_near(std::min((policy_.lanes > 1 ? 32.0 : 16.0) * (2 + attempts), 512.0));
+    task.work_per_evaluation += policy_.overhead * 30 * n;
+    expected = task.population * (100 + 20 * n);
+    task.runs = runs_within(std::max(quota / (expected * task.work_per_evaluation), 2.0));
+    task.evaluations = static_cast<std::int64_t>(std::max(4 * expected, quota / task.work_per_evaluation / task.runs));
+    task.patience = 30 + n_;
+  }
+  task.expected_work = expected * task.runs * task.work_per_evaluation;
+  return task;
+}
+
+/// A tolerance of 0 polishes. The others explore, for longer as the search goes on.
+TaskSpec Portfolio::descents(std::vector<Individual> starts, double tolerance, int depth) const {
+  const int doublings = std::ilogb(1 + work_ / policy_.first_quota / 3);
+  return {.starts = std::move(starts),
+          .limits = {.iterations = (100 + 10 * n_) * (tolerance == 0 ? 2 : 1 + doublings / 2), .tolerance = tolerance},
+          .depth = depth,
+          .work_per_evaluation = probe_work_};
+}
+
+/// It is one for a whole attempt.
+int Portfolio::log_depth() const {
+  return std::array{40, kShallowest, deepest_}.at(
+      static_cast<std::size_t>(accounts_[kDescents].attempts / (policy_.most_descents > 8 ? 1 : 8) % 3));
+}
+
+int Portfolio::depth_of_incumbent() const {
+  constexpr int kMargin = 8;
+  int depth = 0;
+  for (const int gene : encoding_.continuous_genes(false)) {
+    const auto k = static_cast<std::size_t>(gene);
+    const double value = state_.best().genes[k];
+    if (value != 0)
+      depth = std::max(depth, std::ilogb(LogScale::largest_size(encoding_, k)) - std::ilogb(value) + kMargin);
+  }
+  return std::min(depth, deepest_);
+}
+
+TaskSpec Portfolio::sample(Starts& starts) {
+  const double work_per_start = (2.0 * continuous_ + 8) * (30 + 2.0 * continuous_) * probe_work_;
+  const double quota = quota_of(kDescents) * (continuous_ < n_ ? 0.25 : 1);
+  const auto count = static_cast<std::size_t>(
+      std::clamp<double>(quota / work_per_start, policy_.least_descents, policy_.most_descents));
+  TaskSpec task{.work_per_evaluation = probe_work_};
+  kinds_.clear();
+  if (const auto given = starting_point(problem_, options_); given && accounts_[kDescents].attempts == 0) {
+    kinds_.push_back(kGiven);
+    task.starts.push_back({.genes = encoding_.encode(*given)});
+  }
+  while (kinds_.size() < count) {
+    const StartKind kind = kStartKinds.at(static_cast<std::size_t>(descents_++) % kStartKinds.size());
+    if (kind == kNear && (state_.best().genes.empty() || all_agree())) continue;
+    kinds_.push_back(kind);
+    for (int k = 0; k < (kind == kNear ? 1 : policy_.candidates); ++k) {
+      task.starts.push_back({.genes = kind == kNear          ? starts.near(state_.best().genes)
+                                      : kind == kSmall       ? starts.small()
+                                      : kind == kLogarithmic ? starts.logarithmic(log_depth())
+                                                             : starts.anywhere()});
+    }
+  }
+  return task;
+}
+
+void Portfolio::choose_starts(const std::vector<Individual>& candidates) {
+  std::vector<double> costs;
+  for (const Individual& candidate : candidates) costs.push_back(candidate.fitness.cost);
+  std::ranges::sort(costs);
+  if (costs.size() > 1) state_.note_ordinary_cost(costs[costs.size() / 8]);
+  starts_.clear();
+  for (auto first = candidates.begin(); const char kind : kinds_) {
+    const auto end = first + (kind == kNear || kind == kGiven ? 1 : policy_.candidates);
+    starts_.push_back(*std::ranges::min_element(std::exchange(first, end), end, {}, &Individual::fitness));
+  }
+}
+
+void Portfolio::conclude(const TaskSpec& task, const std::vector<Individual>& results) {
+  const double work = task.work_per_evaluation * static_cast<double>(state_.evaluations() - counted_);
+  counted_ = state_.evaluations();
+  work_ += work;
+  if (stage_ <= Stage::descent) accounts_[family_].work += work;
+  switch (stage_) {
+    case Stage::sample:
+      choose_starts(results);
+      stage_ = std::ranges::count(kinds_, kLogarithmic) > 0 ? Stage::log_descent : Stage::descent;
+      return;
+    case Stage::log_descent:
+      for (std::size_t k = 0, next = 0; k < starts_.size(); ++k) {
+        if (kinds_[k] == kLogarithmic) starts_[k] = results[next++];
+      }
+      stage_ = Stage::descent;
+      return;
+    case Stage::evolve:
+      kinds_.assign(results.size(), kAnywhere);
+      starts_ = results;
+      stage_ = Stage::descent;
+      if (can_polish_) return;
+      [[fallthrough]];
+    case Stage::descent:
+      starts_ = results;
+      ++accounts_[family_].attempts;
+      break;
+    case Stage::log_polish:
+      stage_ = Stage::polish;
+      return;
+    default:
+      break;
+  }
+  polish_or_count();
+}
+
+void Portfolio::polish_or_count() {
+  const bool has_changed = !state_.agree(answer_, state_.best());
+  answer_ = state_.best();
+  if (has_changed) {
+    finder_ = family_;
+    for (Account& account : accounts_) account.agreed = 0;
+    agreed_in_place_ = 0;
+    work_at_answer_ = work_;
+    is_new_ = true;
+    is_scanned_ = !can_polish_;
+    stage_ = depth_of_incumbent() > kShallowest ? Stage::log_polish : Stage::polish;
+    if (can_polish_) return;
+  }
+  for (std::size_t k = 0; k < starts_.size(); ++k) {
+    if (kinds_[k] == kNear) continue;
+    const bool agrees = state_.agree(starts_[k], answer_);
+    ++accounts_[family_].starts;
+    accounts_[family_].agreed += agrees ? 1 : 0;
+    agreed_in_place_ += agrees && (problem_.has_permutation() || state_.are_near(starts_[k], answer_)) ? 1 : 0;
+  }
+  starts_.clear();
+  const bool has_stood = !std::exchange(is_new_, false);
+  const bool scans = !is_scanned_ && (has_stood || has_converged());
+  is_scanned_ |= scans;
+  stage_ = scans ? Stage::scan : Stage::idle;
+}
+
+void Portfolio::adopt_incumbent() {
+  counted_ = state_.evaluations();
+  starts_.clear();
+  answer_ = {};
+  polish_or_count();
+}
+
+Agreement Portfolio::agreement() const {
+  Agreement total{0, 0};
+  for (const Account& account : accounts_) total = {total.starts + account.starts, total.agreed + account.agreed};
+  return total;
+}
+
+bool Portfolio::has_converged() const {
+  return solver::has_converged(
+      {agreement(), agreed_in_place_, work_, work_ - work_at_answer_, state_.best_stands_out()}, policy_.fewest_starts);
+}
+
+std::optional<Stop> Portfolio::reason_to_end() const {
+  if (stage_ != Stage::idle) return std::nullopt;
+  if (has_converged()) return Stop::converged;
+  return work_ >= policy_.most_work ? std::optional(Stop::evaluations) : std::nullopt;
+}
+
+void Portfolio::serialize(const Serializer& serializer) {
+  for (int family = 0; Account & account : accounts_) {
+    const Serializer own = serializer.part(fmt::format("family{}", family++));
+    own.serialize("work", account.work);
+    own.serialize("attempts", account.attempts);
+    own.serialize("starts", account.starts);
+    own.serialize("agreed", account.agreed);
+  }
+  serializer.serialize("work", work_);
+  serializer.serialize("counted", counted_);
+  serializer.serialize("tasks", tasks_);
+  serializer.serialize("descents", descents_);
+  serializer.serialize("stage", stage_);
+  serializer.serialize("family", family_);
+  serializer.serialize_each("starts", starts_, [] { return Individual{}; });
+  serializer.serialize("kinds", kinds_);
+  answer_.serialize(serializer.part("answer"));
+  serializer.serialize("finder", finder_);
+  serializer.serialize("work_at_answer", work_at_answer_);
+  serializer.serialize("agreed_in_place", agreed_in_place_);
+  serializer.serialize("is_new", is_new_);
+  serializer.serialize("is_scanned", is_scanned_);
 }
 
 }  // namespace cardumen::solver

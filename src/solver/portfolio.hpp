@@ -1,13 +1,103 @@
 #pragma once
 
-#include "solver/run/run.hpp"
+#include "solver/local_search/quasi_newton.hpp"
+#include "solver/policy.hpp"
+#include "solver/search_state.hpp"
+#include "solver/starts.hpp"
 
 namespace cardumen::solver {
 
-/// The algorithm `auto`, for the seed in `options`. It works in rounds, each twice the work of the one before, and with
-/// no budget it stops when enough independent starts agree. Work is counted in operations, never in time, so a seed
-/// gives one result on every device.
-RunResult run_portfolio(const problem::Problem& problem, const Options& options, runtime::Device& device,
-                        const Monitor& monitor);
+/// What makes a task again: runs of an algorithm, or with no algorithm some descents.
+struct TaskSpec {
+  std::vector<Individual> starts{};
+  QuasiNewton::Limits limits{};
+  int depth = 0;  // of a descent's LogScale
+  std::string algorithm{};
+  int population = 0;
+  int runs = 1;
+  std::int64_t evaluations = 0;  // of each run, at most
+  std::int64_t generations = 0;
+  std::uint64_t seed = 0;
+  int patience = 0;
+  double resolution = 0;
+  double work_per_evaluation = 0;
+  double expected_work = 0;
+
+  void serialize(const Serializer& serializer);
+};
+
+/// The algorithm `auto`. It makes one attempt after another, each from the family that has had least of its share, and
+/// each about as long as all of that family's before. Work is counted in operations and never in time, so a seed gives
+/// one result on every device.
+class Portfolio {
+ public:
+  Portfolio(const problem::Problem& problem, const Options& options, const problem::Encoding& encoding,
+            const Evaluator& evaluator, SearchState& state);
+
+  TaskSpec next();
+  /// With the results of the task that `next` gave.
+  void conclude(const TaskSpec& task, const std::vector<Individual>& results);
+  /// For an incumbent that no task found: it is polished next, and no start has agreed with it.
+  void adopt_incumbent();
+
+  [[nodiscard]] Agreement agreement() const;
+  /// Whether a search with no budget should end here, and why.
+  [[nodiscard]] std::optional<Stop> reason_to_end() const;
+  void serialize(const Serializer& serializer);
+
+ private:
+  /// An attempt samples or evolves, and descends from the results. A new incumbent is then polished, and one that has
+  /// stood is scanned along each axis, which finds the edge of a plateau.
+  enum class Stage : std::uint8_t { idle, sample, evolve, log_descent, descent, log_polish, polish, scan };
+
+  struct Account {
+    double work = 0;
+    int attempts = 0;
+    int starts = 0;  // that owe nothing to another
+    int agreed = 0;
+  };
+
+  Family choose_family();
+  [[nodiscard]] double quota_of(Family family) const { return policy_.first_quota + accounts_[family].work; }
+  [[nodiscard]] TaskSpec runs_of(Family family) const;
+  [[nodiscard]] int population_near(double size) const;
+  [[nodiscard]] TaskSpec descents(std::vector<Individual> starts, double tolerance, int depth) const;
+  TaskSpec sample(Starts& starts);
+  void choose_starts(const std::vector<Individual>& candidates);
+  [[nodiscard]] int log_depth() const;
+  [[nodiscard]] int depth_of_incumbent() const;
+  void polish_or_count();
+  [[nodiscard]] bool all_agree() const { return agreed_in_place_ > 0 && agreed_in_place_ == agreement().starts; }
+  [[nodiscard]] bool has_converged() const;
+
+  const problem::Problem& problem_;
+  const Options& options_;
+  const problem::Encoding& encoding_;
+  SearchState& state_;
+  const Policy policy_;
+  const int n_;
+  const int continuous_;
+  const bool can_polish_;
+  const double probe_work_;
+  int deepest_ = 60;  // of the log scales
+
+  std::array<Account, kFamilies> accounts_{};
+  double work_ = 0;
+  std::int64_t counted_ = 0;  // evaluations
+  std::uint64_t tasks_ = 0;
+  int descents_ = 0;
+
+  Stage stage_ = Stage::idle;
+  Family family_ = kDescents;
+  std::vector<Individual> starts_;  // of this attempt
+  std::vector<char> kinds_;         // of each
+
+  Individual answer_;  // the incumbent, when it was last polished
+  Family finder_ = kFamilies;
+  double work_at_answer_ = 0;
+  int agreed_in_place_ = 0;
+  bool is_new_ = false;
+  bool is_scanned_ = false;
+};
 
 }  // namespace cardumen::solver

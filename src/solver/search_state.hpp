@@ -1,12 +1,14 @@
 #pragma once
 
+#include <limits>
+
 #include "problem/encoding.hpp"
-#include "solver/run/run.hpp"
+#include "solver/run/monitor.hpp"
+#include "solver/run/options.hpp"
 #include "support/hash.hpp"
 
 namespace cardumen::solver {
 
-/// The best point of one start.
 struct Individual {
   Fitness fitness{std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
   std::vector<double> genes{};
@@ -18,7 +20,7 @@ struct Individual {
   }
 };
 
-/// What the members of a portfolio have spent and found between them.
+/// What the tasks of a search have spent between them, and its incumbent.
 class SearchState {
  public:
   SearchState(const problem::Problem& problem, const problem::Encoding& encoding, const Options& options,
@@ -26,54 +28,47 @@ class SearchState {
       : problem_(problem), encoding_(encoding), options_(options), monitor_(monitor) {}
 
   [[nodiscard]] std::int64_t evaluations() const { return evaluations_; }
-  [[nodiscard]] std::int64_t generations() const { return generations_; }
+  /// Each batch but the first is a generation.
+  [[nodiscard]] std::int64_t batches() const { return batches_; }
+  [[nodiscard]] std::int64_t generations() const { return std::max<std::int64_t>(batches_ - 1, 0); }
+  [[nodiscard]] std::int64_t undefined() const { return undefined_; }
   [[nodiscard]] std::int64_t evaluations_left() const;
-  [[nodiscard]] std::int64_t generations_left() const;
+  [[nodiscard]] std::int64_t batches_left() const;
+  void spend(std::int64_t evaluations, std::int64_t batches, std::int64_t undefined);
+  /// Throws InputError if more is spent than the budget allows.
+  void check_budget() const;
 
-  void spend(std::int64_t evaluations, std::int64_t generations, std::int64_t undefined);
+  [[nodiscard]] const Individual& best() const { return best_; }
+  /// Keeps it if it is the best so far.
+  void offer(const Individual& individual);
+  void forget_best() { best_ = {}; }
 
-  /// Keeps the find if it is the best so far.
-  void offer(const Individual& find);
+  /// Why the search must end, if it must, after showing its progress.
+  std::optional<Stop> reason_to_stop();
 
-  /// Whether the search must end, after showing its progress. `pending` is what a member has not yet entered.
-  bool must_stop(std::int64_t pending_evaluations = 0, std::int64_t pending_generations = 0);
-
-  /// Whether two finds are one answer, as far as values or places can tell.
+  /// Whether two points are one answer, as far as values or places can tell.
   [[nodiscard]] bool agree(const Individual& a, const Individual& b) const;
-
+  /// Whether they lie close together, for the size of the box.
+  [[nodiscard]] bool are_near(const Individual& a, const Individual& b) const;
   /// The cost of a middling point, which gives differences a scale that no offset changes.
   void note_ordinary_cost(double cost);
-
-  [[nodiscard]] bool best_stands_out() const {
-    return best_.fitness.violation == 0 && best_.fitness.cost != ordinary_cost_;
-  }
+  [[nodiscard]] bool best_stands_out() const;
 
   void add_to_fingerprint(std::string_view bytes) { trail_ = Hash().add(trail_).add(bytes).digest(); }
+  [[nodiscard]] std::string fingerprint() const;
 
-  [[nodiscard]] std::optional<Stop> stop() const { return stop_; }
-  [[nodiscard]] const Individual& best() const { return best_; }
-  [[nodiscard]] RunResult result(Stop otherwise) const;
-
-  /// Throws InputError for a state that is past the budget.
   void serialize(const Serializer& serializer);
-  void keep_finds(const Serializer& serializer, std::vector<Individual>& finds) const;
-  void keep_trail(const Serializer& serializer) { serializer.serialize("trail", trail_); }
-
-  bool is_replaying = false;  // a search that is finding its place again must not stop on the way
 
  private:
-  [[nodiscard]] bool is_whole(const Individual& find) const;
-
   const problem::Problem& problem_;
   const problem::Encoding& encoding_;
   const Options& options_;
   const Monitor& monitor_;
   Individual best_;
   std::int64_t evaluations_ = 0;
-  std::int64_t generations_ = 0;
+  std::int64_t batches_ = 0;
   std::int64_t undefined_ = 0;
   double ordinary_cost_ = std::numeric_limits<double>::quiet_NaN();
-  std::optional<Stop> stop_;
   std::int64_t observed_ = 0;  // the evaluations at the last observation
   std::string trail_;
 };

@@ -1,20 +1,19 @@
 #include "solver/seeds.hpp"
 
 #include "runtime/cpu/thread_pool.hpp"
-#include "solver/opaque/calling.hpp"
-#include "solver/portfolio.hpp"
+#include "solver/run_solver.hpp"
 
 namespace cardumen::solver {
 namespace {
 
 using Results = std::vector<RunResult>;
 
-Results run_named(const problem::Problem& problem, Options& options, runtime::Device& device, const Monitor& monitor) {
+Results run_as_one_batch(const problem::Problem& problem, const Options& options, runtime::Device& device,
+                         const Monitor& monitor) {
   const SearchProgram program(problem, options);
-  options.population = program.plan.schedule.capacity();
   const auto executable = program.load_on(device);
   Run run(program, *executable);
-  if (Serializer::Fields saved = monitor.section.saved(); !saved.empty()) run.serialize({saved, true});
+  if (monitor.section.has_state()) monitor.section.load_state([&](const Serializer& saved) { run.serialize(saved); });
   run.complete(monitor);
   Results results;
   for (int number = 0; number < run.runs(); ++number) results.push_back(run.result(number));
@@ -29,7 +28,7 @@ struct Turns {
   int at_once;
 
   [[nodiscard]] int runs() const { return options.runs.value_or(1); }
-  static std::string part_of(int number) { return fmt::format("seed{}", number); }
+  [[nodiscard]] CheckpointSection section_of(int number) const { return {checkpoint, std::to_string(number), number}; }
 
   RunResult search(int number, runtime::Device& device, Monitor monitor) const {
     Options own = options;
@@ -38,8 +37,9 @@ struct Turns {
     const int turn = number / at_once;
     const int last_turn = (runs() - 1) / at_once;
     if (monitor.seconds) monitor.seconds = *monitor.seconds * (turn + 1) / (last_turn + 1);
-    monitor.section = {checkpoint, part_of(number)};
-    return (problem.black_box ? run_by_calls : run_portfolio)(problem, own, device, monitor);
+    monitor.section = section_of(number);
+    monitor.run = number;
+    return run_solver(problem, own, device, monitor);
   }
 };
 
@@ -80,10 +80,9 @@ Results on_ranks(Turns turns, runtime::Device& device, const Monitor& monitor) {
     Monitor replay = unseen(alone);
     replay.is_interrupted = [=] { return is_interrupted; };
     if (replay.seconds) replay.seconds = 0;
-    for (int number = first;
-         const std::string& part : ranks.gathered(Checkpoint::encoded(turns.checkpoint->part(Turns::part_of(own))))) {
+    for (int number = first; const std::string& part : ranks.gathered(turns.section_of(own).exported())) {
       if (number == turns.runs()) break;
-      turns.checkpoint->put(Turns::part_of(number), Checkpoint::decoded(part));
+      turns.section_of(number).import(part);
       results.push_back(turns.search(number++, device, replay));
     }
     if (is_interrupted) break;
@@ -94,7 +93,7 @@ Results on_ranks(Turns turns, runtime::Device& device, const Monitor& monitor) {
 }  // namespace
 
 int seeds_at_once(const problem::Problem& problem, const Options& options, const Monitor& monitor) {
-  const bool is_threaded = options.algorithm == "auto" && !problem.black_box && monitor.ranks == nullptr &&
+  const bool is_threaded = options.algorithm == "auto" && problem.is_compiled() && monitor.ranks == nullptr &&
                            (options.device == "cpu" || options.device == "interpreter");
   const int cores = options.threads > 0 ? options.threads : runtime::available_cores();
   return is_threaded && options.runs.value_or(1) >= cores ? cores : 1;
@@ -102,13 +101,16 @@ int seeds_at_once(const problem::Problem& problem, const Options& options, const
 
 Results run_seeds(const problem::Problem& problem, Options& options, runtime::Device& own, runtime::Device& shared,
                   Monitor monitor, Checkpoint* checkpoint) {
-  if (options.algorithm != "auto" && !problem.black_box) {
-    monitor.section = {checkpoint, "runs"};
-    return run_named(problem, options, shared, monitor);
+  if (options.algorithm != "auto" && problem.is_compiled()) {
+    options.population = schedule_of(problem, options).capacity();
+    monitor.section = {checkpoint, "batch", 0};
+    // The records of another version are at different places, and so go on one by one.
+    if (monitor.section.has_state() || !monitor.section.saved_record())
+      return run_as_one_batch(problem, options, shared, monitor);
   }
   const int runs = options.runs.value_or(1);
   const bool has_a_seed_for_each_rank =
-      monitor.ranks != nullptr && !problem.black_box && runs >= monitor.ranks->place.count && !options.logger;
+      monitor.ranks != nullptr && problem.is_compiled() && runs >= monitor.ranks->place.count && !options.logger;
   Results results =
       has_a_seed_for_each_rank
           ? on_ranks({problem, options, checkpoint, monitor.ranks->place.count}, own, monitor)

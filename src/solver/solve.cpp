@@ -5,9 +5,11 @@
 #include "runtime/cpu/thread_pool.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/split/distributed_device.hpp"
-#include "solver/identity.hpp"
-#include "solver/resumption.hpp"
+#include "solver/checkpoint/resumption.hpp"
+#include "solver/logs.hpp"
+#include "solver/run/point_batch.hpp"
 #include "solver/seeds.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
 
 namespace cardumen::solver {
@@ -20,6 +22,22 @@ void take_a_share(Options& options, const Communicator& ranks) {
   if (options.threads == 0) options.threads = std::clamp(share, 1, runtime::available_cores());
 }
 
+/// What the runs have in common: the logs, and the clock, which counts earlier sittings too.
+void share_with(Checkpoint& checkpoint, Logs& logs, Stopwatch& clock, bool resumes) {
+  checkpoint.save_shared = [&](const Serializer& contents) {
+    double seconds = clock.seconds();
+    contents.serialize("seconds", seconds);
+    logs.save(contents);
+  };
+  if (!resumes) return;
+  checkpoint.access([&](const Serializer& contents) {
+    double seconds = 0;
+    contents.loader().serialize("seconds", seconds);
+    clock = Stopwatch(seconds);
+    logs.resume(contents);
+  });
+}
+
 runtime::AutomaticDevice::Rules rules_for(const Options& options) {
   runtime::AutomaticDevice::Rules rules{.gpu = environment("CARDUMEN_GPU"), .may_fork_later = options.may_fork_later};
   if (rules.gpu == "auto") rules.gpu.reset();
@@ -30,9 +48,27 @@ runtime::AutomaticDevice::Rules rules_for(const Options& options) {
 
 }  // namespace
 
-/// With one reference for all, the runs can be compared.
-void Result::summarize_front(const problem::Problem& problem) {
-  if (!problem.has_several_objectives()) return;
+double ordinary_cost_of(const problem::Problem& problem, ir::Type real, const History& history) {
+  constexpr int kPoints = 9;
+  std::vector<double> sizes;
+  if (problem.is_compiled()) {
+    sizes =
+        PointBatch(problem, {}, real, sample_points({problem.variables, real}, kPoints)).read().evaluated.costs.costs;
+  } else if (!history.entries().empty()) {
+    sizes = {history.entries()[0].best.cost};
+  }
+  for (double& size : sizes) size = std::abs(size);
+  std::erase_if(sizes, [&](double size) { return size >= population::largest_finite(real); });
+  return sizes.empty() ? 0 : std::ranges::min(sizes);
+}
+
+void Result::summarize(const problem::Problem& problem) {
+  // The hypervolumes of a history may have another reference than the result's.
+  if (!problem.has_several_objectives()) {
+    if (runs.size() > 1) ordinary_cost = ordinary_cost_of(problem, options.precision, history);
+    return history.close({generations(), evaluations(), seconds, best_run().best.fitness});
+  }
+  // With one reference for all, the runs can be compared.
   front_summary.emplace(problem, options, runs);
   for (std::size_t k = 0; k < runs.size(); ++k) {
     Solution& best = runs[k].best;
@@ -82,7 +118,8 @@ Summary Result::summary() const {
   for (const RunResult& run : runs) {
     if (!run.best.is_success()) continue;
     values.push_back(run.best.evaluation.value);
-    const bool succeeded = options.target ? run.stop == Stop::target : agree(run.best.fitness, best, options.precision);
+    const bool succeeded =
+        options.target ? run.stop == Stop::target : agree(run.best.fitness, best, options.precision, ordinary_cost);
     summary.successes += succeeded ? 1 : 0;
   }
   if (!values.empty()) summary.values = quartiles_of(values);
@@ -100,39 +137,38 @@ Options with_defaults(const problem::Problem& problem, Options options) {
 }
 
 Result solve(const problem::Problem& problem, Options options, Monitor monitor, const Warn& warn) {
-  const bool may_move = options.device == "auto" && !problem.black_box;
+  const bool may_move = options.device == "auto" && problem.is_compiled();
   const bool has_own_seed = options.seed.has_value();
   Result result{with_defaults(problem, std::move(options)), {}, 0};
   Options& own = result.options;
   check_options(problem, own);
+  check_objectives(problem, own);
   if (monitor.ranks != nullptr) take_a_share(own, *monitor.ranks);
-  if (problem.external) {
-    problem.external->workers = own.workers.value_or(own.threads > 0 ? own.threads : runtime::available_cores());
-    problem.external->first_worker =
-        monitor.ranks == nullptr ? 0 : monitor.ranks->place.rank * problem.external->workers;
+  if (problem.external() != nullptr) {
+    problem.external()->workers = own.workers.value_or(own.threads > 0 ? own.threads : runtime::available_cores());
+    problem.external()->first_worker =
+        monitor.ranks == nullptr ? 0 : monitor.ranks->place.rank * problem.external()->workers;
   }
   monitor.seconds = own.seconds;
   std::optional<Checkpoint> checkpoint;
-  Entry entry = Entry::fresh;
   if (own.checkpoint) {
-    entry = enter(checkpoint.emplace(*own.checkpoint, own.checkpoint_every, monitor.ranks, warn), problem, own,
-                  has_own_seed);
-    monitor.clock = checkpoint->clock;
-    result.was_resumed = entry != Entry::fresh;
+    checkpoint.emplace(*own.checkpoint, own.checkpoint_every, monitor.ranks, warn);
+    result.was_resumed = enter(*checkpoint, problem, own, has_own_seed, monitor);
   }
+  if (!problem.is_compiled() && own.runs && !monitor.observe) monitor.observe = [](const Observation& /*seen*/) {};
+  Logs logs(problem, own, monitor);
+  if (checkpoint) share_with(*checkpoint, logs, monitor.clock, result.was_resumed);
+
   auto search_on = [&](runtime::Device& device) {
     std::optional<runtime::DistributedDevice> shared;
-    if (monitor.ranks != nullptr && !problem.black_box) shared.emplace(device, *monitor.ranks);
+    if (monitor.ranks != nullptr && problem.is_compiled()) shared.emplace(device, *monitor.ranks);
     result.runs =
         run_seeds(problem, own, device, shared ? *shared : device, monitor, checkpoint ? &*checkpoint : nullptr);
-    for (const RunResult& run : result.runs) {
-      if (entry == Entry::resumed_by_samples) check_answer(problem, own.precision, run);
-    }
     if (checkpoint) checkpoint->write();
   };
   runtime::DeviceOptions settings = own.for_devices();
   // Between two steps, the cores are those of the workers.
-  if (seeds_at_once(problem, own, monitor) > 1 || problem.external) settings.threads = 1;
+  if (seeds_at_once(problem, own, monitor) > 1 || problem.external() != nullptr) settings.threads = 1;
   settings.warn = warn;
   if (own.profile) result.profile = settings.profile = std::make_shared<runtime::Profile>();
   if (may_move) {
@@ -148,15 +184,18 @@ Result solve(const problem::Problem& problem, Options options, Monitor monitor, 
     search_on(*device);
     if (device->info().has_own_memory) result.hardware = device->info().description;
   }
-  if (problem.external) {
-    const std::string own_breakdown = problem.external->keeps_failing() ? *problem.external->failure_report() : "";
+  if (problem.external() != nullptr) {
+    const std::string own_breakdown = problem.external()->keeps_failing() ? *problem.external()->failure_report() : "";
     for (const std::string& text :
          monitor.ranks == nullptr ? std::vector{own_breakdown} : monitor.ranks->gathered(own_breakdown)) {
       if (!text.empty()) result.breakdown = text;
     }
   }
-  result.summarize_front(problem);
+  own.logger = nullptr;
+  result.log_failures = logs.finish();
+  result.history = logs.history;
   result.seconds = monitor.clock.seconds();
+  result.summarize(problem);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/automatic/automatic_device.hpp"
 #include "solver/front_summary.hpp"
+#include "solver/run/history.hpp"
 #include "solver/run/run.hpp"
 #include "support/statistics.hpp"
 
@@ -23,9 +24,12 @@ struct Result {
   std::optional<FrontSummary> front_summary{};  // of several objectives
   std::shared_ptr<const runtime::Profile> profile{};
   bool was_resumed = false;
+  History history{};
+  std::vector<std::string> log_failures{};
+  double ordinary_cost = 0;  // of several runs: what their values are small beside
 
   /// Once the runs are in.
-  void summarize_front(const problem::Problem& problem);
+  void summarize(const problem::Problem& problem);
 
   [[nodiscard]] const RunResult& best_run() const;
   [[nodiscard]] std::int64_t evaluations() const;
@@ -38,6 +42,9 @@ struct Result {
 
 /// With an algorithm, a seed and a device, which for `auto` is the one to start on.
 Options with_defaults(const problem::Problem& problem, Options options);
+
+/// The size of the objective at a middling point of a compiled problem. For any other, that of the first of a history.
+double ordinary_cost_of(const problem::Problem& problem, ir::Type real, const History& history = {});
 
 using Warn = std::function<void(const std::string&)>;
 

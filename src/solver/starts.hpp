@@ -15,16 +15,19 @@ class Starts {
 
   std::uint64_t seed() { return generator_(); }
 
-  /// Evenly over the box; or, since bounds are often generous, with each gene shrunk towards 0 by up to a few orders of
-  /// magnitude.
-  std::vector<double> anywhere(bool favours_small);
-
+  /// Evenly over the box.
+  std::vector<double> anywhere();
+  /// Since bounds are often generous, with each gene shrunk towards 0 by up to a few orders of magnitude.
+  std::vector<double> small();
+  /// Evenly over a LogScale.
+  std::vector<double> logarithmic(int depth);
+  /// Some genes with one changed at a time, through its orders of magnitude, down to so many halvings.
+  std::vector<std::vector<double>> ladders(const std::vector<double>& genes, int depth);
   /// With all genes moved a little, or a few moved far. Permutations stay as they are.
   std::vector<double> near(std::vector<double> genes);
 
  private:
   double uniform() { return static_cast<double>(generator_() >> 11U) * 0x1p-53; }
-  double drawn_gene(std::size_t k);
 
   const problem::Encoding& encoding_;
   std::vector<double> spacing_;

@@ -1,5 +1,8 @@
 #include "solver/stopping_rule.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace cardumen::solver {
 namespace {
 
@@ -8,35 +11,29 @@ namespace {
 struct Sufficient {
   double share_agreed;
   int agreed;
-  int quiet_rounds;
+  double share_quiet;
   double work;
 };
 
-constexpr Sufficient kPatience{0, 0, 2, 4e9};
+constexpr Sufficient kPatience{0, 0, 0.75, 6e9};
 constexpr std::array kShortcuts{
-    Sufficient{0.9, 20, 0, 5e7}, Sufficient{0.9, 6, 0, 1e9}, Sufficient{0.9, 2, 0, 4e9},
-    Sufficient{0.3, 12, 1, 5e8}, Sufficient{0, 12, 2, 1e9},  Sufficient{0, 3, 1, 4e9},
+    Sufficient{0.9, 20, 0, 5e7},   Sufficient{0.9, 12, 0, 1e8},  Sufficient{0.9, 6, 0, 1e9}, Sufficient{0.9, 2, 0, 4e9},
+    Sufficient{0.3, 12, 0.5, 5e8}, Sufficient{0, 12, 0.75, 1e9}, Sufficient{0, 3, 0.5, 4e9},
 };
 
-/// Where few agree, so few starts can all have missed the best valley. Costly ones are not waited for past some work.
-constexpr int kFewestStarts = 40;
 constexpr double kWorkWithFewStarts = 1.2e10;
-
-constexpr double kMostWork = 1e11;
 
 }  // namespace
 
-std::optional<Stop> reason_to_end(const Evidence& evidence) {
+bool has_converged(const Evidence& evidence, int fewest_starts) {
   auto is_met = [&](const Sufficient& least) {
-    const auto [starts, agreed] = evidence.agreement;
-    if (least.share_agreed == 0 && starts < kFewestStarts && evidence.work < kWorkWithFewStarts) return false;
+    const int starts = evidence.agreement.starts;
+    const int agreed = least.share_quiet == 0 ? evidence.agreed_in_place : evidence.agreement.agreed;
+    if (least.share_agreed == 0 && starts < fewest_starts && evidence.work < kWorkWithFewStarts) return false;
     return agreed >= least.share_agreed * starts && agreed >= least.agreed &&
-           evidence.quiet_rounds >= least.quiet_rounds && evidence.work >= least.work;
+           evidence.quiet_work >= least.share_quiet * evidence.work && evidence.work >= least.work;
   };
-  if (is_met(kPatience) || (evidence.stands_out && std::any_of(kShortcuts.begin(), kShortcuts.end(), is_met))) {
-    return Stop::converged;
-  }
-  return evidence.work >= kMostWork ? std::optional(Stop::evaluations) : std::nullopt;
+  return is_met(kPatience) || (evidence.stands_out && std::ranges::any_of(kShortcuts, is_met));
 }
 
 }  // namespace cardumen::solver

@@ -1,18 +1,21 @@
 #pragma once
 
+#include <optional>
+
 #include "solver/run/result.hpp"
 
 namespace cardumen::solver {
 
-/// What speaks for the answer at the end of a round.
+/// What speaks for the incumbent. Work is in operations, of which one core does some billions a second.
 struct Evidence {
-  Agreement agreement;
-  int quiet_rounds;  // the last ones, that found nothing better
-  double work;       // in operations, of which one core does some billions a second
-  bool stands_out;   // it is feasible, and better than an ordinary point; starts agree on a plateau too
+  Agreement agreement;  // on its value
+  int agreed_in_place;  // starts agree on the value all over a plateau
+  double work;
+  double quiet_work;  // since it was found
+  bool stands_out;    // it is feasible, and better than an ordinary point
 };
 
-/// Whether a search with no budget should end here, and why.
-std::optional<Stop> reason_to_end(const Evidence& evidence);
+/// Whether a search with no budget may end. Where few starts agree, it also needs `fewest_starts`, or much work.
+bool has_converged(const Evidence& evidence, int fewest_starts);
 
 }  // namespace cardumen::solver

@@ -33,13 +33,13 @@ std::vector<std::string> on_bounds(const problem::Variable& variable, const std:
 std::vector<std::string> warnings_about(const problem::Problem& problem, const Result& result) {
   std::vector<std::string> warnings;
   const Solution& best = result.best_run().best;
-  if (problem.rows_left_out > 0) {
-    warnings.push_back(fmt::format("left out {} of the {} rows of {}, for a missing value", problem.rows_left_out,
-                                   problem.rows_left_out + problem.data_rows, problem.data_file));
+  if (problem.data.rows_left_out > 0) {
+    warnings.push_back(fmt::format("left out {} of the {} rows of {}, for a missing value", problem.data.rows_left_out,
+                                   problem.data.rows_left_out + problem.data.rows, problem.data.file));
   }
   const std::optional<std::string> failure_report =
-      problem.external ? problem.external->failure_report() : std::nullopt;
-  if (failure_report && !problem.external->keeps_failing()) warnings.push_back(*failure_report);
+      problem.external() != nullptr ? problem.external()->failure_report() : std::nullopt;
+  if (failure_report && !problem.external()->keeps_failing()) warnings.push_back(*failure_report);
   if (!best.is_success()) return warnings;
   if (result.undefined() > 0 && !failure_report) {
     warnings.push_back(

@@ -29,14 +29,22 @@ bool write_bytes(const std::filesystem::path& path, std::string_view bytes) {
 }
 
 void check_replaceable(const std::filesystem::path& path) {
+  auto fault = [&](const char* cause) {
+    return InputError("cannot write {}: {}", printable(path.string(), kLongestPath), cause);
+  };
   std::error_code error;
-  const std::filesystem::path folder =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(path), error).parent_path();
-  const bool is_other = std::filesystem::exists(path, error) && !std::filesystem::is_regular_file(path, error);
-  if (is_other || access((folder / "").c_str(), W_OK | X_OK) != 0) {
-    throw InputError("cannot write {}: {}", printable(path.string(), kLongestPath),
-                     is_other ? "it is not a file" : std::strerror(errno));
+  if (std::filesystem::exists(path, error) && !std::filesystem::is_regular_file(path, error)) {
+    throw fault("it is not a file");
   }
+  if (error && error != std::errc::no_such_file_or_directory) throw fault(error.message().c_str());
+  // Only a real write shows a full disk, a quota or a name that is too long.
+  std::string trial = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error).string() + "XXXXXX";
+  const int file = mkstemp(trial.data());
+  if (file < 0) throw fault(std::strerror(errno));
+  unlink(trial.c_str());
+  const int failure = write(file, "", 1) == 1 ? 0 : errno;
+  close(file);
+  if (failure != 0) throw fault(std::strerror(failure));
 }
 
 void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces) {

@@ -1,6 +1,7 @@
 #include "support/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,14 +19,15 @@ namespace {
 /// Returns the child, or -1. `error` is then why it could not become the program, or 0. Only a fork of some kind can
 /// ask for the signal at its parent's death.
 pid_t start(char* const* words, char* const* variables, const char* folder, const std::array<int, 3>& streams,
-            volatile int& error) {
-  const GroupReaper& reaper = GroupReaper::instance();
+            const GroupReaper* reaper, volatile int& error) {
   const pid_t id = vfork();
   if (id < 0) error = errno;
   if (id != 0) return id;
   setpgid(0, 0);
-  reaper.add(getpid());
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (reaper != nullptr) {
+    reaper->add(getpid());
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+  }
   for (int stream = 0; const int end : streams) dup2(end, stream++);
   if (chdir(folder) == 0) execvpe(words[0], words, variables);
   error = errno;
@@ -34,12 +36,17 @@ pid_t start(char* const* words, char* const* variables, const char* folder, cons
 
 }  // namespace
 
-Process::Process(std::vector<std::string> words, const std::filesystem::path& folder, std::string variable) {
+Process::Process(std::vector<std::string> words, Options options)
+    : parent_(getpid()), dies_with_parent_(options.dies_with_parent) {
+  const GroupReaper* const reaper = dies_with_parent_ ? &GroupReaper::instance() : nullptr;
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
-  std::vector<char*> variables{variable.data()};
-  for (char** each = environ; variables.back() != nullptr; ++each) variables.push_back(*each);
+  std::vector<char*> variables{options.variable.data()};
+  const std::string name = options.variable.substr(0, options.variable.find('=') + 1);
+  for (char** each = environ; variables.back() != nullptr; ++each) {
+    if (*each == nullptr || !std::string_view(*each).starts_with(name)) variables.push_back(*each);
+  }
 
   volatile int error = 0;
   std::array<int, 3> theirs{-1, -1, -1};
@@ -50,7 +57,9 @@ Process::Process(std::vector<std::string> words, const std::filesystem::path& fo
     theirs[stream] = pipe[stream == kInput ? 0 : 1];
     fcntl(ends_[stream], F_SETFL, O_NONBLOCK);
   }
-  if (error == 0) id_ = start(arguments.data(), variables.data(), folder.empty() ? "." : folder.c_str(), theirs, error);
+  if (error == 0)
+    id_ = start(arguments.data(), variables.data(), options.folder.empty() ? "." : options.folder.c_str(), theirs,
+                reaper, error);
   spare_reader_ = theirs[kInput];
   ::close(theirs[kOutput]);
   ::close(theirs[kErrors]);
@@ -64,10 +73,10 @@ Process::~Process() { release(); }
 void Process::release() {
   for (const Stream stream : {kInput, kOutput, kErrors}) close(stream);
   ::close(spare_reader_);
-  if (id_ <= 0) return;
+  if (id_ <= 0 || getpid() != parent_) return;
   kill(-id_, SIGKILL);
   kill(id_, SIGKILL);
-  GroupReaper::instance().remove(id_);
+  if (dies_with_parent_) GroupReaper::instance().remove(id_);
   waitpid(id_, nullptr, 0);
 }
 
@@ -93,12 +102,20 @@ void Process::receive(Stream stream, std::string& text) {
 /// It is left unreaped, so that its number cannot go to another process before its group is killed.
 std::optional<std::string> Process::ending(bool wait) {
   siginfo_t news{};
-  if (waitid(P_PID, static_cast<id_t>(id_), &news, WEXITED | WNOWAIT | (wait ? 0 : WNOHANG)) != 0) return "";
+  while (waitid(P_PID, static_cast<id_t>(id_), &news, WEXITED | WNOWAIT | (wait ? 0 : WNOHANG)) != 0) {
+    if (errno != EINTR) return "";  // as in a process that ignores SIGCHLD
+  }
   if (news.si_pid == 0) return std::nullopt;
   if (news.si_code != CLD_EXITED) {
     return fmt::format("died of signal {} ({})", news.si_status, strsignal(news.si_status));
   }
   return news.si_status == 0 ? "" : fmt::format("exited with status {}", news.si_status);
+}
+
+std::optional<std::string> Process::ending(bool wait, std::string& errors) {
+  pollfd waiting{ends_[kErrors], POLLIN, 0};
+  while (ends_[kErrors] >= 0 && (poll(&waiting, 1, wait ? -1 : 0) > 0 || wait)) receive(kErrors, errors);
+  return ends_[kErrors] < 0 ? ending(true) : std::nullopt;
 }
 
 }  // namespace cardumen

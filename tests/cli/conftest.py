@@ -1,5 +1,4 @@
 import os
-import zlib
 
 import pytest
 from program import ALGORITHMS, ask
@@ -24,17 +23,12 @@ def problem(write):
 
 
 def pytest_generate_tests(metafunc):
-    """A test of every algorithm meets auto, de and a part of the others that its name picks; if thorough, all."""
+    """A test of every algorithm meets one of each kind of population, or those that it names; if thorough, all."""
     if "algorithm" not in metafunc.fixturenames:
         return
-    turn = zlib.crc32(metafunc.function.__name__.encode())
     mark = metafunc.definition.get_closest_marker("algorithms")
     given = mark.kwargs if mark else {}
-    chosen = (
-        ALGORITHMS
-        if "CARDUMEN_THOROUGH" in os.environ
-        else given.get("quick", ALGORITHMS[:2] + ALGORITHMS[2:][turn % 6 :: 6])
-    )
+    chosen = ALGORITHMS if "CARDUMEN_THOROUGH" in os.environ else given.get("quick", ["auto", "de", "l-shade", "snes"])
     chosen = os.environ.get("CARDUMEN_ALGORITHMS", "").split() or chosen
     metafunc.parametrize("algorithm", [name for name in chosen if name not in given.get("without", ())])
 

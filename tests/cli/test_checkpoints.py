@@ -8,8 +8,11 @@ import signal
 import subprocess
 import time
 
+import cbor2
+import numpy as np
 import pytest
 from program import (
+    ALGORITHMS,
     ENVIRONMENT,
     EXAMPLES,
     PROGRAM,
@@ -63,6 +66,7 @@ def test_a_search_that_is_killed_at_twenty_random_moments_ends_with_the_same_bit
     assert outcome(ask(*words, "--checkpoint", saved, "--device", "cpu")) == outcome(expected)
 
 
+@pytest.mark.algorithms(quick=ALGORITHMS)
 def test_every_algorithm_resumes_on_another_device(algorithm, saved):
     words = ["run", "rastrigin", "--algorithm", algorithm, "--dimension", 3, "--seed", 1, "--evaluations", 5003]
     first = ask(*words, "--checkpoint", saved, "--device", "interpreter", "--target", 3)
@@ -120,7 +124,7 @@ def test_what_is_not_this_searchs_whole_checkpoint_is_refused_and_left_alone(sav
         (sound[: len(sound) // 2], "cut short or damaged"),
         (sound[:25], "cut short or damaged"),
         (sound[:-9] + b"?" + sound[-8:], "cut short or damaged"),
-        (sound.replace(b"checkpoint 1", b"checkpoint 2"), "a later release"),
+        (sound.replace(b"checkpoint 2", b"checkpoint 3"), "a later release"),
         (b"my notes", "not a checkpoint"),
     ]:
         saved.write_bytes(damaged)
@@ -149,27 +153,43 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(saved):
     assert (done.returncode, saved.read_bytes(), list(saved.parent.iterdir())) == (0, sound, [saved])
 
 
-@pytest.mark.parametrize("name", ["l-shade", "nsga3", "auto"])
-def test_a_checkpoint_of_format_1_resumes(name, saved):
-    shutil.copy(ROOT / "tests" / "formats" / f"checkpoint-1-{name}.ckpt", saved)
-    words = [
-        "run",
-        "dtlz2" if name == "nsga3" else "rastrigin",
-        "--dimension",
-        3,
-        "--algorithm",
-        name,
-        "--population",
-        8,
-    ]
-    if name == "nsga3":  # It goes on with other bits than its release did. This is what that release read from it.
-        assert ask(*words, "--generations", 84, "--checkpoint", saved)["fingerprint"] == "5cd7895e90caa2b4"
-        assert ask(*words, "--evaluations", 3000, "--checkpoint", saved)["hypervolume"] == pytest.approx(
-            0.5397, rel=0.02
-        )
-        return
-    found = ask(*words, "--evaluations", 3000, "--checkpoint", saved)
-    assert outcome(found) == outcome(ask(*words, "--evaluations", 3000, "--seed", 77))
+#: The evaluations and the value that the version which wrote each file read from it.
+STORED = {
+    "1-l-shade": (2185, 0),
+    "1-nsga3": (680, 0.5393530969037176),
+    "1-auto": (2262, 0),
+    "2-l-shade": (200, 3.5275931046188465),
+    "2-nsga3": (200, 0.5241506550899591),
+    "2-auto": (30, 0.0022675201287771785),
+}
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_a_checkpoint_of_another_version_gives_its_result_and_goes_on(name, saved):
+    shutil.copy(ROOT / "tests" / "formats" / f"checkpoint-{name}.ckpt", saved)
+    algorithm = name[2:]
+    words = ["run", "dtlz2" if algorithm == "nsga3" else "rastrigin", "--dimension", 3, "--algorithm", algorithm]
+    words += ["--population", 8, "--checkpoint", saved, "--evaluations"]
+
+    def figure(result):
+        return result["hypervolume"] if algorithm == "nsga3" else result["best"]["value"]
+
+    evaluations, value = STORED[name]
+    assert "past this budget" in refusal(*words, evaluations - 1)
+    stored = ask(*words, evaluations)
+    assert (stored["resumed"], stored["evaluations"], figure(stored)) == (True, evaluations, value)
+    longer = ask(*words, evaluations + 3001)
+    assert longer["evaluations"] == evaluations + 3001
+    assert figure(longer) > 0.98 * value if algorithm == "nsga3" else figure(longer) <= value / 2
+    assert outcome(ask(*words, evaluations + 3001)) == outcome(longer)
+
+
+def test_the_stable_part_is_plain_cbor(saved):
+    found = ask("run", "sphere", "--dimension", 2, "--algorithm", "de", "--generations", 3, "--checkpoint", saved)
+    run = cbor2.loads(saved.read_bytes().split(b"\n", 1)[1])["runs"]["0"]
+    assert (run["evaluations"], run["best_cost"], run["stop"]) == (256, found["best"]["value"], "generations")
+    points, costs = (np.frombuffer(run["population"][name].value) for name in ("points", "costs"))
+    np.testing.assert_allclose((points.reshape(64, 2) ** 2).sum(axis=1), costs, rtol=1e-15)
 
 
 def rows_of(path):
@@ -190,6 +210,53 @@ def test_the_logs_have_each_generation_and_each_evaluation_and_change_nothing(na
     assert len(evaluations) == 9001
     assert all(row["value"] == (row["a"] - 1) * (row["a"] - 1) + row["n"] for row in evaluations)
     assert all(row["violation"] == max(row["a"] - 0.5, 0) for row in evaluations)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["de", "l-shade", "auto runs"])
+def test_the_logs_have_each_row_once_after_kills_and_after_the_end(name, saved, tmp_path):
+    logs = [tmp_path / "log.csv", tmp_path / "all.csv"]
+    words = ["run", *SEARCHES[name], "--seed", 1, "--evaluations", 20_003, "--log", logs[0]]
+    words += ["--log-evaluations", logs[1]]
+    ask(*words)
+    expected = sorted(logs[1].read_text().splitlines())
+    generations = [row["evaluations"] for row in rows_of(logs[0])]
+    words += ["--checkpoint", saved]
+    for _ in range(4):
+        before = written_at(saved)
+        with start(*words, "--checkpoint-every", 0.004) as process:
+            wait_for(lambda: process.poll() is not None or written_at(saved) != before)  # noqa: B023
+            time.sleep(0.002)
+            process.kill()
+        with logs[1].open("a") as log:
+            log.write("1.5,half a ro")
+    for _ in range(2):
+        ask(*words)
+        assert sorted(logs[1].read_text().splitlines()) == expected
+    assert name == "auto runs" or [row["evaluations"] for row in rows_of(logs[0])] == generations
+
+
+def test_a_resumed_search_cuts_nothing_from_another_log(saved, write):
+    words = ["run", *SEARCHES["de"], "--checkpoint", saved, "--generations"]
+    ask(*words, 1, "--log", write("", "log.csv"))
+    other = write("my,notes\n" * 999, "other.csv")
+    ask(*words, 2, "--log", other)
+    assert other.read_text().count("my,notes") == 999
+
+
+@pytest.mark.parametrize("flag", ["--checkpoint", "--log", "--front"])
+def test_a_full_disk_is_found_before_the_search(flag, tmp_path):
+    done = subprocess.run(
+        [PROGRAM, "run", "zdt1", flag, tmp_path / "out.csv"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: (
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN),
+            resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
+        ),
+        restore_signals=False,
+    )
+    assert (done.returncode, "cannot write" in done.stderr, list(tmp_path.iterdir())) == (2, True, [])
 
 
 def test_two_outputs_cannot_share_a_file(tmp_path):

@@ -5,9 +5,6 @@ import math
 import pytest
 from program import ask, call
 
-# These stall short of an optimum on a slanted constraint, as the manual says.
-IMPRECISE = ["sep-cma-es", "xnes", "snes", "open-es", "ars", "clpso", "sl-pso"]
-
 PLANE = "a = [-2, 2]\nb = [-2, 2]"
 
 
@@ -15,7 +12,6 @@ def texts(entries):
     return [entry["constraint"] for entry in entries]
 
 
-@pytest.mark.algorithms(without=IMPRECISE)
 @pytest.mark.parametrize("scale", [1, 1e-9, 1e9])
 def test_an_inequality_needs_no_weight_and_is_listed_when_active(problem, solve, scale):
     path = problem(f"{scale} * (a + b)", PLANE, "subject_to = ['a^2 + b^2 <= 1', 'a >= -1.5']")
@@ -25,7 +21,6 @@ def test_an_inequality_needs_no_weight_and_is_listed_when_active(problem, solve,
     assert (best["feasible"], texts(best["active"]), best["violated"]) == (True, ["a^2 + b^2 <= 1"], [])
 
 
-@pytest.mark.algorithms(without=IMPRECISE)
 @pytest.mark.parametrize(("precision", "tolerance"), [("double", 1e-8), ("single", 1.1e-5)])
 def test_a_curved_equality_holds_at_the_optimum(problem, solve, precision, tolerance):
     best = solve(problem("a + b", PLANE, "subject_to = ['a^2 + b^2 == 1']"), "--precision", precision)["best"]
@@ -34,7 +29,7 @@ def test_a_curved_equality_holds_at_the_optimum(problem, solve, precision, toler
     assert best["value"] == pytest.approx(-math.sqrt(2), rel=1e-4)
 
 
-@pytest.mark.algorithms(without=IMPRECISE)
+@pytest.mark.algorithms(quick=["auto", "cma-es", "xnes", "ars", "pso", "sl-pso", "ga"])
 def test_an_equality_and_an_inequality_between_arrays(problem, solve):
     top = "subject_to = ['sum(x) == 1', 'x <= [1, 1, 1, 0.1]']"
     best = solve(problem("sum(x^2)", "x = { bounds = [0, 1], size = 4 }", top))["best"]
@@ -42,13 +37,16 @@ def test_an_equality_and_an_inequality_between_arrays(problem, solve):
     assert best["value"] == pytest.approx(0.28, rel=1e-3)
 
 
-@pytest.mark.parametrize("name", IMPRECISE)
-def test_the_others_end_feasible_and_near(problem, name):
-    best = ask("run", problem("a + b", PLANE, "subject_to = ['a^2 + b^2 <= 1']"), "--algorithm", name, "--seed", 1)[
-        "best"
-    ]
-    assert math.hypot(*best["variables"].values()) <= 1 + 1e-15
-    assert best["value"] == pytest.approx(-math.sqrt(2), rel=0.02)
+@pytest.mark.algorithms(quick=["sep-cma-es", "open-es", "clpso"])
+def test_a_slanted_constraint_stalls_no_search(problem, solve):
+    path = problem("sum((x - 1)^2)", "x = { bounds = [-5, 5], size = 6 }", "subject_to = ['arange(1, 7) @ x <= 3']")
+    assert solve(path)["best"]["value"] == pytest.approx(18**2 / 91, rel=1e-5)
+
+
+def test_an_equality_between_tiny_quantities_does_not_always_hold(problem, solve):
+    path = problem("(a * 1e9 - 3)^2 + (b * 1e9 - 1)^2", "a = [0, 5e-9]\nb = [0, 5e-9]", "subject_to = ['a == b']")
+    assert solve(path)["best"]["value"] == pytest.approx(2, rel=1e-6)
+    assert not ask("check", path, "--at", "a=3e-9,b=1e-9")["feasible"]
 
 
 def test_nothing_feasible_fails_with_the_least_violating_point(problem, solve, algorithm):

@@ -35,7 +35,8 @@ def test_a_problem_file_in_the_manual_is_solved(write, number):
 def test_every_flag_and_algorithm_is_in_the_manual():
     helps = "".join(call(command, "--help").stdout for command in ("check", "run", "compare", "probe"))
     assert [flag for flag in re.findall(r"--\w+", helps) if flag not in PAGES["commands.md"]] == []
-    assert call("list", "--markdown").stdout in PAGES["catalogue.md"]
+    algorithms, options = call("list", "--markdown").stdout.split("\n\n")
+    assert (algorithms in PAGES["catalogue.md"], options in PAGES["commands.md"]) == (True, True)
 
 
 def test_every_key_of_the_json_is_in_the_manual():

@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 from program import ask, at, refusal
+from scipy import special
 
 POINT = {"a": -1.75, "b": 2.5, "x": [0.5, -2.25, 3.0, 0.125, -1.0, 2.0], "m": [1.0, -2.0, 0.5, 4.0, 3.0, -0.25]}
 VARIABLES = """
@@ -16,7 +17,9 @@ m = { bounds = [-9, 9], size = [2, 3] }
 order = [3, 0, 5, 1, -2, 2]
 """
 NAMES = (
-    vars(np)
+    vars(special)
+    | vars(np)
+    | {"solve": np.linalg.solve, "det": np.linalg.det}
     | {name: np.float64(value) for name, value in POINT.items()}
     | {"m": np.reshape(POINT["m"], (2, 3)), "order": np.array([3, 0, 5, 1, -2, 2]), "norm": np.linalg.norm, "np": np}
 )
@@ -41,6 +44,14 @@ FORMULAS = [
     *["norm(x)", "arange(6) * x", "arange(1, 2, 0.3)", "linspace(-1, 2, 6) * x", "len(x)", "where(x > 0, x, b)"],
     *["sum(x >= 2)", "(x > 0) & (x < 3)", "~(x > 0) | (x == 3)", "a < 0 < b", "any(x > 2)", "all(x > -2)", "[a, 2*b]"],
     *["interp(x, [-1, 0, 0.5, 2.5], [4, 1, -1, 3])", "interp(0.7, [0, 1], [a, b])", "arctan2(a, x)", "hypot(a, x)"],
+    *["sort(x)", "argsort(x)", "x[argsort(abs(x))]", "median(x)", "median(x[1:])", "median(sqrt(x))", "det(m[:, 1:])"],
+    *[
+        "solve(m[:, :2], x[:2])",
+        "solve(cos(x[:, None] * arange(6)), x)",
+        "solve(m[:, 1:], m)",
+        "det(cos(x[:, None] * x))",
+    ],
+    *["erf(x)", "erfc(3 * x)", "ndtr(x)", "gamma(x + 0.3)", "gammaln(30 * x - 0.5)", "expit(x)", "xlogy(x, b)"],
     "sum(arange(10000) * a)",
 ]
 
@@ -73,6 +84,10 @@ def generated(rng, depth):
 def test_generated_formula_is_numpys(problem, seed):
     formula = generated(random.Random(seed), 4)
     assert agree(problem, formula), formula
+
+
+def test_a_variable_may_have_the_name_of_a_function(problem):
+    assert ask("check", problem("gamma(gamma) + det", "gamma = [1, 9]\ndet = [0, 1]"), "--at", "5,0.5")["value"] == 24.5
 
 
 def test_a_computed_index_out_of_range_reads_nan(problem):

@@ -3,7 +3,10 @@
 import math
 
 import pytest
-from program import EXAMPLES, ask, at
+from program import ROOT, ask, at
+
+NIST = ROOT.parent / "shared" / "jobs" / "data" / "nist"
+pytestmark = pytest.mark.skipif(not NIST.is_dir(), reason="NIST's files are not here")
 
 MODELS = {
     "MGH09": ("b1*(x^2 + x*b2) / (x^2 + x*b3 + b4)", [(0, 50)] * 4),
@@ -17,7 +20,7 @@ MODELS = {
 
 
 def certified(name):
-    lines = [line.split() for line in (EXAMPLES / "data" / f"{name}.dat").read_text().splitlines()]
+    lines = [line.split() for line in (NIST / f"{name}.dat").read_text().splitlines()]
     parameters = {words[0]: float(words[4]) for words in lines if len(words) == 6 and words[1] == "="}
     return parameters, next(float(words[-1]) for words in lines if words[:2] == ["Residual", "Sum"])
 
@@ -26,7 +29,7 @@ def certified(name):
 def fit(problem):
     def write_fit(name, bounds):
         variables = "\n".join(f"b{k + 1} = {list(pair)}" for k, pair in enumerate(bounds))
-        return problem(f"sum((y - {MODELS[name][0]})^2)", variables, f"data = '{EXAMPLES / 'data' / name}.dat'")
+        return problem(f"sum((y - {MODELS[name][0]})^2)", variables, f"data = '{NIST / name}.dat'")
 
     return write_fit
 

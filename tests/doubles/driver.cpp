@@ -19,7 +19,7 @@
 
 #include "gpu.hpp"
 
-using namespace cardumen::device::cuda;
+using namespace cardumen::runtime::cuda;
 
 namespace {
 

@@ -77,6 +77,16 @@ TEST(Recommendation, SaysThatMoreBoughtNothingOnlyWhereEnoughSeedsAgreedEarly) {
   }
 }
 
+TEST(Recommendation, WeighsADevicesEvaluationsByTheSameSearchOnBoth) {
+  for (const auto& [costs, words] : {std::pair{std::vector<double>{5, 6, 7}, "none of 3 seeds ended better"},
+                                     {{1, 2, 3}, "3 of 3 seeds ended better for it"},
+                                     {{4, 6, 8}, "cannot tell whether that pays"}}) {
+    const auto found = choice_among({entrant_of("cpu", {5, 6, 7}, 100, 0.9), entrant_of("cuda:0", costs, 5000, 0.9)});
+    EXPECT_THAT(found.verdict.reason,
+                testing::AllOf(testing::HasSubstr("50 times the evaluations"), testing::HasSubstr(words)));
+  }
+}
+
 TEST(Recommendation, PutsAFeasibleAnswerFirst) {
   Configuration broken = entrant_of("cpu", {-100}, 100, 0.1);
   broken.seed_results[0].end.best.violation = 1;

@@ -1,5 +1,5 @@
 #include "fixtures.hpp"
-#include "solver/portfolio.hpp"
+#include "solver/run_solver.hpp"
 #include "support/files.hpp"
 
 namespace cardumen::test {
@@ -63,9 +63,9 @@ TEST_P(Fingerprint, IsOneForManySmallRunsOfPermutations) {
 
 TEST_P(Fingerprint, IsOneForAuto) {
   const problem::Problem problem = awkward_problem(3);
-  const solver::Options options{.evaluations = 25'000, .seed = 1};
+  const solver::Options options{.algorithm = "auto", .evaluations = 25'000, .seed = 1};
   const auto interpreter = runtime::open_device("interpreter", {.threads = 1});
-  auto solved_on = [&](runtime::Device& chosen) { return solver::run_portfolio(problem, options, chosen, {}); };
+  auto solved_on = [&](runtime::Device& chosen) { return solver::run_solver(problem, options, chosen, {}); };
   EXPECT_EQ(solved_on(*device).fingerprint, solved_on(*interpreter).fingerprint);
 }
 

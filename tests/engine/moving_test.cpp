@@ -2,7 +2,7 @@
 
 #include "fixtures.hpp"
 #include "runtime/automatic/automatic_device.hpp"
-#include "solver/portfolio.hpp"
+#include "solver/run_solver.hpp"
 
 namespace cardumen::test {
 namespace {
@@ -88,8 +88,8 @@ TEST(MovingAuto, KeepsTheFingerprintOfTheDefaultSolver) {
   const problem::Problem problem = awkward_problem(3);
   const solver::Options options{.algorithm = "auto", .evaluations = 3000, .seed = 5};
   runtime::AutomaticDevice device({}, {.gpu = "opencl", .policy = std::make_shared<Restless>()});
-  EXPECT_EQ(solver::run_portfolio(problem, options, device, {}).fingerprint,
-            solver::run_portfolio(problem, options, *runtime::open_device("interpreter"), {}).fingerprint);
+  EXPECT_EQ(solver::run_solver(problem, options, device, {}).fingerprint,
+            solver::run_solver(problem, options, *runtime::open_device("interpreter"), {}).fingerprint);
   EXPECT_GT(device.moves().size(), 10);
 }
 

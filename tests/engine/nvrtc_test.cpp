@@ -103,7 +103,7 @@ TEST(Nvrtc, SpillsNoRegistersInTheExamples) {
   int count = 0;
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(EXAMPLES)) {
     if (file.extension() != ".toml") continue;
-    const problem::Problem problem = problem::build_problem(problem::read_problem_file(file).statement);
+    const problem::Problem problem = problem::build_problem(problem::read_problem_file(file).spec);
     const solver::SearchProgram program(problem,
                                         {.algorithm = solver::plain_algorithm(problem), .population = 4096, .seed = 1});
     const Nvrtc::Listing listing = listing_of(program.module, program.later, 90);

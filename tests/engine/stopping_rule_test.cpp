@@ -5,30 +5,30 @@
 namespace cardumen::test {
 namespace {
 
-using solver::reason_to_end;
-using solver::Stop;
+bool converges(const solver::Evidence& evidence) { return solver::has_converged(evidence, 40); }
 
-TEST(StoppingRule, EndsSoonWhereEveryStartAgrees) {
-  EXPECT_EQ(reason_to_end({{24, 24}, 0, 1e8, true}), Stop::converged);
+TEST(StoppingRule, EndsSoonWhereEveryStartAgrees) { EXPECT_TRUE(converges({{24, 24}, 24, 1e8, 0, true})); }
+
+TEST(StoppingRule, TakesSixAgreeingStartsForChance) { EXPECT_FALSE(converges({{6, 6}, 6, 5e8, 4e8, true})); }
+
+TEST(StoppingRule, WantsQuietWorkWhereStartsAgreeOnTheValueAlone) {
+  EXPECT_FALSE(converges({{113, 113}, 1, 2e8, 1e8, true}));
+  EXPECT_TRUE(converges({{113, 113}, 1, 1e9, 9e8, true}));
 }
 
-TEST(StoppingRule, TakesNoAgreementOnAPlateauForEvidence) {
-  EXPECT_EQ(reason_to_end({{48, 48}, 1, 5e9, false}), std::nullopt);
-  EXPECT_EQ(reason_to_end({{48, 48}, 2, 5e9, false}), Stop::converged);
+TEST(StoppingRule, TakesNoAgreementOnAnOrdinaryValueForEvidence) {
+  EXPECT_FALSE(converges({{48, 48}, 48, 5e9, 4e9, false}));
+  EXPECT_TRUE(converges({{48, 48}, 48, 7e9, 6e9, false}));
 }
 
-TEST(StoppingRule, GoesOnWhileRoundsStillFindBetter) {
-  EXPECT_EQ(reason_to_end({{500, 20}, 0, 5e10, true}), std::nullopt);
-  EXPECT_EQ(reason_to_end({{500, 20}, 1, 5e10, true}), Stop::converged);
+TEST(StoppingRule, GoesOnWhileItStillFindsBetter) {
+  EXPECT_FALSE(converges({{500, 20}, 20, 5e10, 1e10, true}));
+  EXPECT_TRUE(converges({{500, 20}, 20, 5e10, 3e10, true}));
 }
 
 TEST(StoppingRule, WantsMoreStartsWhereFewAgree) {
-  EXPECT_EQ(reason_to_end({{21, 3}, 2, 5e9, true}), std::nullopt);
-  EXPECT_EQ(reason_to_end({{21, 3}, 2, 2e10, true}), Stop::converged);
-}
-
-TEST(StoppingRule, DoesNotCallASearchThatRanOutOfWorkConverged) {
-  EXPECT_EQ(reason_to_end({{500, 1}, 0, 2e11, true}), Stop::evaluations);
+  EXPECT_FALSE(converges({{21, 3}, 3, 5e9, 4e9, true}));
+  EXPECT_TRUE(converges({{21, 3}, 3, 2e10, 1.6e10, true}));
 }
 
 }  // namespace

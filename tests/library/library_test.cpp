@@ -93,6 +93,19 @@ TEST(Library, FitsCapturedData) {
   EXPECT_EQ(result.history.back().fun, result.fun);
 }
 
+TEST(Library, HasTheFunctionsOfFormulasAndPython) {
+  const std::vector<double> point{4, -2, 3, 1};
+  EXPECT_EQ(value_at(point, [](const auto& x) { return sort(x)[1] + 10 * argsort(x)[0] + 100 * median(x); }), 211);
+  EXPECT_EQ(value_at(point, [](const auto& x) { return det(x.reshape({2, 2})); }), 10);
+  EXPECT_DOUBLE_EQ(value_at(point, [](const auto& x) { return solve(x.reshape({2, 2}), Array{0, 5})[1]; }), 2);
+  EXPECT_NEAR(value_at(point, [](const auto& x) { return erf(x[3]) + tgamma(x[0]); }), std::erf(1) + 6, 1e-11);
+  auto decay = [](const auto& x) {
+    return cardumen::odeint([&](const Array& y, const Array& /*t*/) { return x[1] * y; }, x[2], Array{0, 0.5, 1},
+                            50)[2][0];
+  };
+  EXPECT_NEAR(value_at(point, decay), 3 * std::exp(-2), 1e-8);
+}
+
 TEST(Library, ArraysMeanWhatTheySay) {
   const std::vector<double> point{1, -2, 3, 4};
   EXPECT_EQ(value_at(point, [](const auto& x) { return x[-1] * 10 + max(x.slice(0, 2)) + min(x); }), 39);

@@ -63,6 +63,8 @@ def test_a_project_outside_the_tree_builds_against_the_installed_package(tmp_pat
     assert found["best"]["value"] < 1e-6
     assert len(found["rows"]) >= 6
     assert len({row["fingerprint"] for row in found["rows"]}) == 1
+    words = ["sphere", "--algorithm", "cem", "--generations", 300, "--seed", 1, "--json"]
+    assert json.loads(run(tmp_path / "build" / "own_strategy", "run", *words).stdout)["best"]["value"] < 1e-9
 
 
 def test_the_manuals_cpp_compiles(tmp_path):
@@ -85,7 +87,8 @@ def test_the_manuals_python_runs(tmp_path):
 
 
 def test_every_argument_and_field_is_in_the_manual():
-    page = (ROOT / "docs" / "python.md").read_text()
+    page = (ROOT / "docs" / "python.md").read_text() + (ROOT / "docs" / "commands.md").read_text()
+    assert {*cardumen._core.keywords} - {"set"} <= inspect.signature(cardumen.minimize).parameters.keys()
     names = {*inspect.signature(cardumen.minimize).parameters, *cardumen.minimize(sum, [(0, 1)], evaluations=9).keys()}
     assert [name for name in names - {"algorithm_options"} if f"`{name}`" not in page] == []
 

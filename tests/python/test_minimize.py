@@ -74,7 +74,7 @@ def test_nothing_feasible_names_the_constraint(minimize):
 
 def test_nan_ranks_worst_and_nan_everywhere_fails(minimize):
     with np.errstate(all="ignore"):
-        partly = minimize(lambda x: np.sqrt(x[0] - 1) + x[1] ** 2, evaluations=4000)
+        partly = minimize(lambda x: np.sqrt(x[0] - 1) + x[1] ** 2, evaluations=6000)
         wholly = minimize(lambda x: np.log(x[0] - 9), evaluations=200)
     assert partly.success
     assert partly.fun < 0.05

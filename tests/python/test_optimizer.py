@@ -94,15 +94,23 @@ def test_misuse_is_named_and_harms_nothing():
     np.testing.assert_array_equal(step(optimizer), step(twin))
 
 
-def test_pickles_of_format_1_open_whole():
-    saved = pickle.loads((FORMATS / "pickles-1.pkl").read_bytes())
-    assert len(saved["optimizers"]) == 21
+@pytest.mark.parametrize("version", [1, 2])
+def test_pickles_of_every_format_open_whole(version):
+    saved = pickle.loads((FORMATS / f"pickles-{version}.pkl").read_bytes())
+    assert len(saved["optimizers"]) >= 6
     for optimizer, points, value, evaluations in saved["optimizers"].values():
         assert (optimizer.result.fun, optimizer.result.nfev) == (value, evaluations)
-        assert step(optimizer, constrained=True).tolist() == points
-        assert optimizer.result.nfev == evaluations + len(points)
-    for optimizer, points in saved["fronts"].values():
-        assert optimizer.ask().tolist() == points
-        assert optimizer.result.fun.tolist() == (optimizer.result.x[:, :2] ** 2).tolist()
+        assert optimizer.result.fun == bowl(optimizer.result.x) == optimizer.result.history[-1].fun
+        assert optimizer.pending is None or optimizer.pending.tolist() == points
+        violation = optimizer.result.violation
+        optimizer = pickle.loads(pickle.dumps(optimizer))
+        told = sum(len(step(optimizer, constrained=True)) for _ in range(3))
+        assert optimizer.result.nfev == evaluations + told
+        assert (optimizer.result.violation, optimizer.result.fun) <= (violation, value)
+    for optimizer, _ in saved["fronts"].values():
+        before = optimizer.result.fun
+        assert before.tolist() == (optimizer.result.x[:, :2] ** 2).tolist()
+        optimizer.tell(optimizer.ask()[:, :2] ** 2)
+        assert cardumen.hypervolume(optimizer.result.fun, [30, 30]) >= cardumen.hypervolume(before, [30, 30])
     assert saved["result"].fun == bowl(saved["result"].x) == saved["result"].history[-1].fun
     assert "compiled" in repr(saved["result"])

@@ -192,7 +192,7 @@ def test_a_difference_at_the_samples_is_caught():
 
 def test_a_difference_at_the_answer_alone_is_caught():
     model = drifting()
-    with pytest.warns(cardumen.CompileWarning, match=r"at x = \[-2\. .*compiled form"):
+    with pytest.warns(cardumen.CompileWarning, match=r"at x = \[-2\..*compiled form"):
         result = cardumen.minimize(lambda x: x[0] - (x[0] < -1.9999) * model.shift, BOX, seed=1)
     assert not result.compiled
     assert result.fun == pytest.approx(-202)

@@ -68,6 +68,40 @@ def test_an_exception_in_a_worker_reaches_the_caller():
     assert caught.value.cardumen_result.fun < -4
 
 
+@pytest.mark.parametrize("workers", [1, 2, map, "threads"])
+def test_after_an_exception_no_evaluation_is_lost_or_made_again(workers, tmp_path):
+    calls, broken = tmp_path / "calls", tmp_path / "broken"
+
+    def fragile(x):
+        with calls.open("a") as file:
+            print(x[0], file=file)
+        if broken.exists() and x[0] == fatal:
+            raise OSError("the licence server is down")
+        return x[0]
+
+    def search(**options):
+        calls.write_text("")
+        with ThreadPoolExecutor(2) as threads:
+            given = threads if workers == "threads" else workers
+            return cardumen.minimize(fragile, BOX, compile=False, workers=given, **OPTIONS, **options)
+
+    files = {"log_evaluations": tmp_path / "log.csv", "checkpoint": tmp_path / "saved"}
+    expected = search(log_evaluations=tmp_path / "log.csv")
+    fatal = np.loadtxt(tmp_path / "log.csv", delimiter=",", skiprows=1)[20, 2]
+    broken.touch()
+    with pytest.raises(OSError, match="licence") as caught:
+        search(**files)
+    rows, made = np.loadtxt(tmp_path / "log.csv", delimiter=",", skiprows=1), np.loadtxt(calls)[1:]
+    assert sorted(rows[:, 2]) == sorted(made)
+    assert (np.isnan(rows[:, 0]).sum(), caught.value.cardumen_result.nfev) == (1, len(made) - 1)
+
+    broken.unlink()
+    assert search(**files).fingerprint == expected.fingerprint
+    checks = 2  # the calls that count the objectives and recognise the function
+    assert len(np.loadtxt(calls)) - checks == expected.nfev - (len(made) - 1)
+    assert len(np.loadtxt(tmp_path / "log.csv", delimiter=",", skiprows=1)) == expected.nfev + 1
+
+
 def test_a_map_that_loses_results_is_named():
     with pytest.raises(ValueError, match="one result for each point"):
         searched(lambda function, points: map(function, points[1:]))

@@ -11,6 +11,7 @@ import numpy as np
 from cardumen import _core
 from cardumen._compiler.complex_numbers import COMPLEX_FUNCTIONS
 from cardumen._compiler.number_types import BOOL, COMPLEX, FLOAT, INT, KINDS, MIXED, NUMPY_TYPES, Kind
+from cardumen._compiler.rules import Rule, Value
 from cardumen._compiler.scalars import (
     NARROW,
     Index,
@@ -27,8 +28,7 @@ from cardumen._compiler.scalars import (
     type_for,
     whole,
 )
-from cardumen._compiler.special_functions import SPECIAL_FUNCTIONS
-from cardumen._compiler.tape import Rule, UntraceableError, Value, tape
+from cardumen._compiler.tape import UntraceableError, tape
 
 _COMPARISONS = {
     "less": operator.lt,
@@ -61,8 +61,9 @@ _COMPOSED: dict[str, Rule] = {
     "fmod": lambda a, b: np.copysign(abs(a) % abs(b), a),
     "heaviside": lambda x, at_zero: select(x == 0, at_zero, np.maximum(np.sign(x), 0.0)),
     "logaddexp": lambda a, b: select(a == b, a + math.log(2), np.maximum(a, b) + np.log1p(np.exp(-abs(a - b)))),
-    **SPECIAL_FUNCTIONS,
 }
+#: Of scipy.special.
+_SPECIAL_FUNCTIONS = frozenset(_core.function_names) - vars(np).keys()
 
 CHEAP = frozenset({*_ARITHMETIC, *_GIVE_TRUTHS} - {"floor_divide", "remainder", "power", "fmod"})
 NAMES = frozenset({*_ARITHMETIC, *_GIVE_TRUTHS, *_ENGINE_NAMES, *_COMPOSED, *_core.function_names} - {"abs"})
@@ -73,7 +74,7 @@ def result_kind(name: str, kind: Kind) -> Kind:
     """Of a function whose operands are at most of `kind`, as NumPy has it."""
     if kind == MIXED:
         return MIXED if result_kind(name, INT) == INT else result_kind(name, FLOAT)
-    function = np.exp if name in SPECIAL_FUNCTIONS else getattr(np, name)
+    function = np.exp if name in _SPECIAL_FUNCTIONS else getattr(np, name)
     found = type(function(*[NUMPY_TYPES[kind](1)] * function.nin))
     if found not in NUMPY_TYPES or (name == "reciprocal" and kind == INT):
         raise UntraceableError(f"{name} of truths or integers gives a {found.__name__} here; make them floats first")
@@ -82,9 +83,7 @@ def result_kind(name: str, kind: Kind) -> Kind:
 
 def apply(name: str, *operands: Value) -> Value:
     kind = max(map(kind_of, operands))
-    if all(type(operand) in KINDS for operand in operands):
-        if name in SPECIAL_FUNCTIONS:
-            return float(SPECIAL_FUNCTIONS[name](*map(np.float64, operands)))
+    if all(type(operand) in KINDS for operand in operands) and name not in _SPECIAL_FUNCTIONS:
         return getattr(np, name)(*operands).item()
     if name in _LOGICAL or (kind == BOOL and name in _ON_TRUTHS):
         return _logic(_LOGICAL.get(name) or _ON_TRUTHS[name], [cast(operand, BOOL) for operand in operands])

@@ -32,8 +32,9 @@ from cardumen._compiler.number_types import (
     is_within,
 )
 from cardumen._compiler.records import CONTENTS, Record, usable
+from cardumen._compiler.rules import Value
 from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, as_numpy, combined, divided, kind_of, typed
-from cardumen._compiler.tape import Shape, Symbolic, UntraceableError, Value, tape
+from cardumen._compiler.tape import Shape, Symbolic, UntraceableError, tape
 
 _PLAIN_DTYPES = frozenset(map(np.dtype, NUMPY_TYPES))
 

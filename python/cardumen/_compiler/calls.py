@@ -17,20 +17,10 @@ from cardumen._compiler.frames import Closure, Environment
 from cardumen._compiler.lists import List, selected
 from cardumen._compiler.objects import fixed, owned_result, package_of
 from cardumen._compiler.records import usable
+from cardumen._compiler.rules import ALWAYS, FUNCTIONS, HOOKS, NAMED_FUNCTIONS, Value
 from cardumen._compiler.scalars import NUMBERS
 from cardumen._compiler.source import tree_of
-from cardumen._compiler.tape import (
-    ALWAYS,
-    RULES,
-    Builtin,
-    NotFixedError,
-    UntraceableError,
-    Value,
-    rule,
-    side_effect,
-    tape,
-    unsupported,
-)
+from cardumen._compiler.tape import Builtin, NotFixedError, UntraceableError, side_effect, tape, unsupported
 
 _PURE_MODULES = ("math", "cmath", "numpy", "itertools", "statistics", "fractions", "scipy.special", "scipy.linalg")
 _PURE_BUILTINS = frozenset({bin, callable, chr, divmod, format, frozenset, hex, issubclass, ord, repr, set, slice, str})
@@ -53,7 +43,6 @@ _ADVICE = {
 }
 
 
-@rule("call")
 def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
     if type(function) is Closure:
         return statements.run(function, args, options)
@@ -61,8 +50,8 @@ def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) ->
         return function(*args, **options)
     if isinstance(function, np.ufunc):
         return _by_rule(function, functools.partial(numpy_calls.call_ufunc, function), args, options, is_numpy=False)
-    if _is_in(usable(function), RULES):
-        own_rule = RULES[function]
+    if _is_in(usable(function), FUNCTIONS):
+        own_rule = FUNCTIONS[function]
         if function in ALWAYS:
             return own_rule(*args, **options)
         return _by_rule(function, own_rule, args, options, is_numpy=package_of(function) == "numpy")
@@ -79,10 +68,14 @@ def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) ->
         )
     if module.startswith("scipy.stats") and hasattr(owner, "name"):
         name = f"scipy.stats.{owner.name}.{function.__name__}"  # type: ignore[union-attr]
-        return _by_rule(function, RULES[name], args, options) if name in RULES else _call_code(function, args, options)
+        return (
+            _by_rule(function, NAMED_FUNCTIONS[name], args, options)
+            if name in NAMED_FUNCTIONS
+            else _call_code(function, args, options)
+        )
     if owner is not None and not isinstance(owner, types.ModuleType):
         return _call_method(function, owner, args, options)
-    named_rule = RULES.get(_public_name(function, module))
+    named_rule = NAMED_FUNCTIONS.get(_public_name(function, module))
     if _is_pure(function, module) or named_rule is not None:
         return _by_rule(function, named_rule, args, options)
     return _call_code(function, args, options)
@@ -137,7 +130,7 @@ def _call_method(method: Value, owner: Value, args: tuple[Value, ...], options: 
     if type(owner) is List:
         return method(*args, **options)
     if isinstance(owner, np.ufunc):
-        return _by_rule(method, functools.partial(RULES["ufunc"], owner, name), args, options, is_numpy=name != "at")
+        return _by_rule(method, functools.partial(HOOKS.ufunc, owner, name), args, options, is_numpy=name != "at")
     if name == "__init__" and not isinstance(method, types.MethodType) and not args:  # of `object`
         return None
     if not objects.is_data(owner) or isinstance(owner, type):
@@ -183,7 +176,7 @@ def _call_code(function: Value, args: tuple[Value, ...], options: dict[str, Valu
     if isinstance(function, np.vectorize):
         if function.excluded or function.signature:
             raise UntraceableError("np.vectorize compiles without `excluded` and `signature`")
-        return RULES[np.vectorize](function.pyfunc, function.otypes)(*args, **options)
+        return FUNCTIONS[np.vectorize](function.pyfunc, function.otypes)(*args, **options)
     if hasattr(function, "cache_info") and all(type(each) in NUMBERS for each in (*args, *options.values())):
         return call(function.__wrapped__, args, options)
     if isinstance(function, type) and package_of(function) != "builtins":
@@ -212,7 +205,7 @@ def _interpret(function: types.FunctionType, args: tuple[Value, ...], options: d
         tape().package = package_of(function)
     node = tree_of(function)
     if node is None:
-        return RULES["sourceless"](function, args, options)
+        return HOOKS.call_without_source(function, args, options)
     code = function.__code__
     environment = Environment(
         code.co_filename, function.__globals__, dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
@@ -220,3 +213,6 @@ def _interpret(function: types.FunctionType, args: tuple[Value, ...], options: d
     return statements.run(
         Closure(node, environment, None, function.__defaults__ or (), function.__kwdefaults__ or {}), args, options
     )
+
+
+HOOKS.call = call

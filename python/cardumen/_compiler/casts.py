@@ -14,8 +14,9 @@ from cardumen._compiler.elementwise import rounded
 from cardumen._compiler.guards import guard, guard_entry
 from cardumen._compiler.number_types import COMPLEX, FLOAT, INT, UNBOUNDED, Kind, case_of, joined, python_cases
 from cardumen._compiler.paths import raise_if
+from cardumen._compiler.rules import Value, rule
 from cardumen._compiler.scalars import NUMBERS, Complex, Scalar, as_python, cases_of, cast, kind_of, node, select, typed
-from cardumen._compiler.tape import UntraceableError, Value, rule, tape
+from cardumen._compiler.tape import UntraceableError, tape
 
 #: A double holds the powers of ten up to this one exactly.
 _MOST_DIGITS = 22

@@ -9,8 +9,9 @@ import numpy as np
 from cardumen._compiler.arrays import Array, fresh
 from cardumen._compiler.elementwise import where
 from cardumen._compiler.number_types import BOOL, FLOAT
+from cardumen._compiler.rules import FUNCTIONS, Rule, Value
 from cardumen._compiler.scalars import as_numpy, kind_of
-from cardumen._compiler.tape import RULES, Builtin, Rule, Symbolic, UntraceableError, Value, tape
+from cardumen._compiler.tape import Builtin, Symbolic, UntraceableError, tape
 
 
 class Column(Symbolic):
@@ -38,7 +39,7 @@ def unlabelled(value: Value) -> Value:
     if not is_labelled(value):
         return value
     if type(value) is Column:
-        return RULES[np.copy](value.values)
+        return FUNCTIONS[np.copy](value.values)
     if not all(isinstance(dtype, np.dtype) for dtype in np.ravel(value.dtypes)):
         raise UntraceableError("pandas' own types of column do not compile; use astype(float) beforehand")
     return tape().remembered("unlabelled", value, value.to_numpy)
@@ -63,11 +64,11 @@ def elementwise(compute: Rule, name: str, operands: tuple[Value, ...]) -> Value:
 def _skipping(function: Rule, if_empty: float | None = None) -> Rule:
     def reduce(values: Array, **options: Value) -> Value:
         if values.kind != FLOAT:
-            return RULES[function](values, **options)
+            return FUNCTIONS[function](values, **options)
         is_known = values == values
         if if_empty is None:
-            return RULES[function](values[is_known], **options)
-        return where(np.any(is_known), RULES[function](where(is_known, values, if_empty)), math.nan)
+            return FUNCTIONS[function](values[is_known], **options)
+        return where(np.any(is_known), FUNCTIONS[function](where(is_known, values, if_empty)), math.nan)
 
     return reduce
 

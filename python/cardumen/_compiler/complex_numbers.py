@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from cardumen._compiler.number_types import KINDS
+from cardumen._compiler.rules import Rule, Value
 from cardumen._compiler.scalars import Complex, parts_of, select
-from cardumen._compiler.tape import Rule, Value
 
 _LARGEST_MULTIPLIED_POWER = 100
 

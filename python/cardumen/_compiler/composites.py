@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from cardumen import _core
 from cardumen._compiler import linear_algebra
 from cardumen._compiler.arrays import as_array
 from cardumen._compiler.calls import call
@@ -17,7 +18,8 @@ from cardumen._compiler.loops import for_each
 from cardumen._compiler.number_types import FLOAT, MIXED
 from cardumen._compiler.paths import raise_if
 from cardumen._compiler.reductions import greatest, least, mean, total
-from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule
+from cardumen._compiler.rules import FUNCTIONS, HOOKS, NAMED_FUNCTIONS, UFUNCS, Rule, Value, rule
+from cardumen._compiler.tape import UntraceableError
 
 
 def _ignoring_nan(extreme: Rule, neutral: float) -> Rule:
@@ -100,14 +102,12 @@ def piecewise(x: Value, condlist: Value, funclist: Value) -> Value:
     return result
 
 
-@rule("scipy.special.logsumexp")
 def log_sum_exp(a: Value, axis: Value = None, *, keepdims: bool = False) -> Value:
     top = np.nan_to_num(greatest(a, axis, keepdims=True) * 1.0, posinf=0, neginf=0)
     sums = np.log(total(np.exp(as_array(a) - top), axis, keepdims=True)) + top
     return sums if keepdims else total(sums, axis)
 
 
-@rule("scipy.spatial.distance.cdist")
 def distances(xa: Value, xb: Value, metric: str = "euclidean") -> Value:
     differences = as_array(xa)[:, None] - as_array(xb)
     if metric not in ("euclidean", "sqeuclidean", "cityblock"):
@@ -118,12 +118,12 @@ def distances(xa: Value, xb: Value, metric: str = "euclidean") -> Value:
 
 def _of_normal(function: Rule) -> Rule:
     return lambda x, loc=0.0, scale=1.0: where(
-        RULES["greater"](scale, 0), function(RULES["divide"](RULES["subtract"](x, loc), scale), scale), math.nan
+        UFUNCS["greater"](scale, 0), function(UFUNCS["divide"](UFUNCS["subtract"](x, loc), scale), scale), math.nan
     )
 
 
 def _normal_log_density(z: Value, scale: Value) -> Value:
-    return -z * z / 2 - RULES["log"](scale) - math.log(math.tau) / 2
+    return -z * z / 2 - UFUNCS["log"](scale) - math.log(math.tau) / 2
 
 
 def _checking_finite(function: Rule) -> Rule:
@@ -132,26 +132,34 @@ def _checking_finite(function: Rule) -> Rule:
             raise UntraceableError(f"scipy.linalg.{function.__name__} compiles with no options; use NumPy's")
         for each in matrices:
             raise_if(np.logical_not(np.all(np.isfinite(as_array(each)))), ValueError)
-        result = RULES[function](*matrices)
+        result = FUNCTIONS[function](*matrices)
         guard(np.logical_not(np.all(np.isfinite(as_array(result)))), "SciPy scales what overflows here")
         return result
 
     return compute
 
 
-_SHORT_RULES: dict[object, Rule] = {
-    np.nanmin: _ignoring_nan(least, math.inf),
-    np.nanmax: _ignoring_nan(greatest, -math.inf),
-    np.linalg.multi_dot: lambda arrays: functools.reduce(linear_algebra.matmul, arrays),
+@rule(_core.runge_kutta_step, always=True)
+def runge_kutta_step(rates: Value, time: Value, state: Value, span: Value) -> Value:
+    return _core.runge_kutta_step(lambda y, t: HOOKS.call(rates, (y, t), {}), time, as_array(state), span)
+
+
+FUNCTIONS[np.nanmin] = _ignoring_nan(least, math.inf)
+FUNCTIONS[np.nanmax] = _ignoring_nan(greatest, -math.inf)
+FUNCTIONS[np.linalg.multi_dot] = lambda arrays: functools.reduce(linear_algebra.matmul, arrays)
+
+_SHORT_RULES: dict[str, Rule] = {
+    "scipy.special.logsumexp": log_sum_exp,
+    "scipy.spatial.distance.cdist": distances,
     "scipy.special.softmax": lambda x, axis=None: np.exp(as_array(x) - log_sum_exp(x, axis, keepdims=True)),
     "scipy.spatial.distance.pdist": lambda x, metric="euclidean": distances(x, x, metric)[np.triu_indices(len(x), 1)],
     "scipy.stats.norm.pdf": _of_normal(lambda z, scale: np.exp(_normal_log_density(z, scale))),
     "scipy.stats.norm.logpdf": _of_normal(_normal_log_density),
-    "scipy.stats.norm.cdf": _of_normal(lambda z, _: RULES["ndtr"](z)),
-    "scipy.stats.norm.sf": _of_normal(lambda z, _: RULES["ndtr"](-z)),
+    "scipy.stats.norm.cdf": _of_normal(lambda z, _: UFUNCS["ndtr"](z)),
+    "scipy.stats.norm.sf": _of_normal(lambda z, _: UFUNCS["ndtr"](-z)),
     **{
         f"scipy.linalg.{name}": _checking_finite(getattr(np.linalg, name))
         for name in ("solve", "inv", "det", "norm", "eigvalsh")
     },
 }
-RULES.update(_SHORT_RULES)
+NAMED_FUNCTIONS.update(_SHORT_RULES)

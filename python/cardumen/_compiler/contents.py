@@ -23,6 +23,7 @@ from cardumen._compiler.number_types import (
     hull,
     integer_range,
 )
+from cardumen._compiler.rules import Value
 from cardumen._compiler.scalars import (
     NARROW,
     Complex,
@@ -35,7 +36,7 @@ from cardumen._compiler.scalars import (
     parts_of,
     type_for,
 )
-from cardumen._compiler.tape import Shape, Value, tape
+from cardumen._compiler.tape import Shape, tape
 
 #: From a position, which is an int or an Index, to the element there.
 Element = Callable[[Value], Value]

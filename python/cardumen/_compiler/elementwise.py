@@ -32,8 +32,9 @@ from cardumen._compiler.number_types import (
     is_within,
     range_after,
 )
+from cardumen._compiler.rules import FUNCTIONS, HOOKS, UFUNCS, Rule, Value, rule
 from cardumen._compiler.scalars import NUMBERS, Scalar, bounded, cases_of, cast, kind_of, parts_of, select
-from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule, tape
+from cardumen._compiler.tape import UntraceableError, tape
 
 _COST_OF_A_FUNCTION = 20
 
@@ -132,9 +133,9 @@ def _ufunc(name: str) -> Rule:
             function, kind, *operands, cost=cost, integers=integers if is_within(integers, EXACT) else EXACT
         )
         if name == "power" and ranges[1][0] < 0:
-            guard_integers(RULES["less"](last, 0), operands, "NumPy raises no integer to a negative power")
+            guard_integers(UFUNCS["less"](last, 0), operands, "NumPy raises no integer to a negative power")
         if name in ("floor_divide", "remainder", "fmod") and kind_of_operand(result) == MIXED:
-            guard_integers(RULES["equal"](last, 0), operands, "it divides what may be integers by zero")
+            guard_integers(UFUNCS["equal"](last, 0), operands, "it divides what may be integers by zero")
         if not is_within(integers, EXACT):
             guard_integers(np.logical_not(abs(result) <= LARGEST_EXACT), operands, TOO_LARGE)
         return result
@@ -142,7 +143,7 @@ def _ufunc(name: str) -> Rule:
     return operate
 
 
-RULES.update({name: _ufunc(name) for name in arithmetic.NAMES})
+UFUNCS.update({name: _ufunc(name) for name in arithmetic.NAMES})
 
 
 def kind_in(dtype: Value) -> Kind:
@@ -152,7 +153,6 @@ def kind_in(dtype: Value) -> Kind:
     return DTYPE_KINDS[wanted.kind]
 
 
-@rule("converted")
 def converted(value: Value, kind: Kind) -> Value:
     """A copy, as `astype` makes it."""
     if type(value) is Array and kind != MIXED and (numbers := value.known()) is not None:
@@ -161,7 +161,7 @@ def converted(value: Value, kind: Kind) -> Value:
         return fresh(value.frozen(), value.shape)
     own = kind_of_operand(value)
     if kind == INT and own > INT:
-        is_lost = RULES["logical_not"](abs(value) <= LARGEST_EXACT)
+        is_lost = UFUNCS["logical_not"](abs(value) <= LARGEST_EXACT)
         guard(
             is_lost if type(is_lost) in NUMBERS else np.any(is_lost), "NaN, or a number past 2**53, is made an integer"
         )
@@ -173,7 +173,7 @@ def converted(value: Value, kind: Kind) -> Value:
 @rule(np.where)
 def where(condition: Value, *choices: Value) -> Value:
     if not choices:
-        return RULES[np.nonzero](condition)
+        return FUNCTIONS[np.nonzero](condition)
     choices = tuple(map(as_operand, choices))
     integers = case_of(np.int64, hull(map(integers_of, choices))).range
     return elementwise(select, lambda _, a, b: max(a, b), condition, *choices, integers=integers)
@@ -182,7 +182,7 @@ def where(condition: Value, *choices: Value) -> Value:
 @rule(np.clip)
 def clip(a: Value, a_min: Value = None, a_max: Value = None, *, min: Value = None, max: Value = None) -> Value:
     for name, end in (("maximum", a_min), ("maximum", min), ("minimum", a_max), ("minimum", max)):
-        a = a if end is None else RULES[name](a, end)
+        a = a if end is None else UFUNCS[name](a, end)
     return a
 
 
@@ -207,19 +207,19 @@ def _part(which: int) -> Rule:
     )
 
 
-RULES[np.real], RULES[np.imag] = _part(0), _part(1)
-RULES[np.fix] = RULES["trunc"]
+FUNCTIONS[np.real], FUNCTIONS[np.imag] = _part(0), _part(1)
+FUNCTIONS[np.fix] = UFUNCS["trunc"]
 
 
 @rule(np.angle)
 def angle(z: Value, deg: bool = False) -> Value:
-    radians = RULES["arctan2"](RULES[np.imag](z), RULES[np.real](z))
+    radians = UFUNCS["arctan2"](FUNCTIONS[np.imag](z), FUNCTIONS[np.real](z))
     return np.degrees(radians) if deg else radians
 
 
 @rule(np.sinc)
 def sinc(x: Value) -> Value:
-    turned = np.pi * where(RULES["equal"](x, 0), 1e-20, x)
+    turned = np.pi * where(UFUNCS["equal"](x, 0), 1e-20, x)
     return np.sin(turned) / turned
 
 
@@ -228,7 +228,7 @@ def nan_to_num(x: Value, *, nan: float = 0.0, posinf: Value = None, neginf: Valu
     largest = np.finfo(float).max
     if kind_of_operand(as_operand(x)) != FLOAT:
         raise UntraceableError("np.nan_to_num compiles for floats")
-    x = where(RULES["equal"](x, np.inf), largest if posinf is None else posinf, x)
+    x = where(UFUNCS["equal"](x, np.inf), largest if posinf is None else posinf, x)
     return where(np.isnan(x), nan, where(x == -np.inf, -largest if neginf is None else neginf, x))
 
 
@@ -237,7 +237,7 @@ def isclose(a: Value, b: Value, rtol: float = 1e-5, atol: float = 1e-8) -> Value
     def of_numbers(x: Value, y: Value) -> Value:
         return (x == y) | ((abs(x - y) <= atol + rtol * abs(y)) & np.isfinite(y))
 
-    return elementwise(of_numbers, lambda *_: BOOL, a, RULES["multiply"](b, 1.0))
+    return elementwise(of_numbers, lambda *_: BOOL, a, UFUNCS["multiply"](b, 1.0))
 
 
 @rule(np.select)
@@ -261,3 +261,6 @@ def polyval(p: Value, x: Value) -> Value:
 @rule(np.polynomial.polynomial.polyval)
 def polyval_from_lowest(x: Value, c: Value) -> Value:
     return polyval(as_array(c)[::-1] * 1.0, x)
+
+
+HOOKS.converted = converted

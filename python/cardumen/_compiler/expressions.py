@@ -20,13 +20,14 @@ from cardumen._compiler.indexing import as_index
 from cardumen._compiler.lists import List
 from cardumen._compiler.liveness import has_lambda
 from cardumen._compiler.loops import for_each
-from cardumen._compiler.operators import FUNCTIONS, UFUNCS, on_numbers
+from cardumen._compiler.operators import PYTHON_OPERATORS, UFUNC_NAMES, on_numbers
 from cardumen._compiler.paths import branch, truth
 from cardumen._compiler.records import usable
+from cardumen._compiler.rules import HOOKS, Rule, Value
 from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, as_python
 from cardumen._compiler.sequences import LazyIterator, indexed
 from cardumen._compiler.source import FunctionNode
-from cardumen._compiler.tape import RULES, NotFixedError, Rule, Symbolic, UntraceableError, Value
+from cardumen._compiler.tape import NotFixedError, Symbolic, UntraceableError
 
 #: By the stem of their special methods.
 OPERATORS: dict[type, str] = {
@@ -47,17 +48,17 @@ def operate(stem: str, *operands: Value) -> Value:
     if type(first) in NUMBERS and type(last) in NUMBERS:
         return on_numbers(stem, *operands)
     if (method := _method_of(first, f"__{stem}__")) is not None:
-        return _implemented(RULES["call"](method, operands, {}))
+        return _implemented(HOOKS.call(method, operands, {}))
     if (method := _method_of(last, f"__r{stem}__")) is not None and not _is_array(first):
-        return _implemented(RULES["call"](method, operands[::-1], {}))
+        return _implemented(HOOKS.call(method, operands[::-1], {}))
     if (joined := _on_sequences(stem, first, last)) is not None:
         return joined
     try:
-        return objects.owned_result(FUNCTIONS[stem](*map(objects.fixed, operands)))
+        return objects.owned_result(PYTHON_OPERATORS[stem](*map(objects.fixed, operands)))
     except NotFixedError:
         if not any(map(_is_array, operands)) and not _gives_array(stem, first, last):
             raise
-    return numpy_calls.call_ufunc(getattr(np, UFUNCS[stem]), *operands)
+    return numpy_calls.call_ufunc(getattr(np, UFUNC_NAMES[stem]), *operands)
 
 
 def _is_array(value: Value) -> bool:
@@ -71,7 +72,7 @@ def _gives_array(stem: str, *operands: Value) -> bool:
     ):
         return False
     samples = (objects.samples_of(each) if type(each) in NUMBERS else [[1.0]] for each in operands)
-    return all(type(FUNCTIONS[stem](*pair)) is np.ndarray for pair in itertools.product(*samples))
+    return all(type(PYTHON_OPERATORS[stem](*pair)) is np.ndarray for pair in itertools.product(*samples))
 
 
 def _method_of(value: Value, name: str) -> Value:
@@ -96,7 +97,7 @@ def _on_sequences(stem: str, first: Value, last: Value) -> Value:
     is_repeat = stem == "mul" and any(type(each) in (int, bool, np.int64) for each in (first, last))
     if not any(forms) or not (is_repeat or (stem == "add" and forms[0] is forms[1])):
         return None
-    result = FUNCTIONS[stem](
+    result = PYTHON_OPERATORS[stem](
         *(each if form is None else form(each) for form, each in zip(forms, (first, last), strict=True))
     )
     return List(result) if type(result) is list else result
@@ -196,7 +197,7 @@ def _call(node: ast.Call, frame: Frame) -> Value:
     for keyword in node.keywords:
         value = usable(evaluate(keyword.value, frame))
         options |= {keyword.arg: value} if keyword.arg else value
-    return RULES["call"](function, args, options)
+    return HOOKS.call(function, args, options)
 
 
 def _produced(node: ast.ListComp | ast.GeneratorExp | ast.DictComp, frame: Frame) -> LazyIterator:

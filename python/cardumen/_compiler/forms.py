@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from cardumen._compiler.number_types import BOOL, COMPLEX, Cases, Kind, extrapolated, joined, kind_for, merged_kind
-from cardumen._compiler.tape import Shape, Value
+from cardumen._compiler.rules import Value
+from cardumen._compiler.tape import Shape
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from cardumen._compiler.guards import guard
 from cardumen._compiler.liveness import names_in
 from cardumen._compiler.paths import JoinPoint
 from cardumen._compiler.records import MISSING, Partial, Record, put, usable
+from cardumen._compiler.rules import HOOKS, Value
 from cardumen._compiler.source import FunctionNode
-from cardumen._compiler.tape import RULES, UntraceableError, Value, side_effect
+from cardumen._compiler.tape import UntraceableError, side_effect
 
 
 @dataclass
@@ -91,7 +92,7 @@ class Closure:
     keyword_defaults: dict[str, Value]
 
     def __call__(self, *args: Value, **options: Value) -> Value:
-        return RULES["call"](self, args, options)
+        return HOOKS.call(self, args, options)
 
     def bind(self, args: tuple[Value, ...], options: dict[str, Value]) -> dict[str, Value]:
         parameters = self.node.args

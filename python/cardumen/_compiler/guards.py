@@ -11,8 +11,9 @@ import math
 from cardumen._compiler.arithmetic import apply, both, either
 from cardumen._compiler.number_types import COMPLEX, EXACT, MIXED, Kind, Range, integer_range, is_within
 from cardumen._compiler.records import put
+from cardumen._compiler.rules import Value
 from cardumen._compiler.scalars import SYMBOLIC_NUMBERS, cases_of, kind_of, select
-from cardumen._compiler.tape import UntraceableError, Value, tape
+from cardumen._compiler.tape import UntraceableError, tape
 
 #: Fields of the tape's status: whether a guard has failed, or in a diagnosis the number of the first that has; and the
 #: operations done so far in loops of unknown length.

@@ -42,6 +42,7 @@ from cardumen._compiler.merging import StateMerger
 from cardumen._compiler.number_types import BOOL, COMPLEX, INT, MIXED, case_of
 from cardumen._compiler.paths import all_of, raise_if
 from cardumen._compiler.records import CONTENTS, RetryError, loops_around, note_change, put, usable
+from cardumen._compiler.rules import HOOKS, UFUNCS, Value, rule
 from cardumen._compiler.scalars import (
     NUMBERS,
     SYMBOLIC_NUMBERS,
@@ -56,7 +57,7 @@ from cardumen._compiler.scalars import (
     select,
     typed,
 )
-from cardumen._compiler.tape import RULES, Shape, UntraceableError, Value, rule, tape
+from cardumen._compiler.tape import Shape, UntraceableError, tape
 
 #: So many elements at fixed places are assigned one by one.
 _MOST_PATCHED = 64
@@ -191,7 +192,7 @@ def _mask_in(array: Array, key: Value) -> Array | None:
                 as_index, (0 if key.start is None else key.start, array.size if key.stop is None else key.stop)
             )
         )
-        key = RULES["logical_and"](RULES["greater_equal"](places, start), RULES["less"](places, stop))
+        key = UFUNCS["logical_and"](UFUNCS["greater_equal"](places, start), UFUNCS["less"](places, stop))
     if type(key) is Selection and key.is_of_places:
         key = key.mask
     is_mask = type(key) is Array and key.kind == BOOL and key.shape == array.shape and key.known() is None
@@ -211,7 +212,7 @@ def _is_elastic(part: slice, length: int) -> bool:
 def _from_selection(selection: Selection, key: Value) -> Value:
     if type(key) is not int or key not in (0, -1):
         raise UntraceableError(VARYING_LENGTH)
-    raise_if(RULES["logical_not"](np.any(selection.mask)), IndexError)
+    raise_if(UFUNCS["logical_not"](np.any(selection.mask)), IndexError)
     step = -1 if key else 1
     return selection.scalar(selection.values[::step][np.argmax(selection.mask[::step])])
 
@@ -339,7 +340,6 @@ def guard_assignment(storage: Storage) -> None:
         guard(np.all(np.floor(values) == values), "this array may hold integers; give it dtype=float")
 
 
-@rule("store")
 def _assign(array: Array, key: Value, value: Value) -> None:
     if not array.positions.flags.writeable:
         raise ValueError("this view is read-only")
@@ -410,3 +410,6 @@ def set_item(container: Value, key: Value, value: Value) -> None:
     else:
         items[key] = value
     return container.replace(tuple(items))
+
+
+HOOKS.store = _assign

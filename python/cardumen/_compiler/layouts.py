@@ -11,8 +11,8 @@ from cardumen._compiler.forms import Constant, Form, Items, Number, Numbers, Unb
 from cardumen._compiler.lists import List, rebuilt
 from cardumen._compiler.number_types import BOOL, COMPLEX, FLOAT, Kind
 from cardumen._compiler.records import MISSING, Partial
+from cardumen._compiler.rules import Value
 from cardumen._compiler.scalars import Complex, Scalar, cast, node, parts_of, type_for, typed
-from cardumen._compiler.tape import Value
 
 
 class Flattened:

@@ -9,21 +9,22 @@ import string
 import numpy as np
 
 from cardumen._compiler import routines
-from cardumen._compiler.arrays import Array, Selection, as_array, copy_or_view, owned
+from cardumen._compiler.arrays import Array, Selection, as_array, copy_or_view, fresh, owned
 from cardumen._compiler.calls import call
+from cardumen._compiler.contents import Stored
 from cardumen._compiler.elementwise import converted
 from cardumen._compiler.guards import guard
 from cardumen._compiler.number_types import BOOL, COMPLEX, FLOAT
 from cardumen._compiler.ordering import sort
 from cardumen._compiler.paths import raise_if
 from cardumen._compiler.reductions import all_true, any_true, axes_in, count_nonzero, greatest, least, total
-from cardumen._compiler.scalars import NUMBERS
-from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, rule
+from cardumen._compiler.rules import FUNCTIONS, UFUNCS, Rule, Value, rule
+from cardumen._compiler.scalars import NUMBERS, Scalar
+from cardumen._compiler.tape import UntraceableError, tape
 
 _PLAIN_NORMS: dict[float, Rule] = {0: count_nonzero, 1: total, math.inf: greatest, -math.inf: least}
 
 
-@rule("matmul")
 def matmul(a: Value, b: Value) -> Value:
     if Selection in (type(a), type(b)):
         return total(a * b)
@@ -41,7 +42,7 @@ def matmul(a: Value, b: Value) -> Value:
 @rule(np.dot)
 def dot(a: Value, b: Value) -> Value:
     if type(a) in NUMBERS or type(b) in NUMBERS:
-        return RULES["multiply"](a, b)
+        return UFUNCS["multiply"](a, b)
     if type(b) is not Selection and as_array(b).ndim > 2:
         raise UntraceableError("np.dot compiles for vectors and matrices; use @ or np.einsum")
     return matmul(a, b)
@@ -60,7 +61,7 @@ def einsum(subscripts: str, *operands: Value, optimize: object = False) -> Value
         own = "".join(letter for letter in letters if letter in term)
         positions = np.einsum(f"{term}->{own}", operand.positions)
         factors.append(operand.view(positions[tuple(slice(None) if letter in own else None for letter in letters)]))
-    result = total(functools.reduce(RULES["multiply"], factors), tuple(range(len(kept), len(letters))))
+    result = total(functools.reduce(UFUNCS["multiply"], factors), tuple(range(len(kept), len(letters))))
     return copy_or_view(result, operands[0]) if len(operands) == 1 and kept == letters else result
 
 
@@ -90,7 +91,7 @@ def norm(x: Value, ord: Value = None, axis: Value = None, keepdims: bool = False
     is_matrix = type(x) is Array and len(axes_in(axis, x.ndim)) > 1
     if ord is None or ord == ("fro" if is_matrix else 2):
         size = abs(x) * 1.0 if type(x) is Selection or x.kind != FLOAT else x
-        return RULES["sqrt"](total(size * size, axis, keepdims=keepdims))
+        return UFUNCS["sqrt"](total(size * size, axis, keepdims=keepdims))
     if is_matrix:
         raise UntraceableError("of the norms of a matrix, only Frobenius's compiles")
     sizes = abs(x) * 1.0
@@ -107,20 +108,24 @@ def _square(a: Value) -> Array:
     return converted(matrix, max(matrix.kind, FLOAT))  # type: ignore[no-any-return]
 
 
+def _eliminated(matrix: Array) -> tuple[Value, Array]:
+    """The sign of the permutation; and the upper triangle, with the solutions for any columns beside it."""
+    memory = matrix.frozen().copied()
+    sign = Scalar(tape().builder.solve(memory.buffers, *matrix.shape), FLOAT)
+    return sign, fresh(Stored(memory), matrix.shape)
+
+
 @rule(np.linalg.solve)
 def solve(a: Value, b: Value) -> Value:
     matrix, sides = _square(a), as_array(b)
-    n = len(matrix)
-    both = np.column_stack([matrix, sides])
-    call(routines.eliminate, (both,), {})
+    _, both = _eliminated(as_array(np.column_stack([matrix, sides])))
     raise_if(any_true(np.diagonal(both) == 0), np.linalg.LinAlgError)
-    call(routines.substitute, (both,), {})
-    return np.reshape(both[:, n:], sides.shape)
+    return np.reshape(both[:, len(matrix) :], sides.shape)
 
 
 def _pivots(a: Value) -> tuple[Value, Value]:
-    matrix = _square(a)
-    return call(routines.eliminate, (matrix,), {}), np.diagonal(matrix)
+    sign, triangle = _eliminated(_square(a))
+    return sign, np.diagonal(triangle)
 
 
 @rule(np.linalg.det)
@@ -139,7 +144,7 @@ def _real_square(a: Value) -> Array:
     matrix = _square(a)
     if matrix.kind == COMPLEX:
         raise UntraceableError("this compiles for real matrices only")
-    guard(RULES["logical_not"](all_true(np.isfinite(matrix))), "what LAPACK makes of an infinity or NaN varies")
+    guard(UFUNCS["logical_not"](all_true(np.isfinite(matrix))), "what LAPACK makes of an infinity or NaN varies")
     return matrix
 
 
@@ -147,7 +152,7 @@ def _real_square(a: Value) -> Array:
 def cholesky(a: Value) -> Value:
     matrix = _real_square(a)
     call(routines.cholesky, (matrix,), {})
-    raise_if(RULES["logical_not"](all_true(np.diagonal(matrix) > 0)), np.linalg.LinAlgError)
+    raise_if(UFUNCS["logical_not"](all_true(np.diagonal(matrix) > 0)), np.linalg.LinAlgError)
     return np.tril(matrix)
 
 
@@ -163,7 +168,7 @@ def eigenvalues(a: Value) -> Value:
 def matrix_power(a: Value, n: int) -> Value:
     if n <= 1:
         return (
-            matrix_power(RULES[np.linalg.inv](a), -n)
+            matrix_power(FUNCTIONS[np.linalg.inv](a), -n)
             if n < 0
             else as_array(a)
             if n
@@ -173,8 +178,9 @@ def matrix_power(a: Value, n: int) -> Value:
     return matmul(matmul(half, half), a) if n % 2 else matmul(half, half)
 
 
-RULES[np.linalg.inv] = lambda a: solve(a, np.eye(len(as_array(a))))
-RULES[np.inner] = lambda a, b: dot(a, b if type(b) in NUMBERS else np.transpose(as_array(b)))
-RULES[np.vdot] = lambda a, b: total(np.conjugate(np.ravel(as_array(a))) * np.ravel(as_array(b)))
-RULES[np.outer] = lambda a, b: np.reshape(as_array(a), (-1, 1)) * np.ravel(as_array(b))
-RULES[np.trace] = lambda a, offset=0: total(np.diagonal(as_array(a), offset), -1)
+UFUNCS["matmul"] = matmul
+FUNCTIONS[np.linalg.inv] = lambda a: solve(a, np.eye(len(as_array(a))))
+FUNCTIONS[np.inner] = lambda a, b: dot(a, b if type(b) in NUMBERS else np.transpose(as_array(b)))
+FUNCTIONS[np.vdot] = lambda a, b: total(np.conjugate(np.ravel(as_array(a))) * np.ravel(as_array(b)))
+FUNCTIONS[np.outer] = lambda a, b: np.reshape(as_array(a), (-1, 1)) * np.ravel(as_array(b))
+FUNCTIONS[np.trace] = lambda a, offset=0: total(np.diagonal(as_array(a), offset), -1)

@@ -25,8 +25,9 @@ from cardumen._compiler.records import (
     put,
     usable,
 )
+from cardumen._compiler.rules import FUNCTIONS, HOOKS, Value
 from cardumen._compiler.scalars import NUMBERS, as_python, cases_of, combined, kind_of, typed
-from cardumen._compiler.tape import RULES, Shape, UntraceableError, Value
+from cardumen._compiler.tape import Shape, UntraceableError
 
 UNLIKE_ITEMS = "the items of this list differ in type or shape"
 
@@ -62,7 +63,7 @@ def _restored(row: Value, form: Form) -> Value:
     if type(form) is Number:
         return typed(row, form.cases)
     if type(form) is Numbers:
-        return fresh(RULES["converted"](row, form.kind).frozen(), row.shape, is_foreign=True)
+        return fresh(HOOKS.converted(row, form.kind).frozen(), row.shape, is_foreign=True)
     assert type(form) is Items
     items = [_restored(row[k], part) for k, part in enumerate(form.parts)]
     if form.container is not List:
@@ -229,9 +230,9 @@ class List:
             return self.replace(conditional([*slots[0], item], [*slots[1], True]))
         if rows is None:
             return self.replace((*self.items(), item))
-        RULES["store"](rows.array, rows.length, item)
+        HOOKS.store(rows.array, rows.length, item)
         if rows.present is not None:
-            RULES["store"](rows.present, rows.length, True)
+            HOOKS.store(rows.present, rows.length, True)
         return self.replace(rows.with_length(combined(rows.length, 1, 1)))
 
     def extend(self, items: Iterable[Value]) -> None:
@@ -253,10 +254,10 @@ class List:
         self.replace(self.items()[::-1])
 
     def sort(self, **options: Value) -> None:
-        self.replace(RULES[sorted](self, **options).contents)
+        self.replace(FUNCTIONS[sorted](self, **options).contents)
 
     def index(self, item: Value) -> Value:
-        return RULES["place_in_list"](self, item)
+        return HOOKS.place_in_list(self, item)
 
     def copy(self) -> List:
         if (selection := self.selection()) is not None:
@@ -274,7 +275,7 @@ class List:
         return iter(self.items())
 
     def __getitem__(self, key: Value) -> Value:
-        return RULES[operator.getitem](self, key)
+        return FUNCTIONS[operator.getitem](self, key)
 
 
 def selected(value: Value) -> Value:

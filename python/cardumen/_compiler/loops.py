@@ -13,9 +13,10 @@ from cardumen._compiler.guards import guard
 from cardumen._compiler.lists import selected
 from cardumen._compiler.paths import JoinPoint, all_of, attempt, branch, reached
 from cardumen._compiler.rolling import Names, RolledLoop
+from cardumen._compiler.rules import Value
 from cardumen._compiler.scalars import bounded, select
 from cardumen._compiler.sequences import MOST_TURNS, TOO_MANY_TURNS, IndexedSequence, LazyIterator, indexed
-from cardumen._compiler.tape import UntraceableError, Value, tape
+from cardumen._compiler.tape import UntraceableError, tape
 
 #: A first turn is traced apart, in case it is what gives the variables their form, before this many are unrolled.
 _WORTH_PEELING = 16

@@ -14,9 +14,9 @@ from cardumen._compiler.guards import guard, is_finite
 from cardumen._compiler.number_types import COMPLEX, FLOAT
 from cardumen._compiler.operators import on_numbers, real_power
 from cardumen._compiler.paths import overflow, raise_if
+from cardumen._compiler.rules import FUNCTIONS, Rule, Value, rule
 from cardumen._compiler.scalars import Complex, as_python
 from cardumen._compiler.sequences import indexed
-from cardumen._compiler.tape import RULES, Rule, Value, rule
 
 
 def _overflows(result: Value, *operands: Value) -> Value:
@@ -68,13 +68,13 @@ for _name in (
     "sqrt cbrt exp exp2 expm1 log2 log10 log1p sin cos tan sinh cosh tanh asin acos atan atan2 asinh acosh atanh pow "
     "fabs fmod copysign degrees radians isnan isinf isfinite erf erfc gamma"
 ).split():
-    RULES[getattr(math, _name)] = _of_math(
+    FUNCTIONS[getattr(math, _name)] = _of_math(
         "power" if _name == "pow" else f"arc{_name[1:]}" if _name[0] == "a" else _name
     )
 for _name in "exp log log10 sqrt sin cos tan sinh cosh tanh".split():
-    RULES[getattr(cmath, _name)] = _of_cmath(lambda z, *, name=_name: apply(name, number(z, COMPLEX)))
+    FUNCTIONS[getattr(cmath, _name)] = _of_cmath(lambda z, *, name=_name: apply(name, number(z, COMPLEX)))
 for _name in ("isnan", "isinf", "isfinite"):
-    RULES[getattr(cmath, _name)] = lambda z, *, name=_name: as_python(apply(name, number(z, COMPLEX)))
+    FUNCTIONS[getattr(cmath, _name)] = lambda z, *, name=_name: as_python(apply(name, number(z, COMPLEX)))
 
 
 @rule(math.log)
@@ -96,10 +96,10 @@ def is_close(a: Value, b: Value, *, rel_tol: float = 1e-9, abs_tol: float = 0.0)
     return as_python(either(a == b, both(is_near, both(is_finite(a), is_finite(b)))))
 
 
-RULES[math.lgamma] = _of_math("gammaln")
-RULES[math.dist] = lambda p, q: hypotenuse(
+FUNCTIONS[math.lgamma] = _of_math("gammaln")
+FUNCTIONS[math.dist] = lambda p, q: hypotenuse(
     *(apply("subtract", number(a, FLOAT), number(b, FLOAT)) for a, b in zip(indexed(p), indexed(q), strict=True))
 )
-RULES[cmath.phase] = lambda z: as_python(RULES[np.angle](number(z, COMPLEX)))
-RULES[cmath.polar] = lambda z: (_of_cmath(abs)(number(z, COMPLEX)), RULES[cmath.phase](z))
-RULES[cmath.rect] = _of_cmath(lambda r, phi: Complex(r * np.cos(phi), r * np.sin(phi)))
+FUNCTIONS[cmath.phase] = lambda z: as_python(FUNCTIONS[np.angle](number(z, COMPLEX)))
+FUNCTIONS[cmath.polar] = lambda z: (_of_cmath(abs)(number(z, COMPLEX)), FUNCTIONS[cmath.phase](z))
+FUNCTIONS[cmath.rect] = _of_cmath(lambda r, phi: Complex(r * np.cos(phi), r * np.sin(phi)))

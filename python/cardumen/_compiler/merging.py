@@ -23,8 +23,8 @@ from cardumen._compiler.records import (
     loops_around,
     put,
 )
+from cardumen._compiler.rules import Value
 from cardumen._compiler.scalars import NUMBERS, Index, cases_of, cast, combined, select, typed
-from cardumen._compiler.tape import Value
 
 UNLIKE = Poison(
     "the type, shape or length of a value here depends on a condition on the variables; "

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cardumen._compiler.tape import Value
+from cardumen._compiler.rules import Value
 
 
 class Kind(IntEnum):

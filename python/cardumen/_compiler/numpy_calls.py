@@ -30,9 +30,10 @@ from cardumen._compiler.number_types import (
     merged_kind,
 )
 from cardumen._compiler.objects import package_of
+from cardumen._compiler.rules import HOOKS, Rule, Value
 from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, as_numpy, cases_of, kind_of, typed
 from cardumen._compiler.sequences import SingleUse
-from cardumen._compiler.tape import RULES, Rule, Symbolic, UntraceableError, Value, tape
+from cardumen._compiler.tape import Symbolic, UntraceableError, tape
 
 #: They make plain arrays of one type of all their arguments before they compute.
 _CONVERTING = frozenset(
@@ -178,7 +179,7 @@ def call_ufunc(function: np.ufunc, *operands: Value, **options: Value) -> Value:
     name = {"true_divide": "divide"}.get(function.__name__, function.__name__)
     if any(map(columns.is_labelled, operands)) and not options:
         return columns.elementwise(lambda *plain: call_ufunc(function, *plain), name, operands)
-    own_rule = functools.partial(RULES["ufunc"], function, "__call__")
+    own_rule = functools.partial(HOOKS.ufunc, function, "__call__")
     if all(map(_is_usual, operands)) and any(map(_is_symbolic_float, operands)):
         result = own_rule(*operands, **options)
         return as_numpy(result, kind_of(result)) if type(result) in NUMBERS else result

@@ -18,9 +18,10 @@ from cardumen._compiler.indexing import get_item
 from cardumen._compiler.lists import LIST_METHODS, List, rebuilt
 from cardumen._compiler.number_types import KINDS
 from cardumen._compiler.records import MISSING, Mapping, put, usable
+from cardumen._compiler.rules import FUNCTIONS, HOOKS, Rule, Value
 from cardumen._compiler.scalars import SYMBOLIC_NUMBERS, Index, cases_of
 from cardumen._compiler.sequences import IndexedSequence, SingleUse
-from cardumen._compiler.tape import RULES, NotFixedError, Rule, Symbolic, UntraceableError, Value, side_effect, tape
+from cardumen._compiler.tape import NotFixedError, Symbolic, UntraceableError, side_effect, tape
 
 #: Packages whose objects are data, and whose operators and attributes change nothing.
 _DATA_PACKAGES = frozenset({"builtins", "numpy", "pandas", "collections", "fractions", "decimal", "types"})
@@ -126,11 +127,11 @@ def instantiated(form: type, args: tuple[Value, ...], options: dict[str, Value])
         given = inspect.signature(form).bind(*args, **options).arguments
         for field in dataclasses.fields(form):
             if field.name not in given and field.default_factory is not dataclasses.MISSING:
-                given[field.name] = RULES["call"](field.default_factory, (), {})
+                given[field.name] = HOOKS.call(field.default_factory, (), {})
             put(record, field.name, given.get(field.name, field.default))
         args, options, initialiser = (), {}, getattr(instance, "__post_init__", None)
     if isinstance(initialiser, types.MethodType):
-        RULES["call"](initialiser, args, options)
+        HOOKS.call(initialiser, args, options)
     elif args or options:
         raise TypeError(f"{form.__name__} takes no arguments")
     return instance
@@ -173,7 +174,7 @@ def attribute(owner: Value, name: str) -> Value:
     if isinstance(usable(owner), Symbolic):
         if not all(hasattr(sample, name) for sample in samples_of(owner)):
             raise AttributeError(f"this value may have no attribute '{name}'")
-        return RULES["attribute"](owner, name)
+        return HOOKS.attribute(owner, name)
     if _is_ours(owner) and not (type(owner) is List and name in LIST_METHODS):
         raise UntraceableError(f"the attribute '{name}' of a list, an iterator or a function does not compile")
     if isinstance(owner, types.ModuleType | List | type) or (is_data(owner) and type(owner) is not super):
@@ -182,12 +183,12 @@ def attribute(owner: Value, name: str) -> Value:
         later = type(owner.__self__).__mro__ if not isinstance(owner.__self__, type) else ()  # type: ignore[attr-defined]
         bases = later[later.index(owner.__thisclass__) + 1 :] if later else ()  # type: ignore[attr-defined]
         found = next((vars(base)[name] for base in bases if name in vars(base)), None)
-        return RULES["call"](found.fget, (owner.__self__,), {}) if isinstance(found, property) else getattr(owner, name)  # type: ignore[attr-defined]
+        return HOOKS.call(found.fget, (owner.__self__,), {}) if isinstance(found, property) else getattr(owner, name)  # type: ignore[attr-defined]
     found = inspect.getattr_static(owner, name, MISSING)
     if isinstance(found, property):
-        return RULES["call"](found.fget, (owner,), {})
+        return HOOKS.call(found.fget, (owner,), {})
     if found is MISSING and hasattr(type(owner), "__getattr__"):
-        return RULES["call"](type(owner).__getattr__, (owner, name), {})
+        return HOOKS.call(type(owner).__getattr__, (owner, name), {})
     is_computed = hasattr(type(found), "__get__") and not isinstance(found, _PLAIN_DESCRIPTORS)
     if is_computed and id(owner) in tape().own:
         raise UntraceableError(f"'{name}' is a {type(found).__name__}, which does not compile; make it a property")
@@ -200,7 +201,7 @@ def set_attribute(owner: Value, name: str, value: Value) -> None:
         raise side_effect(f"assigns to '{name}' of an object from outside the function")
     found = inspect.getattr_static(type(owner), name, None)
     if isinstance(found, property) and found.fset is not None:
-        return RULES["call"](found.fset, (owner, value), {})  # type: ignore[no-any-return]
+        return HOOKS.call(found.fset, (owner, value), {})  # type: ignore[no-any-return]
     if hasattr(found, "__set__") or _is_frozen(type(owner)):
         raise UntraceableError(f"'{name}' cannot be assigned to in compiled code")
     return put(tape().own[id(owner)], name, value)
@@ -214,12 +215,14 @@ def item(container: Value, key: Value) -> Value:
     if is_sequence or isinstance(container, Array | Selection | List):
         return get_item(container, key, is_seen=True)
     if container is np.r_ or container is np.c_:
-        parts = [RULES[np.atleast_1d](RULES[np.asarray](part)) for part in (key if type(key) is tuple else (key,))]
-        return RULES["call"](np.concatenate if container is np.r_ else np.column_stack, (List(parts),), {})
+        parts = [
+            FUNCTIONS[np.atleast_1d](FUNCTIONS[np.asarray](part)) for part in (key if type(key) is tuple else (key,))
+        ]
+        return HOOKS.call(np.concatenate if container is np.r_ else np.column_stack, (List(parts),), {})
     if isinstance(usable(container), Symbolic):
         raise UntraceableError("a number or a pandas column cannot be indexed in compiled code")
     if not is_data(container):
-        return RULES["call"](type(container).__getitem__, (container, key), {})
+        return HOOKS.call(type(container).__getitem__, (container, key), {})
     try:
         found = container[fixed(key)]
     except NotFixedError:
@@ -237,7 +240,7 @@ def _is_numbered(column: Value) -> bool:
 
 def set_item(container: Value, key: Value, value: Value) -> None:
     if type(container) is Array or type(container) is List:
-        RULES[operator.setitem](container, key, value)
+        FUNCTIONS[operator.setitem](container, key, value)
     elif id(container) in tape().own and type(container) is dict:
         put(tape().own[id(container)], key, value)
     else:

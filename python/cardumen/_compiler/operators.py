@@ -31,18 +31,19 @@ from cardumen._compiler.number_types import (
     range_after,
 )
 from cardumen._compiler.paths import overflow, raise_if
+from cardumen._compiler.rules import Value
 from cardumen._compiler.scalars import Scalar, cases_of, cast, kind_of, select, typed
-from cardumen._compiler.tape import UntraceableError, Value
+from cardumen._compiler.tape import UntraceableError
 
 #: By the stem of their special methods.
-UFUNCS = {
+UFUNC_NAMES = {
     **{"add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide", "floordiv": "floor_divide"},
     **{"mod": "remainder", "pow": "power", "matmul": "matmul", "and": "bitwise_and", "or": "bitwise_or"},
     **{"xor": "bitwise_xor", "lshift": "left_shift", "rshift": "right_shift", "neg": "negative", "pos": "positive"},
     **{"invert": "invert", "abs": "absolute", "lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"},
     **{"eq": "equal", "ne": "not_equal"},
 }
-FUNCTIONS = {stem: getattr(operator, f"__{stem}__") for stem in UFUNCS}
+PYTHON_OPERATORS = {stem: getattr(operator, f"__{stem}__") for stem in UFUNC_NAMES}
 _DIVISIONS = ("truediv", "floordiv", "mod")
 _FINITE = (-np.finfo(float).max.item(), np.finfo(float).max.item())
 _DEPENDS = "Python's numbers and NumPy's differ here, and this may be either; put float() or np.float64() around it"
@@ -54,7 +55,7 @@ _Outcome = tuple[Case, Cases]
 @functools.cache
 def _result_type(stem: str, *forms: type) -> type:
     samples = [form(1) for form in forms]
-    found = type(FUNCTIONS[stem](*samples))
+    found = type(PYTHON_OPERATORS[stem](*samples))
     computed_in = np.result_type(*samples) if found is np.bool_ else np.dtype(found)
     if computed_in.kind in "fc" and computed_in not in (float, complex):
         raise UntraceableError(f"{computed_in} does not compile; use float, and precision='single' for speed")
@@ -74,7 +75,7 @@ def _outcomes(stem: str, operands: tuple[Value, ...]) -> list[_Outcome]:
         is_followed = KINDS[form] == INT or (
             form is float and (stem not in ("pow", *_DIVISIONS) or cases[-1].kind <= INT)
         )
-        found.append((Case(form, *(range_after(UFUNCS[stem], ranges) if is_followed else UNBOUNDED)), cases))
+        found.append((Case(form, *(range_after(UFUNC_NAMES[stem], ranges) if is_followed else UNBOUNDED)), cases))
     return found
 
 
@@ -85,7 +86,7 @@ def _is_numpy_float(number: Value) -> bool:
 def on_numbers(stem: str, *operands: Value) -> Value:
     first, last = operands[0], operands[-1]
     if type(first) in KINDS and type(last) in KINDS:
-        return FUNCTIONS[stem](*operands)
+        return PYTHON_OPERATORS[stem](*operands)
     if (_is_numpy_float(first) or _is_numpy_float(last)) and max(kind_of(first), kind_of(last)) == FLOAT:
         return _value(stem, operands)
     outcomes = _outcomes(stem, operands)
@@ -117,7 +118,7 @@ def real_power(base: Value, exponent: Value) -> Value:
 
 
 def _value(stem: str, operands: tuple[Value, ...]) -> Value:
-    return real_power(*operands) if stem == "pow" else apply(UFUNCS[stem], *operands)
+    return real_power(*operands) if stem == "pow" else apply(UFUNC_NAMES[stem], *operands)
 
 
 def _may_be_zero(case: Case) -> bool:

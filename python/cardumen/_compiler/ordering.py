@@ -7,21 +7,21 @@ import math
 
 import numpy as np
 
+from cardumen import _core
 from cardumen._compiler import routines
 from cardumen._compiler.arithmetic import confined
 from cardumen._compiler.arrays import Array, as_array, fresh, owned
 from cardumen._compiler.calls import call
-from cardumen._compiler.contents import Contents, View
+from cardumen._compiler.contents import Contents, Memory, Stored, View
 from cardumen._compiler.elementwise import converted, elementwise, where
 from cardumen._compiler.guards import guard
 from cardumen._compiler.loops import for_each
 from cardumen._compiler.number_types import COMPLEX, FLOAT, INT, MIXED, PYTHON_TYPES, Kind, Range
 from cardumen._compiler.objects import fixed
 from cardumen._compiler.reductions import range_of_totals
+from cardumen._compiler.rules import FUNCTIONS, HOOKS, UFUNCS, Rule, Value, rule
 from cardumen._compiler.scalars import select
-from cardumen._compiler.tape import RULES, Builtin, Rule, UntraceableError, Value, rule
-
-_LONGEST_SORT = 20_000
+from cardumen._compiler.tape import Builtin, UntraceableError, tape
 
 
 def _along(function: Rule, a: Value, axis: int | None, kind: Kind | None, *, keeps_axis: bool) -> Value:
@@ -43,24 +43,15 @@ def _along(function: Rule, a: Value, axis: int | None, kind: Kind | None, *, kee
     )
 
 
-@functools.lru_cache(maxsize=16)
-def _comparators(n: int) -> Value:
-    """Batcher's merge exchange (Knuth, The Art of Computer Programming, section 5.2.2, algorithm M)."""
-    if n > _LONGEST_SORT:
-        raise UntraceableError(f"sorting compiles for at most {_LONGEST_SORT} numbers", final=True)
-    pairs, top = [np.zeros((0, 2), dtype=int)], 1 << max((n - 1).bit_length() - 1, 0)
-    for p in (top >> k for k in range(top.bit_length())):
-        q, r, distance = top, 0, p
-        while distance > 0:
-            lower = np.arange(max(n - distance, 0))
-            lower = lower[lower & p == r]
-            pairs.append(np.column_stack([lower, lower + distance]))
-            q, r, distance = q // 2, p, q - p
-    return np.concatenate(pairs)
-
-
-def _order(values: Array) -> Value:
-    return _within(call(routines.sort, (values, _comparators(len(values))), {}), (0, len(values)))
+def _sorted(values: Array) -> tuple[Array, Array]:
+    """The values in order, and where each came from."""
+    count = len(values)
+    if count > _core.longest_sort:
+        raise UntraceableError(f"sorting compiles for at most {_core.longest_sort} numbers", final=True)
+    memory = values.frozen().copied()
+    order = Memory(INT, count, np.array([0, max(count - 1, 0)]), buffer=tape().builder.sort(memory.buffers[0], count))
+    ordered, places = (fresh(Stored(each), (count,)) for each in (memory, order))
+    return _within(ordered, values.integers), _within(places, (0, count))
 
 
 def _within(array: Array, integers: Range) -> Array:
@@ -71,12 +62,12 @@ def _within(array: Array, integers: Range) -> Array:
 
 @rule(np.sort)
 def sort(a: Value, axis: int | None = -1, kind: object = None) -> Value:
-    return _along(lambda values: (_order(values), values)[1], a, axis, None, keeps_axis=True)
+    return _along(lambda values: _sorted(values)[0], a, axis, None, keeps_axis=True)
 
 
 @rule(np.argsort)
 def argsort(a: Value, axis: int | None = -1, kind: object = None) -> Value:
-    return _along(_order, a, axis, INT, keeps_axis=True)
+    return _along(lambda values: _sorted(values)[1], a, axis, INT, keeps_axis=True)
 
 
 @rule(np.argmin)
@@ -95,7 +86,7 @@ def quantile(a: Value, q: Value, axis: int | None = None) -> Value:
         below, part = divmod(share * (len(ordered) - 1), 1)
         low, high = ordered[int(below)] * 1.0, ordered[min(int(below) + 1, len(ordered) - 1)]
         between = low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part)
-        return where(RULES["isnan"](ordered[-1]), math.nan, between)
+        return where(UFUNCS["isnan"](ordered[-1]), math.nan, between)
 
     return as_array([at(float(share)) for share in fixed(q)]) if np.ndim(q) else at(float(q))
 
@@ -105,17 +96,16 @@ def median(a: Value, axis: int | None = None) -> Value:
     ordered = np.moveaxis(sort(a, axis), axis or 0, 0)
     half, is_odd = divmod(len(ordered), 2)
     middle = ordered[half] * 1.0 if is_odd else (ordered[half - 1] * 1.0 + ordered[half]) / 2
-    return where(RULES["isnan"](ordered[-1]), math.nan, middle)
+    return where(UFUNCS["isnan"](ordered[-1]), math.nan, middle)
 
 
-@rule("accumulate")
 def accumulate(name: str, a: Value, axis: int | None = None) -> Value:
     array = as_array(a)
     rows = np.ravel(array) if axis is None else np.moveaxis(array, axis, 0)
     if name not in ("add", "multiply", "minimum", "maximum") and array.kind < FLOAT:
         raise UntraceableError(f"{name}.accumulate compiles for floats")
     integers, kind = range_of_totals(name, rows, len(rows)), max(array.kind, INT)
-    totals = call(routines.running, (Builtin(RULES[name]), converted(rows, FLOAT if kind == MIXED else kind)), {})
+    totals = call(routines.running, (Builtin(UFUNCS[name]), converted(rows, FLOAT if kind == MIXED else kind)), {})
     totals = _within(converted(totals, kind), integers)
     return totals if axis is None else np.moveaxis(totals, 0, axis)
 
@@ -132,8 +122,8 @@ def _counter(ordered: Array, with_equal: bool) -> Rule:
         for step in reversed(range(contents.size.bit_length())):
             probe = count + (1 << step)
             element = contents.at(confined(probe - 1, 0, contents.size - 1))
-            is_before = RULES["logical_not"](value < element if with_equal else value <= element)
-            count = select(RULES["logical_and"](probe <= contents.size, is_before), probe, count)
+            is_before = UFUNCS["logical_not"](value < element if with_equal else value <= element)
+            count = select(UFUNCS["logical_and"](probe <= contents.size, is_before), probe, count)
         return count
 
     return count_before
@@ -157,7 +147,7 @@ def interp(x: Value, xp: Value, fp: Value, left: Value = None, right: Value = No
         above = confined(below + 1, 0, last)
         x0, y0 = xs.at(below), ys.at(below)
         x1, y1 = xs.at(above), ys.at(above)
-        slope = RULES["divide"](y1 - y0, x1 - x0)
+        slope = UFUNCS["divide"](y1 - y0, x1 - x0)
         between = slope * (point - x0) + y0
         if not is_finite:  # NumPy then tries from the other side
             between = select(np.isnan(between), slope * (point - x1) + y1, between)
@@ -169,7 +159,10 @@ def interp(x: Value, xp: Value, fp: Value, left: Value = None, right: Value = No
     return elementwise(at, lambda _: max(ys.kind, FLOAT), x, cost=60)
 
 
-RULES[np.argmax] = lambda a, axis=None: argmin(RULES["subtract"](0.0, a), axis)
-RULES[np.percentile] = lambda a, q, axis=None: quantile(a, np.divide(fixed(q), 100), axis)
-RULES[np.cumsum] = functools.partial(accumulate, "add")
-RULES[np.cumprod] = functools.partial(accumulate, "multiply")
+FUNCTIONS[np.argmax] = lambda a, axis=None: argmin(UFUNCS["subtract"](0.0, a), axis)
+FUNCTIONS[np.percentile] = lambda a, q, axis=None: quantile(a, np.divide(fixed(q), 100), axis)
+FUNCTIONS[np.cumsum] = functools.partial(accumulate, "add")
+FUNCTIONS[np.cumprod] = functools.partial(accumulate, "multiply")
+
+
+HOOKS.accumulate = accumulate

@@ -15,8 +15,9 @@ from cardumen._compiler.lists import List
 from cardumen._compiler.merging import StateMerger
 from cardumen._compiler.number_types import BOOL
 from cardumen._compiler.records import MISSING, Slot, changes_since, undo, usable
+from cardumen._compiler.rules import HOOKS, Value
 from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, cast
-from cardumen._compiler.tape import RULES, UntraceableError, Value, tape
+from cardumen._compiler.tape import UntraceableError, tape
 
 
 class UnreachableError(Exception):
@@ -36,7 +37,7 @@ def truth(value: Value) -> Value:
     for name in ("__bool__", "__len__"):
         if isinstance(method := inspect.getattr_static(type(usable(value)), name, None), types.FunctionType):
             is_own = method.__module__.startswith(__package__ or "")
-            return bool(value) if is_own else truth(RULES["call"](method, (value,), {}))
+            return bool(value) if is_own else truth(HOOKS.call(method, (value,), {}))
     return bool(value)
 
 

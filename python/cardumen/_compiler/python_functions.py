@@ -30,9 +30,10 @@ from cardumen._compiler.ordering import argsort, sort
 from cardumen._compiler.paths import JoinPoint, attempt, branch, raise_if, reached, throw, truth
 from cardumen._compiler.records import CONTENTS, MISSING, Record, put, usable
 from cardumen._compiler.reductions import total
+from cardumen._compiler.rules import ALWAYS, FUNCTIONS, HOOKS, UFUNCS, Rule, Value, rule
 from cardumen._compiler.scalars import NUMBERS, as_python, cases_of, kind_of, select, typed
 from cardumen._compiler.sequences import IndexedIterator, IndexedSequence, LazyIterator, SingleUse, indexed, zipped
-from cardumen._compiler.tape import ALWAYS, RULES, Rule, UntraceableError, Value, rule, tape
+from cardumen._compiler.tape import UntraceableError, tape
 from cardumen._simulation import takes_two
 
 
@@ -107,7 +108,7 @@ def _search(wanted: bool) -> Rule:
 
     def find(iterable: Value) -> Value:
         if _is_vector(iterable):
-            return as_python(RULES[np.any if wanted else np.all](iterable))
+            return as_python(FUNCTIONS[np.any if wanted else np.all](iterable))
         end = JoinPoint()
         attempt(
             lambda: for_each(
@@ -141,9 +142,9 @@ def as_list(iterable: Value = ()) -> List:
     if type(iterable) in (List, LazyIterator):
         return iterable.copy() if type(iterable) is List else iterable.collected()
     if type(iterable) is Selection:
-        return _list_of(RULES[np.copy](iterable.values), iterable.mask)
+        return _list_of(FUNCTIONS[np.copy](iterable.values), iterable.mask)
     if _is_vector(iterable) and iterable.known() is None and len(iterable) > SMALL:
-        return _list_of(RULES[np.copy](iterable))
+        return _list_of(FUNCTIONS[np.copy](iterable))
     return List(indexed(iterable))
 
 
@@ -157,7 +158,7 @@ def in_order(iterable: Value, *, key: Value = None, reverse: bool = False) -> Li
         raise UntraceableError("sorted compiles for single numbers; give it a key")
     guard(np.any(keys != keys), "Python's order is arbitrary where a key is NaN")
     if key is None:
-        return List(Rows(RULES[np.copy](sort(keys)[:: -1 if reverse else 1]), items.form(), len(keys)))
+        return List(Rows(FUNCTIONS[np.copy](sort(keys)[:: -1 if reverse else 1]), items.form(), len(keys)))
     return List(items[place] for place in argsort(0.0 - keys if reverse else keys))
 
 
@@ -253,7 +254,7 @@ def _statistic(function: Rule, fewest: int, *, is_float: bool = False) -> Rule:
     return compute
 
 
-_FOR_SYMBOLIC_ARGUMENTS: dict[object, Rule] = {
+_FOR_SYMBOLIC_ARGUMENTS: dict[Rule, Rule] = {
     min: _extreme("lt"),
     max: _extreme("gt"),
     any: _search(True),
@@ -268,9 +269,9 @@ _FOR_SYMBOLIC_ARGUMENTS: dict[object, Rule] = {
     statistics.median: _statistic(np.median, 1),
     statistics.stdev: _statistic(functools.partial(np.std, ddof=1), 2, is_float=True),
 }
-RULES.update(_FOR_SYMBOLIC_ARGUMENTS)
+FUNCTIONS.update(_FOR_SYMBOLIC_ARGUMENTS)
 
-_FOR_ALL_ARGUMENTS: dict[object, Rule] = {
+_FOR_ALL_ARGUMENTS: dict[Rule, Rule] = {
     tuple: lambda iterable=(): tuple(indexed(iterable)),
     dict: lambda pairs=(), **more: objects.own_dictionary(
         [*(pairs.items() if isinstance(pairs, dict) else indexed(pairs)), *more.items()]
@@ -291,7 +292,7 @@ _FOR_ALL_ARGUMENTS: dict[object, Rule] = {
     },
     **{each: _combinatoric(each, is_lazy=True) for each in (itertools.pairwise, itertools.chain)},
 }
-RULES.update(_FOR_ALL_ARGUMENTS)
+FUNCTIONS.update(_FOR_ALL_ARGUMENTS)
 ALWAYS.update(_FOR_ALL_ARGUMENTS)
 
 
@@ -313,11 +314,13 @@ def first(items: Value, default: Value = MISSING) -> Value:
     return reached(end.join(default))
 
 
-@rule("place_in_list")
 def place_in_list(items: List, wanted: Value) -> Value:
     if type(wanted) not in NUMBERS or items.as_array().ndim != 1:
         return objects.fixed(items).index(objects.fixed(wanted))
     guard(wanted != wanted, NAN_IN_A_LIST)
-    matches = RULES["equal"](items.as_array(), wanted)
-    raise_if(opposite(RULES[np.any](matches)), ValueError)
-    return as_python(RULES[np.argmax](matches))
+    matches = UFUNCS["equal"](items.as_array(), wanted)
+    raise_if(opposite(FUNCTIONS[np.any](matches)), ValueError)
+    return as_python(FUNCTIONS[np.argmax](matches))
+
+
+HOOKS.place_in_list = place_in_list

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NoReturn
 
-from cardumen._compiler.tape import UntraceableError, Value, side_effect, tape
+from cardumen._compiler.rules import Value
+from cardumen._compiler.tape import UntraceableError, side_effect, tape
 
 
 class _Missing:

@@ -27,6 +27,7 @@ from cardumen._compiler.number_types import (
     range_after,
 )
 from cardumen._compiler.paths import raise_if
+from cardumen._compiler.rules import FUNCTIONS, HOOKS, UFUNCS, Rule, Value, rule
 from cardumen._compiler.scalars import (
     NUMBERS,
     Complex,
@@ -39,7 +40,7 @@ from cardumen._compiler.scalars import (
     parts_of,
     type_for,
 )
-from cardumen._compiler.tape import RULES, Rule, Shape, UntraceableError, Value, rule, tape
+from cardumen._compiler.tape import Shape, UntraceableError, tape
 
 #: For each ufunc, the engine's operation and the value that changes nothing.
 _COMBINERS = {"add": ("add", 0), "multiply": ("mul", 1), "minimum": ("min", math.inf), "maximum": ("max", -math.inf)}
@@ -148,26 +149,28 @@ def count_nonzero(a: Value, axis: Value = None, **options: Value) -> Value:
 
 @rule(np.any)
 def any_true(a: Value, axis: Value = None, **options: Value) -> Value:
-    return RULES["greater"](count_nonzero(a, axis, **options), 0)
+    return UFUNCS["greater"](count_nonzero(a, axis, **options), 0)
 
 
 @rule(np.all)
 def all_true(a: Value, axis: Value = None, **options: Value) -> Value:
-    return RULES["equal"](total(RULES["logical_not"](_operand(a)), axis, **options), 0)
+    return UFUNCS["equal"](total(UFUNCS["logical_not"](_operand(a)), axis, **options), 0)
 
 
 @rule(np.mean)
 def mean(a: Value, axis: Value = None, dtype: Value = None, **options: Value) -> Value:
     a = _operand(a)
     a = a if dtype is not None or kind_of_operand(a) in (BOOL, FLOAT, COMPLEX) else converted(a, FLOAT)
-    return RULES["divide"](total(a, axis, dtype, **options), _count(a, axis))
+    return UFUNCS["divide"](total(a, axis, dtype, **options), _count(a, axis))
 
 
 @rule(np.var)
 def variance(a: Value, axis: Value = None, *, ddof: int = 0, keepdims: bool = False) -> Value:
     a = _operand(a)
     deviation = abs(a - (mean(a) if type(a) is Selection else mean(a, axis, keepdims=True)))
-    return RULES["divide"](total(deviation * deviation, axis, keepdims=keepdims), np.maximum(_count(a, axis) - ddof, 0))
+    return UFUNCS["divide"](
+        total(deviation * deviation, axis, keepdims=keepdims), np.maximum(_count(a, axis) - ddof, 0)
+    )
 
 
 @rule(np.average)
@@ -180,13 +183,13 @@ def average(a: Value, axis: Value = None, weights: Value = None) -> Value:
             np.reshape(weights, [-1 if each in axes_in(axis, a.ndim) else 1 for each in range(a.ndim)]), a.shape
         )
     sums = total(weights, axis)
-    raise_if(any_true(RULES["equal"](sums, 0)), ZeroDivisionError)
-    return RULES["divide"](total(a * 1.0 * weights, axis), sums)
+    raise_if(any_true(UFUNCS["equal"](sums, 0)), ZeroDivisionError)
+    return UFUNCS["divide"](total(a * 1.0 * weights, axis), sums)
 
 
 @rule(np.nansum)
 def nansum(a: Value, *args: Value, **options: Value) -> Value:
-    return total(where(RULES["isnan"](a), 0, a), *args, **options)
+    return total(where(UFUNCS["isnan"](a), 0, a), *args, **options)
 
 
 @rule(np.diff)
@@ -204,25 +207,24 @@ def trapezoid(y: Value, x: Value = None, dx: Value = 1.0, axis: int = -1) -> Val
     return total(widths * (y[..., 1:] + y[..., :-1]) / 2.0, -1)
 
 
-RULES[np.std] = lambda *args, **options: RULES["sqrt"](variance(*args, **options))
-RULES[np.ptp] = lambda a, axis=None: RULES["subtract"](_operand(greatest(a, axis)), least(a, axis))
-RULES[np.nanmean] = lambda a, axis=None: RULES["divide"](
-    nansum(a, axis), count_nonzero(np.logical_not(RULES["isnan"](a)), axis)
+FUNCTIONS[np.std] = lambda *args, **options: UFUNCS["sqrt"](variance(*args, **options))
+FUNCTIONS[np.ptp] = lambda a, axis=None: UFUNCS["subtract"](_operand(greatest(a, axis)), least(a, axis))
+FUNCTIONS[np.nanmean] = lambda a, axis=None: UFUNCS["divide"](
+    nansum(a, axis), count_nonzero(np.logical_not(UFUNCS["isnan"](a)), axis)
 )
-RULES[np.allclose] = lambda *args, **options: all_true(RULES[np.isclose](*args, **options))
-RULES[np.array_equal] = lambda a, b: as_array(a).shape == as_array(b).shape and all_true(RULES["equal"](a, b))
+FUNCTIONS[np.allclose] = lambda *args, **options: all_true(FUNCTIONS[np.isclose](*args, **options))
+FUNCTIONS[np.array_equal] = lambda a, b: as_array(a).shape == as_array(b).shape and all_true(UFUNCS["equal"](a, b))
 
 
-@rule("ufunc")
 def ufunc(function: np.ufunc, method: str, *inputs: Value, out: Value = None, **options: Value) -> Value:
     name = {"true_divide": "divide"}.get(function.__name__, function.__name__)
-    if name not in RULES:
+    if name not in UFUNCS:
         raise UntraceableError(f"{name} is not among the functions that compile; write it with ones that are")
     if method == "__call__":
         mask = options.pop("where", True)
         if options or len(inputs) != function.nin or (mask is not True and out is None):
             raise UntraceableError(f"{name} compiles only with its plain arguments, `out` and `where`")
-        result = RULES[name](*inputs)
+        result = UFUNCS[name](*inputs)
         if out is None:
             return result
         out = as_array(out[0] if type(out) is tuple else out)
@@ -232,16 +234,19 @@ def ufunc(function: np.ufunc, method: str, *inputs: Value, out: Value = None, **
     if method == "reduce" and name in _COMBINERS:
         return reduce(name, *inputs, **options)
     if method == "accumulate":
-        return RULES["accumulate"](name, *inputs, **options)
+        return HOOKS.accumulate(name, *inputs, **options)
     if method == "at":
         if type(inputs[1]) is tuple or as_array(inputs[1]).ndim > 1:
             raise UntraceableError(f"{name}.at compiles for one vector of places")
         target, places, values = as_array(inputs[0]), as_array(inputs[1]), as_array(inputs[2])
-        pairs = RULES[zip](np.ravel(places), np.broadcast_to(values, (places.size, *target.shape[1:])))
+        pairs = FUNCTIONS[zip](np.ravel(places), np.broadcast_to(values, (places.size, *target.shape[1:])))
         return for_each(
-            pairs, lambda pair: target.__setitem__(pair[0], RULES[name](as_array(target[pair[0]]), pair[1]))
+            pairs, lambda pair: target.__setitem__(pair[0], UFUNCS[name](as_array(target[pair[0]]), pair[1]))
         )
     if method == "outer":
         a, b = map(as_array, inputs)
-        return RULES[name](np.reshape(a, a.shape + (1,) * b.ndim), b)
+        return UFUNCS[name](np.reshape(a, a.shape + (1,) * b.ndim), b)
     raise UntraceableError(f"{name}.{method} does not compile")
+
+
+HOOKS.ufunc = ufunc

@@ -40,8 +40,9 @@ from cardumen._compiler.records import (
     put,
     undo,
 )
+from cardumen._compiler.rules import Value
 from cardumen._compiler.scalars import NUMBERS, bounded, combined, node, range_of
-from cardumen._compiler.tape import Shape, UntraceableError, Value, as_untraceable, tape
+from cardumen._compiler.tape import Shape, UntraceableError, as_untraceable, tape
 
 _MOST_ATTEMPTS = 40
 

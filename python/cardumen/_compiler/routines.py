@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from cardumen._compiler.tape import Value
+from cardumen._compiler.rules import Value
 
 _JACOBI_SWEEPS = 12
 
@@ -23,51 +23,6 @@ def place_of_least(values: Value) -> Value:
         if least == least and not values[k] >= least:
             best, least = k, values[k]
     return best
-
-
-def sort(values: Value, comparators: Value) -> Value:
-    """In place, with NaN last. Returns where each came from; ties keep their order."""
-    order = np.arange(len(values))
-    for k in range(len(comparators)):
-        i, j = comparators[k, 0], comparators[k, 1]
-        a, b, from_a, from_b = values[i], values[j], order[i], order[j]
-        is_tie = (a == b) | ((a != a) & (b != b))
-        swaps = (is_tie & (from_b < from_a)) | (b < a) | ((a != a) & (b == b))
-        values[i], values[j] = (b, a) if swaps else (a, b)
-        order[i], order[j] = (from_b, from_a) if swaps else (from_a, from_b)
-    return order
-
-
-def eliminate(m: Value) -> Value:
-    """Gaussian elimination with partial pivoting, in place. Returns the sign of the permutation.
-
-    The pivot rises by exchanges with each row in turn, so that every candidate reads the same places.
-    """
-    n, width = m.shape
-    sign = 1.0
-    for k in range(n):
-        for i in range(k + 1, n):
-            swaps = abs(m[i, k]) > abs(m[k, k])
-            sign = -sign if swaps else sign
-            for j in range(k, width):
-                upper, lower = m[k, j], m[i, j]
-                m[k, j], m[i, j] = (lower, upper) if swaps else (upper, lower)
-        for i in range(k + 1, n):
-            factor = m[i, k] / m[k, k] if m[k, k] != 0 else 0.0
-            for j in range(k + 1, width):
-                m[i, j] -= factor * m[k, j]
-    return sign
-
-
-def substitute(m: Value) -> None:
-    """Solves for the columns beside an upper triangle, in place."""
-    n, width = m.shape
-    for i in range(n - 1, -1, -1):
-        for column in range(n, width):
-            rest = m[i, column]
-            for j in range(i + 1, n):
-                rest -= m[i, j] * m[j, column]
-            m[i, column] = rest / m[i, i]
 
 
 def cholesky(m: Value) -> None:

@@ -24,7 +24,8 @@ from cardumen._compiler.number_types import (
     kind_for,
     numpy_cases,
 )
-from cardumen._compiler.tape import RULES, Symbolic, UntraceableError, Value, tape
+from cardumen._compiler.rules import UFUNCS, Value
+from cardumen._compiler.tape import Symbolic, UntraceableError, tape
 
 #: The largest size of a whole number that is kept in 32 bits.
 NARROW = 2**30
@@ -225,7 +226,7 @@ def cast(number: Value, kind: Kind) -> Value:
     if kind == COMPLEX:
         return Complex(cast(number, FLOAT), 0.0)
     if kind == BOOL:
-        return RULES["not_equal"](number, 0)
+        return UFUNCS["not_equal"](number, 0)
     if type(number) is Complex:
         return cast(number.real, kind)
     if number.kind == BOOL and kind == INT:

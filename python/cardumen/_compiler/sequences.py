@@ -17,8 +17,9 @@ from cardumen._compiler.lists import List, Rows, selected
 from cardumen._compiler.operators import on_numbers
 from cardumen._compiler.paths import JoinPoint, attempt, branch, reached, truth
 from cardumen._compiler.records import Record, put, usable
+from cardumen._compiler.rules import Value, rule
 from cardumen._compiler.scalars import SYMBOLIC_NUMBERS, Index, as_python, bounded, combined, range_of
-from cardumen._compiler.tape import Symbolic, UntraceableError, Value, rule, side_effect, tape
+from cardumen._compiler.tape import Symbolic, UntraceableError, side_effect, tape
 
 #: A loop whose length depends on the variables ends after so many turns, and then fails a guard.
 MOST_TURNS = 1_000_000

@@ -20,9 +20,10 @@ from cardumen._compiler.loops import for_each
 from cardumen._compiler.number_types import COMPLEX, MIXED
 from cardumen._compiler.objects import common_answer, fixed, owned_result
 from cardumen._compiler.reductions import total
+from cardumen._compiler.rules import FUNCTIONS, HOOKS, Rule, Value, rule
 from cardumen._compiler.scalars import NUMBERS, as_numpy, as_python, cases_of, kind_of, typed
 from cardumen._compiler.sequences import IndexedSequence
-from cardumen._compiler.tape import RULES, Builtin, Rule, UntraceableError, Value, rule, tape
+from cardumen._compiler.tape import Builtin, UntraceableError, tape
 
 #: They give views of their first argument where they can.
 _VIEWS = (
@@ -102,7 +103,7 @@ def _copy(function: Rule, sources: tuple[int, ...], *args: Value, **options: Val
 for _function in _VIEWS:
     rule(_function, always=True)(functools.partial(_view, _function))
 for _function, _sources in _COPIES.items():
-    RULES[_function] = functools.partial(_copy, _function, _sources)
+    FUNCTIONS[_function] = functools.partial(_copy, _function, _sources)
 
 
 def _converted(a: Value, dtype: Value) -> Value:
@@ -191,25 +192,25 @@ def vectorize(function: Value, otypes: Value = None) -> Value:
     return Builtin(over)
 
 
-RULES[np.zeros_like] = lambda a, dtype=None, **options: full_like(a, 0, dtype, **options)
-RULES[np.ones_like] = lambda a, dtype=None, **options: full_like(a, 1, dtype, **options)
+FUNCTIONS[np.zeros_like] = lambda a, dtype=None, **options: full_like(a, 0, dtype, **options)
+FUNCTIONS[np.ones_like] = lambda a, dtype=None, **options: full_like(a, 1, dtype, **options)
 rule(np.empty_like, always=True)(lambda *args, **options: call(np.zeros_like, args, options))
-RULES[np.take] = lambda a, indices, axis=None: (
+FUNCTIONS[np.take] = lambda a, indices, axis=None: (
     np.ravel(as_array(a))[indices] if axis is None else as_array(a)[(slice(None),) * (axis % np.ndim(a)) + (indices,)]
 )
-RULES[np.fill_diagonal] = lambda a, value: a.__setitem__(np.diag_indices(min(a.shape)), value)
-rule(np.fill_diagonal, always=True)(RULES[np.fill_diagonal])
-RULES[np.fromiter] = lambda iterable, dtype: copy_of(RULES[list](iterable), dtype)
-RULES[np.shape] = lambda a: (total(a.mask),) if type(a) is Selection else as_array(a).shape
-RULES[np.ndim] = lambda a: 1 if type(a) is Selection else as_array(a).ndim
-RULES[np.size] = lambda a: total(a.mask) if type(a) is Selection else as_array(a).size
-RULES[np.isscalar] = lambda a: common_answer(np.isscalar, a)
-RULES[np.iscomplexobj] = lambda a: as_array(a).kind == COMPLEX
-RULES.update({form: functools.partial(copy_of, dtype=form) for form in (np.int64, np.float64, np.complex128)})
+FUNCTIONS[np.fill_diagonal] = lambda a, value: a.__setitem__(np.diag_indices(min(a.shape)), value)
+rule(np.fill_diagonal, always=True)(FUNCTIONS[np.fill_diagonal])
+FUNCTIONS[np.fromiter] = lambda iterable, dtype: copy_of(FUNCTIONS[list](iterable), dtype)
+FUNCTIONS[np.shape] = lambda a: (total(a.mask),) if type(a) is Selection else as_array(a).shape
+FUNCTIONS[np.ndim] = lambda a: 1 if type(a) is Selection else as_array(a).ndim
+FUNCTIONS[np.size] = lambda a: total(a.mask) if type(a) is Selection else as_array(a).size
+FUNCTIONS[np.isscalar] = lambda a: common_answer(np.isscalar, a)
+FUNCTIONS[np.iscomplexobj] = lambda a: as_array(a).kind == COMPLEX
+FUNCTIONS.update({form: functools.partial(copy_of, dtype=form) for form in (np.int64, np.float64, np.complex128)})
 
 
 def _reshaped(a: Value, *shape: Value, **options: Value) -> Value:
-    return RULES[np.reshape](a, shape[0] if len(shape) == 1 else shape, **options)
+    return FUNCTIONS[np.reshape](a, shape[0] if len(shape) == 1 else shape, **options)
 
 
 def _as_list(a: Value) -> Value:
@@ -230,13 +231,13 @@ def _item(a: Value, *index: Value) -> Value:
 
 _METHODS: dict[str, Rule] = {
     "reshape": _reshaped,
-    "transpose": lambda a, *axes: RULES[np.transpose](a, (axes[0] if len(axes) == 1 else axes) or None),
-    "flatten": lambda a, *order: copy_of(RULES[np.ravel](a, *order)),
+    "transpose": lambda a, *axes: FUNCTIONS[np.transpose](a, (axes[0] if len(axes) == 1 else axes) or None),
+    "flatten": lambda a, *order: copy_of(FUNCTIONS[np.ravel](a, *order)),
     "astype": _as_type,
     "tolist": _as_list,
     "item": _item,
     "fill": lambda a, value: a.__setitem__(..., value),
-    "sort": lambda a, axis=-1: a.__setitem__(..., RULES[np.sort](a, axis)),
+    "sort": lambda a, axis=-1: a.__setitem__(..., FUNCTIONS[np.sort](a, axis)),
     "is_integer": lambda a: as_python((np.floor(a) == a) & np.isfinite(a)),
 }
 _AS_FUNCTIONS = frozenset(
@@ -253,7 +254,6 @@ _PROPERTIES = {
 }
 
 
-@rule("attribute")
 def attribute(value: Value, name: str) -> Value:
     if name == "T" and type(value) in NUMBERS:
         return value
@@ -274,3 +274,6 @@ def attribute(value: Value, name: str) -> Value:
     if name in _AS_FUNCTIONS:
         return Builtin(lambda *args, **options: call(getattr(np, name), (value, *args), options))
     raise AttributeError(f"'{name}' of an array or a number does not compile")
+
+
+HOOKS.attribute = attribute

@@ -21,10 +21,11 @@ from cardumen._compiler.expressions import OPERATORS, compare, operate
 from cardumen._compiler.lists import List
 from cardumen._compiler.number_types import KINDS
 from cardumen._compiler.paths import JoinPoint, attempt, reached, truth
+from cardumen._compiler.rules import HOOKS, Rule, Value
 from cardumen._compiler.sequences import LazyIterator, indexed
 from cardumen._compiler.source import with_nested
 from cardumen._compiler.statements import augmented
-from cardumen._compiler.tape import Builtin, NotFixedError, Rule, UntraceableError, Value, rule, side_effect, tape
+from cardumen._compiler.tape import Builtin, NotFixedError, UntraceableError, side_effect, tape
 
 _MOST_PATHS = 256
 _ADVICE = "its source cannot be read, and {}; define it in a file or a notebook"
@@ -161,7 +162,6 @@ def _guarded_copy(function: types.FunctionType) -> types.FunctionType:
     return copy
 
 
-@rule("sourceless")
 def run(function: types.FunctionType, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
     try:
         _check_code(function.__code__)
@@ -221,3 +221,6 @@ def _run_every_path(function: types.FunctionType, args: tuple[Value, ...], optio
     finally:
         own.decide = outer_decide
     raise UntraceableError(_ADVICE.format("it branches too often"), final=True)
+
+
+HOOKS.call_without_source = run

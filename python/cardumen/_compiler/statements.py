@@ -25,8 +25,9 @@ from cardumen._compiler.number_types import KINDS
 from cardumen._compiler.paths import JoinPoint, UnreachableError, attempt, branch, reached, throw
 from cardumen._compiler.records import Poison, RetryError
 from cardumen._compiler.rolling import Names
+from cardumen._compiler.rules import HOOKS, Rule, Value
 from cardumen._compiler.scalars import SYMBOLIC_NUMBERS, cases_of
-from cardumen._compiler.tape import RULES, Rule, UntraceableError, Value, as_untraceable, side_effect, tape
+from cardumen._compiler.tape import UntraceableError, as_untraceable, side_effect, tape
 
 _PACKAGE = str(Path(__file__).parents[1])
 
@@ -119,7 +120,7 @@ def augmented(stem: str, old: Value, change: Value) -> Value:
     if type(old) in SYMBOLIC_NUMBERS and any(case.is_array for case in cases_of(old)):
         raise UntraceableError("an array of no dimensions is changed in place; write a = a + b, or use float()")
     if id(old) in tape().own and isinstance(method := getattr(type(old), f"__i{stem}__", None), types.FunctionType):
-        return RULES["call"](method, (old, change), {})
+        return HOOKS.call(method, (old, change), {})
     if hasattr(old, f"__i{stem}__"):
         raise side_effect(f"changes a {type(old).__name__} from outside the function")
     return operate(stem, old, change)

@@ -6,35 +6,16 @@ import operator
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn, TypeAlias, TypeVar
+from typing import NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 
 from cardumen import _core
+from cardumen._compiler.rules import FUNCTIONS, HOOKS, UFUNCS, Rule, Value
 
-#: Whatever a user's expression gives: a symbolic value, or any Python object.
-Value: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
-Rule: TypeAlias = Callable[..., Value]
 Place: TypeAlias = tuple[str, int]
 T = TypeVar("T")
-AnyRule = TypeVar("AnyRule", bound=Rule)
-
-#: What a function means for symbolic arguments. Keyed by the function, or by the name of a ufunc.
-RULES: dict[object, Rule] = {}
-
-
-#: The functions whose rules apply to fixed arguments too, since they give views or objects that only a trace knows.
-ALWAYS: set[object] = set()
-
-
-def rule(*functions: object, always: bool = False) -> Callable[[AnyRule], AnyRule]:
-    def register(body: AnyRule) -> AnyRule:
-        RULES.update(dict.fromkeys(functions, body))
-        ALWAYS.update(functions if always else ())
-        return body
-
-    return register
 
 
 class Builtin:
@@ -188,11 +169,11 @@ def recording(real: int, dimension: int) -> Iterator[Tape]:
 
 
 def _forward(name: str) -> Rule:
-    return lambda *operands: RULES[name](*operands)
+    return lambda *operands: UFUNCS[name](*operands)
 
 
 def _reflected(name: str) -> Rule:
-    return lambda self, other: RULES[name](other, self)
+    return lambda self, other: UFUNCS[name](other, self)
 
 
 def unsupported(function: Value) -> UntraceableError:
@@ -228,23 +209,23 @@ class Symbolic:
     __abs__, __invert__ = _forward("absolute"), _forward("invert")
 
     def __getitem__(self, key: Value) -> Value:
-        return RULES[operator.getitem](self, key)
+        return FUNCTIONS[operator.getitem](self, key)
 
     def __setitem__(self, key: Value, value: Value) -> None:
-        RULES[operator.setitem](self, key, value)
+        FUNCTIONS[operator.setitem](self, key, value)
 
     def __getattr__(self, name: str) -> Value:
         if name.startswith("_"):
             raise AttributeError(name)
-        return RULES["attribute"](self, name)
+        return HOOKS.attribute(self, name)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Value, **options: Value) -> Value:
-        return RULES["ufunc"](ufunc, method, *inputs, **options)
+        return HOOKS.ufunc(ufunc, method, *inputs, **options)
 
     def __array_function__(self, function: Rule, types: Value, args: Value, options: Value) -> Value:
-        if function not in RULES:
+        if function not in FUNCTIONS:
             raise unsupported(function)
-        return RULES[function](*args, **options)
+        return FUNCTIONS[function](*args, **options)
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise NotFixedError

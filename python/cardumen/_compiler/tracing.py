@@ -25,8 +25,9 @@ from cardumen._compiler.guards import FAILED, WORK
 from cardumen._compiler.number_types import COMPLEX, FLOAT
 from cardumen._compiler.paths import JoinPoint, attempt
 from cardumen._compiler.records import MISSING, Record, usable
+from cardumen._compiler.rules import Rule, Value
 from cardumen._compiler.scalars import NUMBERS, cast, kind_of, node, select
-from cardumen._compiler.tape import Place, Rule, UntraceableError, Value, as_untraceable, recording, tape
+from cardumen._compiler.tape import Place, UntraceableError, as_untraceable, recording, tape
 from cardumen._constraints import ConstraintLayout
 from cardumen._spec import ProblemSpec, is_a_list_of_objectives
 

@@ -34,7 +34,7 @@ ParallelPool::ParallelPool(ir::Module& module, const Selection& selection)
       places_(vector("places", Type::i32)),
       order_(module, capacity) {
   stages.add("gather", When::always, capacity, [&](Value index) { gather(index); });
-  if (selection.has_equality) add_epsilon();
+  if (selection.is_relaxed) add_epsilon();
   order_.add_sort(
       stages, When::always, [&] { return size(); },
       [&](Value index) {
@@ -95,7 +95,7 @@ Value ParallelPool::progress() const { return lesser(generation().to(Type::f64) 
 
 Value ParallelPool::violation(Value index) const {
   const Value exact = outcomes_.at(index, 0);
-  return selection_.has_equality ? select(exact <= epsilon_[0], 0, exact) : exact;
+  return selection_.is_relaxed ? select(exact <= epsilon_[0], 0, exact) : exact;
 }
 
 Value ParallelPool::uniform(Value number) const {

@@ -12,6 +12,12 @@ constexpr int kMostGenerations = 2'000'000'000;
 struct Budget {
   std::optional<std::int64_t> generations{};
   std::optional<std::int64_t> evaluations{};
+
+  /// From the two, each negative if there is no such limit.
+  static Budget of_counts(const std::vector<std::int64_t>& counts) {
+    auto if_given = [](std::int64_t count) { return count < 0 ? std::nullopt : std::optional(count); };
+    return {if_given(counts.at(0)), if_given(counts.at(1))};
+  }
 };
 
 /// How many candidates each generation evaluates, worked out before the run. A population may shrink in

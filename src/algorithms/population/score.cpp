@@ -20,7 +20,9 @@ Score Score::of(const problem::Problem& problem, const problem::Outcome& outcome
   const Value cost = problem.maximize ? -outcome.objective : outcome.objective;
   Value violation = cost.like(0);
   for (std::size_t k = 0; k < outcome.constraints.size(); ++k) {
-    violation = violation + sum(problem::excess(problem.constraints[k], outcome.constraints[k]));
+    const problem::Sides& sides = outcome.constraints[k];
+    const Array broken = problem::excess(problem.constraints[k], sides);
+    violation = violation + sum(sides.weight ? broken * *sides.weight : broken);
   }
   Value is_undefined = is_nan(cost) | is_nan(violation);
   for (const Value other : outcome.other_objectives) is_undefined = is_undefined | is_nan(other);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "compiler/trace/array_functions.hpp"
 #include "problem/evaluation.hpp"
+#include "problem/host_evaluation.hpp"
 
 namespace cardumen::population {
 namespace {
@@ -17,23 +19,24 @@ constexpr int kRelaxedGenerationsPerGene = 300;
 /// Trials of these lengths wait in local memory until they are judged.
 constexpr int kShortestLocalTrial = 16;
 constexpr int kLongestLocalTrial = 1024;
+constexpr double kRepairPenalty = 0.5;
+
+std::vector<Array> flat(std::vector<Array> arrays) {
+  for (Array& array : arrays) array = reshape(array, {array.size()});
+  return arrays;
+}
 
 Population::Layout layout_of(const problem::Problem& problem, const problem::Encoding& encoding, const Plan& plan) {
   const bool is_pooled = plan.form == PopulationKind::pooled;
   return {.dimension = encoding.dimension(),
           .real = encoding.real(),
           .constrained = !problem.constraints.empty() && !is_pooled,
-          .relaxed = problem.has_equality() && !is_pooled,
+          .relaxed = plan.repair.leaves_equalities && !is_pooled,
           .spare_rows = plan.spare_rows,
           .form = plan.form};
 }
 
 }  // namespace
-
-Array Box::draw(Random& random) const {
-  const Array share = random.uniform((*lower).size());
-  return confine(*lower * (1 - share) + *upper * share);
-}
 
 Search::Search(ir::Module& module, const problem::Problem& problem, const problem::Encoding& encoding, const Plan& plan)
     : module(module),
@@ -46,19 +49,66 @@ Search::Search(ir::Module& module, const problem::Problem& problem, const proble
       population(module, plan.schedule, layout),
       box{{module, "lower", real, encoding.lower()}, {module, "upper", real, encoding.upper()}},
       tracker(module, population, layout, static_cast<int>(plan.schedule.evaluations_through(0))),
+      objective(module, problem, plan.calibration, real, population.capacity()),
       stages(module),
       problem_(problem),
       decode_(encoding.attach(module)),
       seed_(Parameter::of_bits(module, "seed", Type::u64, plan.seed)) {
-  if (plan.start) start_ = trace::Vector::constant(module, "start", real, *plan.start);
-  if (plan.form == PopulationKind::pooled)
-    selection.emplace(stages, population, problem, real, plan.schedule, plan.seed);
-  if (plan.is_logged) record.emplace(module, problem, real, population.capacity());
-  if (problem.black_box) {
-    port.emplace(module, problem, real, population.capacity());
-  } else {
-    model_ = problem.attach(module, real);
+  if (!plan.start.empty()) start_ = trace::Vector::constant(module, "start", real, plan.start);
+  if (plan.form == PopulationKind::pooled) {
+    selection.emplace(stages, population, objectives, plan.repair.leaves_equalities, real, plan.schedule, plan.seed);
   }
+  if (plan.is_logged) record.emplace(module, problem, real, population.capacity());
+  if (plan.repair.residuals.empty()) return;
+  repair_.emplace(module, plan.repair, plan.calibration, encoding, box, population.capacity());
+  repair_distances_.emplace(module, "repair_distances", real, population.capacity());
+}
+
+Array Search::start_row(Index row) const {
+  return {dimension, [start = *start_, first = row * dimension](Value j) { return start[first + j]; }};
+}
+
+/// The starting point is evaluated as it was given.
+Array Search::repaired(Value index, const Array& genes) {
+  if (!repair_) return genes;
+  auto residuals_at = [&](const Array& x) -> std::vector<Array> {
+    if (!objective.buffers) return problem::residuals_of(objective.model()(decode_(x)));
+    const problem::Calibration& known = plan.calibration;
+    const Array point = trace::concatenate(flat(decode_(x)));
+    const Array slopes = problem::constant_array("slopes", real, known.slopes);
+    return {matrix_product(reshape(slopes, {slopes.size() / dimension, dimension}),
+                           stored(point - problem::constant_array("anchor", real, known.anchor), "offset")) +
+            problem::constant_array("at_anchor", real, known.at_anchor)};
+  };
+  const Array before = stored(genes, "unrepaired");
+  const Array after = repair_->repaired(index, before, (generation() > 0) | (index >= (start_ ? 1 : 0)), residuals_at);
+  const Array move = select(after == before, 0, (after - before) / box.half_width());
+  repair_distances_->put(index, sum(move * move));
+  return after;
+}
+
+/// The penalties span half as much as the costs of the repaired trials do, whatever the units and the size of the
+/// steps. The costs of the others climb steeply from a boundary, and would drown the slope along it.
+void Search::penalize_repairs(const Scores& scores, When when) {
+  if (!repair_) return;
+  stages.add("penalize_repairs", when, [&] {
+    const double largest = largest_finite(real);
+    const trace::Values ends =
+        trace::reduce({ir::Op::min, ir::Op::max, ir::Op::min, ir::Op::max}, population.members(), [&](Value k) {
+          const Value cost = scores[k].cost;
+          const Value distance = (*repair_distances_)[k];
+          const Value counts = (cost < largest) & (distance > 0);
+          return trace::Values{select(counts, cost, largest), select(counts, cost, -largest), distance, distance};
+        });
+    const Value span = ends[1] - ends[0];
+    trace::for_each(population.size(), [&](Value k) {
+      const Score score = scores[k];
+      const Value share = ((*repair_distances_)[k] - ends[2]) / (ends[3] - ends[2]);
+      const Value cost = select(span == 0, select(ends[2] > 0, share, score.cost),
+                                fma(share * kRepairPenalty, greater(span, 0), score.cost));
+      scores.put(k, {select((score.cost < largest) & (abs(cost) < largest), cost, score.cost), score.violation});
+    });
+  });
 }
 
 Array Search::best() {
@@ -89,7 +139,7 @@ void Search::step(const Propose& propose, const Accept& accept) {
 void Search::sample(const std::function<Array(Value)>& draw, const Accept& accept) {
   auto genes_of = [&](Value index) {
     const Array x = box.confine(draw(index));
-    return start_ ? select((generation() == 0) & (index == 0), start_->all(), x) : x;
+    return repaired(index, start_ ? select((generation() == 0) & (index == 0), start_row(0), x) : x);
   };
   add_step(
       [&](const Candidate& self) {
@@ -112,19 +162,21 @@ void Search::add_step(const std::function<Array(const Candidate&)>& genes_of, co
     if (record) record->note_point(self.index, variables);
     return variables;
   };
-  if (port) {
+  const bool is_called = objective.buffers.has_value();
+  if (is_called) {
     step_.push_back(stages.add("propose", When::on_request, population.capacity(), [&](Value item) {
       trace::when(item < trials(), [&] {
         const Candidate self = population.parent(item);
-        port->send(item, variables_of(self, genes_of(self)));
+        objective.send(item, variables_of(self, genes_of(self)));
       });
     }));
   }
   step_.push_back(stages.add("step", When::on_request, population.capacity(), [&](Value item) {
     trace::when(item < trials(), [&] {
       const Candidate self = population.parent(item);
-      const Array genes = port ? population.genes.row(population.trial_row(self)) : genes_of(self);
-      judge_trial(self, genes, port ? port->receive(item) : model_(variables_of(self, genes)), accept);
+      const Array genes = is_called ? population.genes.row(population.trial_row(self)) : genes_of(self);
+      judge_trial(self, genes, is_called ? objective.receive(item) : objective.evaluate(variables_of(self, genes)),
+                  accept);
     });
     trace::unless_rarely((item >= trials()) & (item < population.size()), {}, [&] {
       const Candidate self = population.parent(item);
@@ -152,7 +204,7 @@ Array Search::make_trial(const Candidate& self, const Propose& propose) {
   Random random = random_for(self.index);
   Array proposal = propose(self, random);
   if (layout.relaxed) proposal = perturbed(proposal, self, random);
-  const Array genes = select(is_first, self.x, box.confine(proposal));
+  const Array genes = repaired(self.index, select(is_first, self.x, box.confine(proposal)));
   if (stores_winners_alone()) return stored(genes, "trial");
   const Value row = population.trial_row(self);
   population.genes.put_row(row, genes);
@@ -162,7 +214,7 @@ Array Search::make_trial(const Candidate& self, const Propose& propose) {
 /// Most trials lose. Writing those to the population would double its share of the cache, and make cores trade lines.
 bool Search::stores_winners_alone() const {
   const bool is_plain = plan.form == PopulationKind::plain || plan.form == PopulationKind::ranked;
-  return is_plain && !port && !needs_every_trial_ && dimension >= kShortestLocalTrial &&
+  return is_plain && !objective.buffers && !needs_every_trial_ && dimension >= kShortestLocalTrial &&
          dimension <= kLongestLocalTrial;
 }
 
@@ -173,11 +225,14 @@ void Search::judge_trial(const Candidate& self, const Array& genes, const proble
   Candidate trial = population.candidate(self.index, row, exact);
   if (stores_winners_alone()) trial.x = genes;
   tracker.note(self, trial);
+  if (repair_)
+    repair_->note(self.index, genes, problem::residuals_of(outcome), (exact.violation == 0) | exact.is_undefined());
   if (record) record->note_outcome(self.index, outcome, exact.violation);
   if (selection) {
     trace::Values costs = outcome.other_objectives;
     costs.insert(costs.begin(), outcome.objective);
-    for (std::size_t k = 0; k < costs.size(); ++k) costs[k] = problem_.goals[k].maximize ? -costs[k] : costs[k];
+    for (std::size_t k = 0; k < costs.size(); ++k)
+      costs[k] = problem_.several_objectives[k].maximize ? -costs[k] : costs[k];
     return selection->note(self.index, exact, costs);
   }
   const Value stays = is_better(self.score, trial.score).named("stays");
@@ -192,9 +247,11 @@ runtime::Launch Search::add_scatter() {
     population.initialize(item, [&] {
       Random random = random_for(item);
       const Array drawn = encoding.made_valid(
-          plan.spread ? box.confine(start_->all() + *parameter("spread", *plan.spread) * random.normal(dimension))
+          plan.spread ? box.confine(start_row(0) + *parameter("spread", *plan.spread) * random.normal(dimension))
                       : box.draw(random));
-      return start_ ? select(item == 0, start_->all(), drawn) : drawn;
+      if (!start_) return drawn;
+      const Parameter given(module, "starts", Type::i32, static_cast<double>(plan.start.size()) / dimension);
+      return select(item < *given, start_row(lesser(item, *given - 1)), drawn);
     });
   });
 }

@@ -1,10 +1,8 @@
 #pragma once
 
 #include "algorithms/population/best_tracker.hpp"
+#include "algorithms/population/repair.hpp"
 #include "algorithms/population/selection.hpp"
-#include "compiler/trace/random.hpp"
-#include "problem/encoding.hpp"
-#include "problem/evaluation_batch.hpp"
 #include "problem/evaluation_record.hpp"
 
 namespace cardumen::population {
@@ -19,23 +17,14 @@ struct Plan {
   PopulationKind form = PopulationKind::plain;
   bool is_logged = false;
   int spare_rows = 0;
-  std::optional<std::vector<double>> start{};  // the genes of member 0
-  std::optional<double> spread{};              // of the other members around it, where they do not fill the box
+  std::vector<double> start{};     // the genes of the first members, if any are given
+  std::optional<double> spread{};  // of the others around the first, where they do not fill the box
+  problem::Calibration calibration{};
+  RepairPlan repair{};
 };
 
 /// A longer sample is computed again wherever it is read.
 constexpr int kLongestStoredSample = 1 << 16;
-
-/// The bounds of the genes.
-struct Box {
-  trace::Numbers lower;
-  trace::Numbers upper;
-
-  /// Finite even where the width is not.
-  [[nodiscard]] Array half_width() const { return *upper * 0.5 - *lower * 0.5; }
-  [[nodiscard]] Array confine(const Array& x) const { return clamp(x, *lower, *upper); }
-  [[nodiscard]] Array draw(Random& random) const;
-};
 
 /// One algorithm on one problem, while it is traced. The algorithm declares its buffers, gives the two halves of
 /// its step, and adds the stages that follow. Generation 0 evaluates a population drawn evenly from the box.
@@ -70,6 +59,9 @@ class Search {
   /// Before `step`, for an algorithm that reads `Population::last_trial`.
   void keep_losing_trials() { needs_every_trial_ = true; }
 
+  /// For an algorithm that learns from its trials as it made them, and not as they were repaired. This adds a stage
+  /// that penalises their scores for the distance, so that its distribution does not drift away from the constraints.
+  void penalize_repairs(const Scores& scores, When when);
   /// The genes of the best member, as of the last step.
   Array best();
 
@@ -109,7 +101,7 @@ class Search {
   const Population population;
   const Box box;
   const BestTracker tracker;
-  std::optional<problem::EvaluationBuffers> port;
+  const problem::AttachedProblem objective;
   std::optional<problem::EvaluationRecord> record;
   Stages stages;
 
@@ -121,19 +113,22 @@ class Search {
   runtime::Launch add_scatter();
   Array perturbed(const Array& proposal, const Candidate& self, Random& random);
   void add_step(const std::function<Array(const Candidate&)>& genes_of, const Accept& accept);
+  Array repaired(Value index, const Array& genes);
+  [[nodiscard]] Array start_row(Index row) const;
   Array make_trial(const Candidate& self, const Propose& propose);
   [[nodiscard]] bool stores_winners_alone() const;
   void judge_trial(const Candidate& self, const Array& genes, const problem::Outcome& outcome, const Accept& accept);
 
   const problem::Problem& problem_;
   problem::Encoding::Decoder decode_;
-  problem::Model model_;
   trace::Parameter seed_;
   int drawing_stages_ = 0;
   bool uses_best_ = false;
   bool perturbs_early_ = true;
   bool needs_every_trial_ = false;
   std::optional<trace::Vector> start_;
+  std::optional<Repair> repair_;
+  std::optional<trace::Vector> repair_distances_;  // squared, of each trial
   runtime::Launches step_;
   runtime::Launches after_tracker_;
   runtime::Launches late_tracker_;

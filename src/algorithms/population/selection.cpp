@@ -4,12 +4,12 @@
 
 namespace cardumen::population {
 
-Selection::Selection(const Stages& stages, const Population& population, const problem::Problem& problem, Type real,
+Selection::Selection(const Stages& stages, const Population& population, int objectives, bool is_relaxed, Type real,
                      const PopulationSchedule& schedule, std::uint64_t seed)
-    : objectives(problem.objectives()),
+    : objectives(objectives),
       slots(population.capacity()),
       real(real),
-      has_equality(problem.has_equality()),
+      is_relaxed(is_relaxed),
       paced_generations(std::max(schedule.paced_generations(), 1)),
       last_generation(schedule.last_generation()),
       last_count(schedule.last_count()),
@@ -43,7 +43,7 @@ runtime::Launch Selection::add_stage(ir::Module& module, const Selector& selecto
 
 double Selection::epsilon_at(int generation, double first_violation) const {
   const double progress = progress_at(generation);
-  if (!has_equality || progress >= kRelaxedShare || std::isinf(first_violation)) return 0;
+  if (!is_relaxed || progress >= kRelaxedShare || std::isinf(first_violation)) return 0;
   return std::ldexp(first_violation, -static_cast<int>(kEpsilonHalvings * progress / kRelaxedShare));
 }
 
@@ -77,7 +77,7 @@ void Selection::choose(const ir::HostStage::Call& call, const Selector& selector
                     : take_in(static_cast<const double*>(tried), free_rows, count);
 
   const pareto::Reals exact = pool.violations;
-  if (generation == 0 && has_equality) {
+  if (generation == 0 && is_relaxed) {
     noted[kFirstViolation] = exact[static_cast<std::size_t>(pareto::sorted_by(exact)[(exact.size() - 1) / 4])];
   }
   const double epsilon = epsilon_at(generation, noted[kFirstViolation]);

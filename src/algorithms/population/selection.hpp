@@ -15,7 +15,7 @@ struct Selection {
   static constexpr double kEpsilonHalvings = 36;
   static constexpr double kRelaxedShare = 0.7;
 
-  Selection(const Stages& stages, const Population& population, const problem::Problem& problem, Type real,
+  Selection(const Stages& stages, const Population& population, int objectives, bool is_relaxed, Type real,
             const PopulationSchedule& schedule, std::uint64_t seed);
 
   /// For the step.
@@ -41,7 +41,7 @@ struct Selection {
   int objectives;
   int slots;
   Type real;
-  bool has_equality;
+  bool is_relaxed;
   int paced_generations;
   int last_generation;
   int last_count;

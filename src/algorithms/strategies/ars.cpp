@@ -64,6 +64,7 @@ Algorithm augmented_random_search() {
       .least_population = 4,
       .most_population = kMostSamples,
       .form = population::PopulationKind::sampled,
+      .repairs_inequalities = true,
       .define = define_ars,
   };
 }

@@ -41,6 +41,7 @@ class CmaEs {
     search_.step([&](const Candidate& self, Random& random) { return sample(self.index, random); },
                  [&](const Candidate& self, const Candidate& trial) { scores_.put(self.index, trial.score); });
     stages.add("begin", When::first, n_, [&](Value j) { begin(j); });
+    search_.penalize_repairs(scores_, When::later);
     ranking_.add_stages(stages, When::later, search_.size(), [&](Value index) { return scores_[index]; });
     stages.add("recombine", When::later, n_, [&](Value j) { recombine(j); });
     stages.add("follow_paths", When::later, [&] { follow_paths(); });
@@ -63,8 +64,8 @@ class CmaEs {
     const Value variance = greater(deviation * deviation, kLeastVariance);
     covariance_.put(j, j, variance);
     factor_.put(j, j, sqrt(variance));
-    const Array start = search_.plan.start ? search_.population.survivor(0).x
-                                           : search_.population.genes.row(search_.tracker.best_row());
+    const Array start = search_.plan.start.empty() ? search_.population.genes.row(search_.tracker.best_row())
+                                                   : search_.population.survivor(0).x;
     mean_.put(j, box_.coordinates_of(start)[j]);
     trace::when(j == 0, [&] { sigma_.put(0, real(1)); });
   }

@@ -47,6 +47,7 @@ Algorithm open_es() {
       .least_population = 4,
       .most_population = kMostSamples,
       .form = population::PopulationKind::sampled,
+      .repairs_inequalities = true,
       .define = define_open_es,
   };
 }

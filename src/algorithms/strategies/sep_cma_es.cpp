@@ -71,6 +71,7 @@ Algorithm separable_cma_es() {
       .least_population = 4,
       .most_population = kMostSamples,
       .form = population::PopulationKind::sampled,
+      .repairs_inequalities = true,
       .define = define_sep_cma_es,
   };
 }

@@ -48,6 +48,7 @@ Algorithm separable_nes() {
       .least_population = 4,
       .most_population = kMostSamples,
       .form = population::PopulationKind::sampled,
+      .repairs_inequalities = true,
       .define = define_snes,
   };
 }

@@ -15,8 +15,11 @@ constexpr int kQuarters = 4;
 }  // namespace
 
 Option step_size_option(const std::string& share) {
-  return {"sigma", "the first step size, in the variables' own units; " + share + " of each one's range unless set",
-          std::nullopt, 1e-300, 1e300};
+  return {
+      "sigma",      "the first step size, in the variables' own units; " + share + " of each one's range unless set",
+      std::nullopt, 1e-300,
+      1e300,        {},
+      true};
 }
 
 int default_samples(int dimension) { return 4 + static_cast<int>(3 * logarithm_of(dimension)); }
@@ -75,6 +78,7 @@ void Strategy::define(double first_deviation, const std::function<void(Value, Va
   });
   search.sample([&](Value index) { return sample(index, noise_of(index)); },
                 [&](const Candidate& self, const Candidate& trial) { scores_.put(self.index, trial.score); });
+  search.penalize_repairs(scores_, When::always);
   ranking_.add_stages(search.stages, When::always, search.size(), [&](Value index) { return scores_[index]; });
 }
 

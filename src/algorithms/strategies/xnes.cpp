@@ -117,6 +117,7 @@ Algorithm exponential_nes() {
       .least_population = 4,
       .most_population = kMostSamples,
       .form = population::PopulationKind::sampled,
+      .repairs_inequalities = true,
       .define = define_xnes,
   };
 }

@@ -67,6 +67,7 @@ Algorithm comprehensive_learning_swarm() {
                    1e6}},
       .default_population = [](int /*dimension*/) { return 32; },
       .least_population = 3,
+      .repairs_inequalities = true,
       .define = define_clpso,
   };
 }

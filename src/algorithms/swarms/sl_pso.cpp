@@ -48,6 +48,7 @@ Algorithm social_learning_swarm() {
                    std::nullopt, 0, 1}},
       .default_population = [](int dimension) { return 100 + std::min(dimension / 10, 400); },
       .least_population = 3,
+      .repairs_inequalities = true,
       .define = define_sl_pso,
   };
 }

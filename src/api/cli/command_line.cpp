@@ -34,22 +34,17 @@ class CommandLine {
              request_.at);
     add_text(checking, "--emit", "LANGUAGE", "Print the kernels as cuda, opencl, cpu, sequential or ir", request_.emit)
         ->excludes("--json", "--at");
-    add_options(checking, [](const std::string& name) {
-      return name == "algorithm" || name == "set" || name == "precision" || name == "population";
-    });
+    add_options(checking);
 
     CLI::App& running = add_command("run", "Find the best solution", run_search);
     add_problem(running);
-    add_options(running, [](const std::string& /*name*/) { return true; });
+    add_options(running);
     running.footer("With no --generations, --evaluations or --seconds, the search stops by itself.");
 
     CLI::App& comparing =
         add_command("compare", "Time one search on every device, and say where it should run", compare);
     add_problem(comparing);
-    add_options(comparing, [](const std::string& name) {
-      return name != "device" && name != "front" && name != "profile" && !name.starts_with("checkpoint") &&
-             !name.starts_with("log");
-    });
+    add_options(comparing);
     comparing.add_flag("--sweep", request_.sweep,
                        "Vary population, dimension and precision, for 30 s or --seconds, and find the break-even");
     add_question(comparing, "budget", "SECONDS",
@@ -60,13 +55,12 @@ class CommandLine {
     comparing.footer("Unless told otherwise, this times 200 generations of de with 1,024 candidates.");
 
     CLI::App& probing = add_command("probe", "Measure what launches, copies, memory and arithmetic cost here", probe);
-    add_options(probing,
-                [](const std::string& name) { return name == "device" || name == "threads" || name == "report"; });
+    add_options(probing);
     add_text(probing, "--numbers", "N", "The length of its arrays (default: 10 million)", request_.numbers);
 
     add_command("devices", "Show this machine's devices, and what is missing", devices);
     add_command("list", "Show the algorithms, their options and the built-in problems", list)
-        .add_flag("--markdown", request_.markdown, "Write the table of algorithms for the manual")
+        .add_flag("--markdown", request_.markdown, "Write the manual's tables of algorithms and options")
         ->excludes("--json");
   }
 
@@ -118,9 +112,9 @@ class CommandLine {
     add_text(command, "--data", "FILE", "A table to use in place of the problem file's", request_.data);
   }
 
-  void add_options(CLI::App& command, const std::function<bool(const std::string&)>& takes) {
+  void add_options(CLI::App& command) {
     for (const solver::OptionRow& row : solver::option_rows()) {
-      if (!takes(row.name)) continue;
+      if (!row.is_taken_by(command.get_name())) continue;
       if (row.value_name.empty()) {
         command.add_flag_callback(
             "--" + row.name, [this, name = row.name] { request_.options[name] = {"true"}; }, row.help);

@@ -47,7 +47,8 @@ problem::Evaluation evaluate_at(const Task& task, const std::string& text) {
     }
   }
   problem::Evaluation evaluation = problem::evaluate(task.problem, point, task.options.precision);
-  if (const auto failure_report = task.problem.external ? task.problem.external->failure_report() : std::nullopt) {
+  if (const auto failure_report =
+          task.problem.external() != nullptr ? task.problem.external()->failure_report() : std::nullopt) {
     StatusLine().warn(*failure_report);
   }
   return evaluation;
@@ -90,6 +91,7 @@ ExitStatus check(const Request& request) {
     return kDone;
   }
   solver::check_options(task.problem, task.options);
+  solver::check_objectives(task.problem, task.options);
   std::optional<problem::Evaluation> evaluation;
   if (request.at) evaluation = evaluate_at(task, *request.at);
   print(request.json ? report::check_json(task.problem, evaluation) : report::check_text(task.problem, evaluation));
@@ -103,14 +105,12 @@ ExitStatus run_search(const Request& request) {
   if (Communicator::Place::of_this_process().count > 1) ranks.emplace();
   const bool speaks = !ranks || ranks->place.rank == 0;
   StatusLine status;
-  solver::History history;
   solver::Monitor monitor{.is_interrupted = is_interrupted, .ranks = ranks ? &*ranks : nullptr};
   if (!StatusLine::is_live()) monitor.seconds_per_progress = 1;
   monitor.show_progress = [&](const solver::Progress& progress) {
     if (speaks) status.show(report::progress_text(task.problem, progress));
   };
-  if (task.options.report) monitor.observe = [&](const solver::Observation& seen) { history.note(seen); };
-  report::ResultFiles files(task.problem, task.options, monitor);
+  const report::ResultFiles files(task.problem, task.options, monitor.ranks);
   catch_interrupts();
   const solver::Result result = solver::solve(task.problem, task.options, monitor, [&](const std::string& text) {
     if (speaks) status.warn(text);
@@ -121,7 +121,7 @@ ExitStatus run_search(const Request& request) {
   print(request.json ? report::result_json(task.problem, result)
                      : report::result_text(task.problem, result) + report::profile_text(result));
   for (const std::string& warning : solver::warnings_about(task.problem, result)) status.warn(warning);
-  fail_for(files.write(result, history, request.command));
+  fail_for(files.write(result, request.command));
   if (result.stop() == solver::Stop::interrupted && !result.breakdown) return kInterrupted;
   if (const auto failure = solver::failure_of(result)) throw std::runtime_error(*failure);
   return kDone;
@@ -138,8 +138,9 @@ ExitStatus compare(const Request& request) {
   StatusLine status;
   const compare::Study study = compare::study(task.problem, task.options, study_options, monitor_on(status));
   status.clear();
-  if (const auto failure_report = task.problem.external ? task.problem.external->failure_report() : std::nullopt) {
-    if (task.problem.external->keeps_failing()) throw std::runtime_error(*failure_report);
+  if (const auto failure_report =
+          task.problem.external() != nullptr ? task.problem.external()->failure_report() : std::nullopt) {
+    if (task.problem.external()->keeps_failing()) throw std::runtime_error(*failure_report);
     status.warn(*failure_report);
   }
   const report::Origin origin = origin_of(request);

@@ -10,10 +10,10 @@ namespace {
 
 using Resizer = std::function<problem::ProblemSpec(int dimension)>;
 
-Resizer resizer_of(const problem::ProblemSpec& statement) {
-  const problem::Variable& first = statement.variables.at(0);
-  if (statement.variables.size() > 1 || first.shape.size() != 1 || first.is_permutation) return nullptr;
-  return [resized = statement](int dimension) mutable {
+Resizer resizer_of(const problem::ProblemSpec& spec) {
+  const problem::Variable& first = spec.variables.at(0);
+  if (spec.variables.size() > 1 || first.shape.size() != 1 || first.is_permutation) return nullptr;
+  return [resized = spec](int dimension) mutable {
     problem::Variable& variable = resized.variables[0];
     variable.shape = {dimension};
     for (std::vector<double>* bounds : {&variable.lower, &variable.upper}) {
@@ -39,8 +39,8 @@ std::pair<problem::ProblemFile, Resizer> read_problem(const Request& request) {
     };
     const problem::BuiltinSize size{count_of("--dimension", request.dimension, 1, problem::kMostVariables),
                                     count_of("--objectives", request.objectives, 2, pareto::kMostObjectives)};
-    return {{builtin.statement(size), {}}, [&builtin, size](int dimension) {
-              return builtin.statement({dimension, size.objectives});
+    return {{builtin.spec(size), {}}, [&builtin, size](int dimension) {
+              return builtin.spec({dimension, size.objectives});
             }};
   }
   if (!is_file && request.problem.find_first_of("./") == std::string::npos) {
@@ -49,8 +49,8 @@ std::pair<problem::ProblemFile, Resizer> read_problem(const Request& request) {
   problem::ProblemFile file = problem::read_problem_file(request.problem);
   if (request.dimension) throw InputError("--dimension is for built-in problems; in a file, give the variable a size");
   if (request.objectives) throw InputError("--objectives is for the dtlz problems; in a file, list the objectives");
-  if (request.data) file.statement.data = *request.data;
-  return {file, resizer_of(file.statement)};
+  if (request.data) file.spec.data = *request.data;
+  return {file, resizer_of(file.spec)};
 }
 
 /// A flag overrules more than its own key: a budget replaces the file's budget, and another algorithm drops its
@@ -87,16 +87,14 @@ Task prepare(const Request& request) {
     const solver::OptionRow row = with_context(position, [&] { return solver::find_option(setting.name.text); });
     with_context(fmt::format("{}: {}", position, row.name), [&] {
       if (setting.is_switch && !row.value_name.empty()) throw InputError("takes a value, and not {}", setting.value);
-      row.read(options, setting.value);
+      row.read(options, row.is_a_file()
+                            ? (std::filesystem::path(request.problem).parent_path() / setting.value).string()
+                            : setting.value);
     });
-  }
-  for (std::optional<std::string>* path :
-       {&options.report, &options.front, &options.checkpoint, &options.log, &options.log_evaluations}) {
-    if (*path) *path = std::filesystem::path(request.problem).parent_path() / **path;
   }
   options = with_flags(request, options);
   options.may_fork_later = false;
-  Task task{problem::build_problem(file.statement), options, nullptr};
+  Task task{problem::build_problem(file.spec), options, nullptr};
   if (read.second) {
     task.resized = [resize = read.second](int dimension) { return problem::build_problem(resize(dimension)); };
   }

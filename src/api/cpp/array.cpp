@@ -3,7 +3,9 @@
 
 #include "api/cpp/tracing.hpp"
 #include "compiler/trace/array_functions.hpp"
+#include "compiler/trace/linear_algebra.hpp"
 #include "compiler/trace/named_functions.hpp"
+#include "compiler/trace/sorting.hpp"
 #include "support/error.hpp"
 
 namespace cardumen {
@@ -107,6 +109,16 @@ Array where(const Array& condition, const Array& a, const Array& b) {
 }
 
 Array dot(const Array& a, const Array& b) { return wrapped(matrix_product(cheap_to_read(a), cheap_to_read(b))); }
+
+Array solve(const Array& a, const Array& b) { return wrapped(trace::solve(unwrapped(a), unwrapped(b))); }
+
+Array det(const Array& a) { return wrapped(determinant(unwrapped(a))); }
+
+Array sort(const Array& a) { return wrapped(trace::sort(unwrapped(a))); }
+
+Array argsort(const Array& a) { return wrapped(trace::argsort(unwrapped(a))); }
+
+Array median(const Array& a) { return wrapped(trace::median(unwrapped(a))); }
 
 Array cumsum(const Array& a) { return wrapped(accumulate(ir::Op::add, unwrapped(a))); }
 

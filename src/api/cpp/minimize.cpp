@@ -5,9 +5,9 @@
 
 #include "api/cpp/tracing.hpp"
 #include "api/cpp/translation.hpp"
+#include "api/search.hpp"
 #include "problem/parts.hpp"
 #include "problem/recorded.hpp"
-#include "report/output_file.hpp"
 #include "runtime/cpu/thread_pool.hpp"
 #include "support/error.hpp"
 
@@ -21,45 +21,36 @@ class Call {
 
   [[nodiscard]] const solver::Options& engine_options() const { return own_; }
 
-  /// From any thread. Returns whether the user's code ran to its end.
-  bool attempt(const auto& user_code) {
-    if (is_stopping_) return false;
+  /// From any thread.
+  problem::Status attempt(const auto& user_code) {
+    if (is_stopping_) return problem::Status::not_run;
     try {
       user_code();
-      return true;
+      return problem::Status::done;
     } catch (...) {
       if (!is_stopping_.exchange(true)) exception_ = std::current_exception();
-      return false;
+      return problem::Status::raised;
     }
   }
 
   Result search(const problem::Problem& problem) {
-    solver::History history;
-    std::vector<double> best;
-    std::vector<std::string> warnings;
-    solver::Monitor monitor{.is_interrupted = [&] { return is_stopping_.load(); },
-                            .sees_every_generation = bool{options_.callback != nullptr}};
-    monitor.observe = [&](const solver::Observation& seen) {
-      if (history.note(seen) && options_.callback) best = problem::flattened(seen.point());
-      if (!options_.callback || (seen.generations == 0 && own_.algorithm != "auto")) return;
-      const solver::Fitness fitness = history.entries().back().best;
-      const double value = solver::evaluation_of(problem, fitness, own_.precision).value;
-      attempt([&] {
-        if (options_.callback({best, value, fitness.violation, seen.generations, seen.evaluations}))
-          is_stopping_ = true;
-      });
-    };
-    report::ResultFiles files(problem, own_, monitor);
-    const solver::Result found =
-        solver::solve(problem, own_, monitor, [&](const std::string& text) { warnings.push_back(text); });
-    for (const std::string& failure : files.write(found, history, "cardumen::minimize")) warnings.push_back(failure);
-    Result result = api::public_result(problem, found, std::move(history));
-    result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
+    api::Caller caller{"cardumen::minimize", [&] { return is_stopping_.load(); }};
+    if (options_.callback) {
+      caller.callback = [&](const api::Incumbent& best) {
+        attempt([&] {
+          if (options_.callback({best.x, best.value, best.violation, best.generations, best.evaluations}))
+            is_stopping_ = true;
+        });
+      };
+    }
+    const api::Answer answer = api::search(problem, own_, caller);
+    Result result = api::public_result(problem, answer.result);
+    result.warnings.insert(result.warnings.end(), answer.warnings.begin(), answer.warnings.end());
     if (exception_) {
       if (options_.on_exception) options_.on_exception(result);
       std::rethrow_exception(exception_);
     }
-    if (found.stop() == solver::Stop::interrupted) {
+    if (answer.result.stop() == solver::Stop::interrupted) {
       result.stop = "callback";
       if (result.success) result.message = "the callback said stop";
     }
@@ -80,11 +71,11 @@ std::shared_ptr<const problem::Recorded> record(const detail::TracedFunction& ob
   const api::Trace trace(real);
   const Array x = api::wrapped(recorder.point().all());
   const trace::Array value = api::unwrapped(objective(x));
-  const trace::Array gaps = api::unwrapped(constraints ? constraints(x) : Array(std::vector<double>{}));
-  const problem::OutputLayout counts = api::output_layout_of(gaps.size(), equalities, value.size());
+  const trace::Array residuals = api::unwrapped(constraints ? constraints(x) : Array(std::vector<double>{}));
+  const problem::OutputLayout counts = api::output_layout_of(residuals.size(), equalities, value.size());
   const trace::Vector results = recorder.make_results(counts.size());
-  trace::for_each(gaps.size(), [&](trace::Value j) { results.put(j, gaps[j]); });
-  for (int k = 1; k < value.size(); ++k) results.put(gaps.size() + k - 1, value[k]);
+  trace::for_each(residuals.size(), [&](trace::Value j) { results.put(j, residuals[j]); });
+  for (int k = 1; k < value.size(); ++k) results.put(residuals.size() + k - 1, value[k]);
   return recorder.finish(value[0], counts);
 }
 
@@ -102,47 +93,45 @@ Result search_by_calls(const std::function<double(std::span<const double> x, std
                        const Options& options) {
   Call call(options);
   problem::Problem problem{"the objective", api::variables_in(bounds), options.maximize};
-  const std::size_t gaps = constraints ? constraints(centre_of(bounds)).size() : 0;
-  problem.set_outputs(api::output_layout_of(static_cast<int>(gaps), options.equalities, objectives));
+  const std::size_t residuals = constraints ? constraints(centre_of(bounds)).size() : 0;
+  const problem::OutputLayout layout =
+      api::output_layout_of(static_cast<int>(residuals), options.equalities, objectives);
   const auto dimension = static_cast<std::size_t>(problem.dimension());
   const int threads = options.threads.value_or(runtime::available_cores());
   runtime::ThreadPool pool(threads);
 
-  const auto width = 1 + static_cast<std::size_t>(problem.layout.size());
+  const auto width = 1 + static_cast<std::size_t>(layout.size());
 
   auto evaluate_one = [&](std::span<const double> x, std::span<double> outcome) {
-    const double value = objective(x, outcome.subspan(1 + gaps));
+    const double value = objective(x, outcome.subspan(1 + residuals));
     if (constraints) {
       const std::vector<double> values = constraints(x);
-      if (values.size() != gaps) {
-        throw InputError("the constraints gave {} values at first, and now {}", gaps, values.size());
+      if (values.size() != residuals) {
+        throw InputError("the constraints gave {} values at first, and now {}", residuals, values.size());
       }
       std::copy(values.begin(), values.end(), outcome.begin() + 1);
     }
     outcome[0] = value;
   };
-  problem.black_box.emplace().evaluate = [&](const problem::EvaluationBatch& exchange) {
-    const std::vector<double> points = exchange.read_points();
-    std::vector<double> outcomes(static_cast<std::size_t>(exchange.count) * width, std::nan(""));
+  auto evaluate = [&](const problem::EvaluationBatch& batch) {
+    const std::vector<double> points = batch.read_points();
+    std::vector<double> outcomes(static_cast<std::size_t>(batch.count) * width, std::nan(""));
     constexpr int kChunksPerThread = 16;
-    const int chunks = std::min(exchange.count, threads * kChunksPerThread);
-    std::atomic<int> done = 0;
+    const int chunks = std::min(batch.count, threads * kChunksPerThread);
+    problem::Statuses statuses(static_cast<std::size_t>(batch.count));
     pool.share(chunks, std::min(threads, chunks), [&](int /*member*/, std::int64_t chunk) {
-      int own = 0;
-      for (auto row = static_cast<std::size_t>(exchange.count * chunk / chunks);
-           std::cmp_less(row, exchange.count * (chunk + 1) / chunks); ++row) {
-        own += call.attempt([&] {
+      for (auto row = static_cast<std::size_t>(batch.count * chunk / chunks);
+           std::cmp_less(row, batch.count * (chunk + 1) / chunks); ++row) {
+        statuses[row] = call.attempt([&] {
           evaluate_one(std::span(points).subspan(row * dimension, dimension),
                        std::span(outcomes).subspan(row * width, width));
-        })
-                   ? 1
-                   : 0;
+        });
       }
-      done += own;
     });
-    exchange.write_outcomes(outcomes);
-    return done.load();
+    batch.write_outcomes(outcomes);
+    return statuses;
   };
+  problem.set_code(problem::BlackBox{layout, evaluate});
   return call.search(problem);
 }
 

@@ -1,7 +1,7 @@
 #include "cardumen/optimizer.hpp"
 
 #include "api/cpp/translation.hpp"
-#include "solver/opaque/optimizer.hpp"
+#include "solver/optimizer.hpp"
 #include "support/error.hpp"
 
 namespace cardumen {
@@ -42,7 +42,7 @@ void Optimizer::tell_several(const Rows& values, const Rows& constraints) {
   }
   const std::size_t width = constraints.empty() ? 0 : constraints[0].size();
   const std::size_t objectives = values.empty() ? 1 : values[0].size();
-  const problem::OutputLayout gaps =
+  const problem::OutputLayout layout =
       api::output_layout_of(static_cast<int>(width), state_->equalities, static_cast<std::int64_t>(objectives));
   std::vector<double> outcomes;
   for (std::size_t row = 0; row < values.size(); ++row) {
@@ -52,13 +52,11 @@ void Optimizer::tell_several(const Rows& values, const Rows& constraints) {
     outcomes.insert(outcomes.end(), own.begin(), own.end());
     outcomes.insert(outcomes.end(), values[row].begin() + 1, values[row].end());
   }
-  state_->engine.tell(outcomes, gaps);
+  state_->engine.tell(outcomes, layout);
 }
 
 bool Optimizer::done() { return state_->engine.reason_to_stop().has_value(); }
 
-Result Optimizer::result() {
-  return api::public_result(state_->engine.problem(), state_->engine.result(), state_->engine.history());
-}
+Result Optimizer::result() { return api::public_result(state_->engine.problem(), state_->engine.result()); }
 
 }  // namespace cardumen

@@ -1,6 +1,8 @@
 #include "cardumen/simulation.hpp"
 
 #include "api/cpp/tracing.hpp"
+#include "compiler/trace/array_functions.hpp"
+#include "compiler/trace/ode.hpp"
 #include "compiler/trace/random.hpp"
 #include "problem/host_evaluation.hpp"
 #include "support/error.hpp"
@@ -55,6 +57,20 @@ Array detail::loop(int count, const Array& state, const std::function<Array(cons
   memory.put_all(start);
   trace::in_order(count, [&](Value index) { memory.put_all(stored(stepped(index, contents()), "next")); });
   return contents();
+}
+
+Array odeint(const std::function<Array(const Array&, const Array&)>& rates, const Array& initial, const Array& times,
+             int steps) {
+  if (steps < 1 || initial.size() == 0 || times.size() == 0)
+    throw InputError("odeint needs a state, a time and at least one step");
+  auto rates_at = [&](Value time, const Values& state) {
+    Values slopes = elements_of(api::unwrapped(rates(shaped(state, initial.shape()), api::wrapped(time))));
+    if (slopes.size() != state.size())
+      throw InputError("there are {} rates, and the state has {} elements", slopes.size(), state.size());
+    return slopes;
+  };
+  return api::wrapped(
+      transpose(trace::integrate(rates_at, elements_of(api::unwrapped(initial)), api::unwrapped(times), steps)));
 }
 
 Array detail::draw(std::uint64_t seed, const Array& index, bool is_normal) {

@@ -6,6 +6,29 @@
 #include "support/error.hpp"
 
 namespace cardumen::api {
+namespace {
+
+/// Each goes through its text, and so is checked as its flag is.
+void read_field(solver::Options& own, const char* name, const auto& value) {
+  if (const std::string text = fmt::to_string(value); !text.empty()) solver::read_option(own, name, text);
+}
+
+template <class T>
+void read_field(solver::Options& own, const char* name, const std::optional<T>& value) {
+  if (value) read_field(own, name, *value);
+}
+
+void read_field(solver::Options& own, const char* name, const std::vector<double>& numbers) {
+  read_field(own, name, fmt::format("{}", fmt::join(numbers, ",")));
+}
+
+void read_field(solver::Options& own, const char* /*name*/, const Settings& settings) {
+  for (const auto& [name, value] : settings) {
+    own.set[name] = std::visit([](const auto& given) { return fmt::to_string(given); }, value);
+  }
+}
+
+}  // namespace
 
 std::vector<problem::Variable> variables_in(const Bounds& bounds) {
   std::vector<problem::Part> parts;
@@ -18,37 +41,10 @@ std::vector<problem::Variable> variables_in(const Bounds& bounds) {
 
 solver::Options engine_options(const Options& options) {
   solver::Options own;
-  auto read = [&](const char* name, const auto& value) { solver::read_option(own, name, fmt::to_string(value)); };
-  auto read_if_given = [&](const char* name, const auto& value) {
-    if (value) read(name, *value);
-  };
-  read("algorithm", options.algorithm);
-  for (const auto& [name, value] : options.set) {
-    own.set[name] = std::visit([](const auto& given) { return fmt::to_string(given); }, value);
-  }
-  read_if_given("population", options.population);
-  read_if_given("generations", options.generations);
-  read_if_given("evaluations", options.evaluations);
-  read_if_given("seconds", options.seconds);
-  read_if_given("target", options.target);
-  read_if_given("seed", options.seed);
-  read_if_given("runs", options.runs);
-  read("precision", options.precision);
-  read_if_given("threads", options.threads);
-  read("device", options.device);
-  read("schedule", options.schedule);
-  read("profile", options.profile);
-  if (!options.x0.empty()) read("x0", fmt::format("{}", fmt::join(options.x0, ",")));
-  if (!options.reference.empty()) read("reference", fmt::format("{}", fmt::join(options.reference, ",")));
-  for (const auto& [name, path] : {std::pair{"report", options.report},
-                                   {"front", options.front},
-                                   {"checkpoint", options.checkpoint},
-                                   {"log", options.log},
-                                   {"log_evaluations", options.log_evaluations}}) {
-    if (!path.empty()) read(name, path);
-  }
-  read_if_given("checkpoint_every", options.checkpoint_every);
-  read_if_given("memory_limit", options.memory_limit);
+#define CARDUMEN_OPTION(type, name, initial, value, commands, reader, help) read_field(own, #name, options.name);
+#define CARDUMEN_FLAG(name, value, commands, reader, help)
+#define CARDUMEN_FIELD(type, name, initial)
+#include "cardumen/options.def"
   return own;
 }
 
@@ -60,13 +56,13 @@ problem::OutputLayout output_layout_of(int values, int equalities, std::int64_t 
   return {values - equalities, equalities, static_cast<int>(objectives) - 1};
 }
 
-Result public_result(const problem::Problem& problem, const solver::Result& result, solver::History history) {
+Result public_result(const problem::Problem& problem, const solver::Result& result) {
   const solver::Solution& best = result.best_run().best;
   const solver::Options& options = result.options;
   Result shown{{problem::flattened(best.point), best.evaluation.value, best.fitness.violation, result.generations(),
                 result.evaluations()},
                best.is_success(),
-               !problem.black_box,
+               problem.is_compiled(),
                std::string(name_of(result.stop())),
                solver::failure_of(result).value_or(report::stop_text(result)),
                solver::warnings_about(problem, result),
@@ -77,8 +73,7 @@ Result public_result(const problem::Problem& problem, const solver::Result& resu
                result.fingerprint(),
                {},
                {}};
-  if (!result.front_summary) history.close({shown.nit, shown.nfev, result.seconds, best.fitness});
-  for (const solver::History::Entry& entry : history.entries()) {
+  for (const solver::History::Entry& entry : result.history.entries()) {
     shown.history.push_back({{},
                              solver::evaluation_of(problem, entry.best, options.precision).value,
                              entry.best.violation,
@@ -90,8 +85,9 @@ Result public_result(const problem::Problem& problem, const solver::Result& resu
                           run.generations, run.evaluations});
   }
   if (const auto& found = result.front_summary) {
-    for (int k = 0; const problem::Point& point : found->front.points) {
-      shown.front.push_back({problem::flattened(point), problem.values_of(found->front.costs[k++])});
+    for (int k = 0; k < found->front.costs.size(); ++k) {
+      const std::span<const double> x = found->front.points[k];
+      shown.front.push_back({{x.begin(), x.end()}, problem.values_of(found->front.costs[k])});
     }
     shown.fun = found->hypervolume.value;
     shown.reference = found->reference;

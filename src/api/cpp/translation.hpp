@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cardumen/options.hpp"
-#include "solver/run/history.hpp"
 #include "solver/solve.hpp"
 
 /// Between the public types and the engine's. Bad input throws InputError.
@@ -10,6 +9,6 @@ namespace cardumen::api {
 std::vector<problem::Variable> variables_in(const Bounds& bounds);
 solver::Options engine_options(const Options& options);
 problem::OutputLayout output_layout_of(int values, int equalities, std::int64_t objectives);
-Result public_result(const problem::Problem& problem, const solver::Result& result, solver::History history);
+Result public_result(const problem::Problem& problem, const solver::Result& result);
 
 }  // namespace cardumen::api

@@ -45,7 +45,7 @@ std::vector<Configuration> configurations_on(const runtime::DeviceInfo& device, 
 }
 
 SeedResult attempt(const problem::Problem& problem, solver::Options options, double seconds_finding,
-                   const ComparisonMonitor& outer) {
+                   double ordinary_cost, const ComparisonMonitor& outer) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const double deadline = *options.seconds * kGrace + kSecondsOfGrace;
   SeedResult made{{0, 0, *options.seconds, {kInfinity, kInfinity}}, *options.seconds};
@@ -66,7 +66,7 @@ SeedResult attempt(const problem::Problem& problem, solver::Options options, dou
   made.history = history.entries();
   made.history.push_back(made.end);
   made.seconds_to_answer = std::find_if(made.history.begin(), made.history.end(), [&](const auto& entry) {
-                             return solver::agree(entry.best, made.end.best, options.precision);
+                             return solver::agree(entry.best, made.end.best, options.precision, ordinary_cost);
                            })->seconds;
   return made;
 }
@@ -123,10 +123,12 @@ void run_budget_comparison(BudgetComparison& budget_comparison, const problem::P
   for (auto& place : field) {
     DeviceBenchmark& benchmark = *place.first;
     Configuration& configuration = place.second;
+    configuration.ordinary_cost =
+        problem.has_several_objectives() ? 0 : solver::ordinary_cost_of(problem, options.precision);
     unless_unavailable(unavailable_devices, fmt::format("{}, {}", configuration.device.name, configuration.plan), [&] {
       monitor.announce(fmt::format("{}, {}: compiling", configuration.device.name, configuration.plan));
       if (configuration.options.algorithm == "auto") {
-        attempt(problem, configuration.options, 0, monitor);
+        attempt(problem, configuration.options, 0, 0, monitor);
       } else {
         benchmark.warm_up(problem, configuration.options);
       }
@@ -136,7 +138,8 @@ void run_budget_comparison(BudgetComparison& budget_comparison, const problem::P
         monitor.announce(fmt::format("{}, {}, seed {} of {}; about {} left", configuration.device.name,
                                      configuration.plan, configuration.seed_results.size() + 1, budget_comparison.seeds,
                                      duration(turns_left-- * budget_comparison.seconds)));
-        configuration.seed_results.push_back(attempt(problem, own, benchmark.seconds_finding, monitor));
+        configuration.seed_results.push_back(
+            attempt(problem, own, benchmark.seconds_finding, configuration.ordinary_cost, monitor));
       }
       budget_comparison.configurations.push_back(configuration);
     });

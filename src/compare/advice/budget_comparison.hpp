@@ -21,7 +21,9 @@ struct Configuration {
   std::vector<SeedResult> seed_results{};
   std::optional<double> hourly_price{};
 
-  /// The attempt at this share of the way from the best to the worst.
+  double ordinary_cost = 0;  // for `solver::agree`
+
+  /// The seed at this share of the way from the best to the worst.
   [[nodiscard]] const SeedResult& ranked(double share) const;
 
   [[nodiscard]] Quartiles generations() const;

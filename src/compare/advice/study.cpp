@@ -1,6 +1,7 @@
 #include "compare/advice/study.hpp"
 
 #include "solver/solve.hpp"
+#include "support/error.hpp"
 
 namespace cardumen::compare {
 namespace {
@@ -44,6 +45,7 @@ void sample(Study& study, const problem::Problem& problem, const solver::Options
   Comparison& comparison = study.comparison;
   solver::Options& options = comparison.options;
   solver::check_options(problem, options);
+  solver::check_objectives(problem, options);
   Sweep& swept = study.sweep.emplace();
   if (options.evaluations) {
     options.generations =
@@ -94,11 +96,7 @@ void measure_for_charts(Study& study, const problem::Problem& problem, const Com
   if (study.budget_comparison) return;
   options.device = "cpu";
   options.seconds = kSecondsOfConvergence;
-  solver::History history;
-  const solver::Result result =
-      solver::solve(problem, options, {.observe = [&](const solver::Observation& seen) { history.note(seen); }});
-  history.close({result.generations(), result.evaluations(), 0, result.best_run().best.fitness});
-  study.convergence = history.entries();
+  study.convergence = solver::solve(problem, options).history.entries();
 }
 
 }  // namespace
@@ -120,7 +118,7 @@ Study study(const problem::Problem& problem, solver::Options options, const Stud
   Study found{.comparison = {with_comparison_defaults(problem, options)},
               .is_sampled = study_options.sweep || study_options.budget,
               .is_swept = study_options.sweep};
-  if (found.is_sampled && problem.black_box) {
+  if (found.is_sampled && !problem.is_compiled()) {
     throw InputError("a sweep or a budget weighs devices, and this objective runs on the CPU alone");
   }
   if (study_options.budget && problem.has_several_objectives() && problem.reference_costs(options.reference).empty()) {
@@ -134,16 +132,17 @@ Study study(const problem::Problem& problem, solver::Options options, const Stud
     } else {
       found.comparison = compare(problem, options, monitor, called);
     }
-    if (options.report && found.comparison.verdict && !problem.black_box) measure_for_charts(found, problem, monitor);
+    if (options.report && found.comparison.verdict && problem.is_compiled())
+      measure_for_charts(found, problem, monitor);
   } catch (const Interrupted&) {
     found.comparison.verdict.reset();
   }
   for (Row& row : found.comparison.rows) row.hourly_price = study_options.prices.of(row.device);
   if (!found.comparison.verdict) return found;
-  if (!problem.black_box) found.break_even = study_options.prices.break_even(found.comparison.rows);
+  if (problem.is_compiled()) found.break_even = study_options.prices.break_even(found.comparison.rows);
   if (found.comparison.has_gpu()) return found;
   found.comparison.verdict->reason.insert(0, "no GPU was measured; ");
-  if (!problem.black_box) found.gpu_bound = bound_for(problem, found.comparison);
+  if (problem.is_compiled()) found.gpu_bound = bound_for(problem, found.comparison);
   return found;
 }
 

@@ -5,6 +5,7 @@
 #include "compare/probe/probe_kernels.hpp"
 #include "compare/timing.hpp"
 #include "runtime/devices.hpp"
+#include "support/error.hpp"
 #include "support/messages.hpp"
 
 namespace cardumen::compare {

@@ -98,10 +98,8 @@ std::set<Id> loops_along_rows(const ir::Module& module, const ir::Program& stage
     if ((length < kLongLoop && !(length >= 3 && touches(loop, is_row))) || touches(loop, is_column)) continue;
     spread.insert(loop);
     touches(loop, [&](const ir::Node& access) {
-      const bool moves_with_lanes = stage[access.args[1]].op != Op::shift_right;
-      if (ir::is_local(module.buffers[access.literal].space) && moves_with_lanes) {
-        row_like_locals.insert(access.literal);
-      }
+      const ir::Buffer& buffer = module.buffers[access.literal];
+      if (ir::is_local(buffer.space) && !buffer.is_packed) row_like_locals.insert(access.literal);
       return false;
     });
   }

@@ -126,6 +126,7 @@ struct Buffer {
   std::vector<std::byte> contents{};  // of a constant or a table
   bool is_data = false;               // a constant of the user's
   bool is_transient = false;          // state that is left out when the buffers are saved
+  bool is_packed = false;             // a local whose every element serves many positions of a row
 
   [[nodiscard]] std::uint64_t bytes() const { return size * size_of(type); }
 };

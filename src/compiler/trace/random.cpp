@@ -162,7 +162,13 @@ Array Random::coins_with_a_head(int size, Value probability) {
     const Value forced = heads.like(1U << 31U) >> (certain & (kCoinsPerWord - 1)).to(Type::u32);
     return heads | everywhere(bits) | select((certain >> kCoinShift) == number, forced, 0);
   });
-  const Array words = packed.size() == 1 ? Array(packed[0]) : stored(packed, "coins");
+  auto in_memory = [&] {
+    const Vector coins = Vector::local("coins", Type::u32, packed.size());
+    builder().module().buffers[coins.id()].is_packed = true;
+    coins.put_all(packed);
+    return coins.all();
+  };
+  const Array words = packed.size() == 1 ? Array(packed[0]) : in_memory();
   return {size, [words](Value j) {
             const Value word = words[j >> kCoinShift];
             return (word << (j & (kCoinsPerWord - 1)).to(Type::u32)).to(Type::i32) < 0;

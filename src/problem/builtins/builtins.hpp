@@ -18,7 +18,7 @@ struct Builtin {
   bool takes_objectives;
 
   /// Throws InputError for a size that it cannot have.
-  std::function<ProblemSpec(const BuiltinSize&)> statement;
+  std::function<ProblemSpec(const BuiltinSize&)> spec;
 };
 
 constexpr int kDefaultDimension = 10;

@@ -57,7 +57,7 @@ std::vector<double> rotation(int dimension) {
 Builtin form_of(const Classic& classic, const std::string& prefix, const std::string& z) {
   const std::string name = prefix + classic.name;
   const std::string formula = fmt::format(fmt::runtime(classic.formula), z.empty() ? "x" : "z");
-  auto statement = [=](const BuiltinSize& size) {
+  auto spec = [=](const BuiltinSize& size) {
     const int n = size.dimension.value_or(kDefaultDimension);
     ProblemSpec made{.name = name,
                      .variables = {vector_between(-classic.bound, classic.bound, n)},
@@ -70,7 +70,7 @@ Builtin form_of(const Classic& classic, const std::string& prefix, const std::st
   };
   return {name,           z.empty() ? formula : fmt::format("{} of z = {}", classic.name, z),
           -classic.bound, classic.bound,
-          false,          statement};
+          false,          spec};
 }
 
 }  // namespace

@@ -17,18 +17,18 @@ constexpr int kFrontPoints = 1000;
 
 /// The definitions named f1, f2 and so on are the objectives.
 ProblemSpec statement_of(const std::string& name, std::vector<Variable> variables, const Formulas& formulas) {
-  ProblemSpec statement{.name = name, .variables = std::move(variables)};
+  ProblemSpec spec{.name = name, .variables = std::move(variables)};
   for (const auto& [key, formula] : formulas) {
-    statement.definitions.push_back({{key, name}, SourceText{formula, name}});
-    if (key.starts_with('f')) statement.objectives.push_back({{key, name}});
+    spec.definitions.push_back({{key, name}, SourceText{formula, name}});
+    if (key.starts_with('f')) spec.objectives.push_back({{key, name}});
   }
-  return statement;
+  return spec;
 }
 
 /// The best points of a grid over the first `free` elements of x, with all the others at `rest`.
-Points front_on_grid(const ProblemSpec& statement, int free, double rest) {
+Points front_on_grid(const ProblemSpec& spec, int free, double rest) {
   const int steps = std::max(static_cast<int>(std::pow(4.0 * kFrontPoints, 1.0 / free)), 2);
-  const Problem problem = build_problem(statement);
+  const Problem problem = build_problem(spec);
   const int count = static_cast<int>(std::pow(steps, free));
   std::vector<double> points;
   for (int point = 0; point < count; ++point) {
@@ -47,7 +47,7 @@ Builtin zdt(int number, int default_dimension, const std::string& shape, const s
             const std::string& h) {
   const std::string name = fmt::format("zdt{}", number);
   const double rest_bound = number == 4 ? 5 : 0;
-  auto statement = [=](const BuiltinSize& size) {
+  auto spec = [=](const BuiltinSize& size) {
     const int n = size.dimension.value_or(default_dimension);
     if (n < 2) throw InputError("{} needs at least 2 variables", name);
     Variable x = vector_between(0.0 - rest_bound, std::max(rest_bound, 1.0), n);
@@ -63,11 +63,11 @@ Builtin zdt(int number, int default_dimension, const std::string& shape, const s
           0.0 - rest_bound,
           std::max(rest_bound, 1.0),
           false,
-          statement};
+          spec};
 }
 
 Builtin zdt5() {
-  auto statement = [](const BuiltinSize& size) {
+  auto spec = [](const BuiltinSize& size) {
     if (size.dimension.value_or(80) != 80) throw InputError("zdt5 has 80 bits, and no other dimension");
     Variable bits = vector_between(0, 1, 80);
     bits.make_integer();
@@ -83,7 +83,7 @@ Builtin zdt5() {
     made.reference = {34.1, 11};
     return made;
   };
-  return {"zdt5", "2 objectives, 80 bits: deceptive", 0, 1, false, statement};
+  return {"zdt5", "2 objectives, 80 bits: deceptive", 0, 1, false, spec};
 }
 
 /// Each objective is the product of the first few `along`, and one `across`.
@@ -124,7 +124,7 @@ Formulas dtlz_formulas(int number, int objectives) {
 
 Builtin dtlz(int number, int distance_variables, const std::string& shape) {
   const std::string name = fmt::format("dtlz{}", number);
-  auto statement = [=](const BuiltinSize& size) {
+  auto spec = [=](const BuiltinSize& size) {
     const int objectives = size.objectives.value_or(3);
     const int n = size.dimension.value_or(objectives - 1 + distance_variables);
     if (n < objectives) throw InputError("{} needs at least as many variables as objectives, {}", name, objectives);
@@ -141,7 +141,7 @@ Builtin dtlz(int number, int distance_variables, const std::string& shape) {
   };
   return {name, fmt::format("3 objectives and {} more variables unless given: {}", distance_variables - 1, shape),
           0,    1,
-          true, statement};
+          true, spec};
 }
 
 }  // namespace

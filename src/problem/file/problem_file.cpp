@@ -69,11 +69,11 @@ std::optional<ExternalSpec> read_outside(const Document& document, const std::fi
   return outside;
 }
 
-void read_objective(const Document& document, ProblemSpec& statement) {
+void read_objective(const Document& document, ProblemSpec& spec) {
   const toml::node* minimize = document.root().get("minimize");
   const toml::node* maximize = document.root().get("maximize");
-  if (minimize == nullptr && maximize == nullptr && statement.external && statement.external->outputs.size() == 1) {
-    return statement.objectives.push_back({statement.external->outputs[0]});
+  if (minimize == nullptr && maximize == nullptr && spec.external && spec.external->outputs.size() == 1) {
+    return spec.objectives.push_back({spec.external->outputs[0]});
   }
   if (minimize == nullptr && maximize == nullptr) {
     throw InputError(R"({}: has no objective; write minimize = "..." or maximize = "..." at the top)", document.file());
@@ -86,11 +86,11 @@ void read_objective(const Document& document, ProblemSpec& statement) {
   for (const toml::node* node : {minimize, maximize}) {
     if (node == nullptr) continue;
     for (const SourceText& text : document.texts(*node, "the objective")) {
-      statement.objectives.push_back({text, node == maximize});
+      spec.objectives.push_back({text, node == maximize});
     }
   }
   try {
-    check_objective_count(std::ssize(statement.objectives));
+    check_objective_count(std::ssize(spec.objectives));
   } catch (const InputError& error) {
     throw document.fault(last, "{}", error.what());
   }
@@ -198,28 +198,28 @@ ProblemFile read_problem_file(const std::filesystem::path& path) {
   refuse_misplaced_keys(document);
 
   ProblemFile file{{.name = document.file()}, {}};
-  ProblemSpec& statement = file.statement;
-  statement.external = read_outside(document, path.parent_path());
-  read_objective(document, statement);
+  ProblemSpec& spec = file.spec;
+  spec.external = read_outside(document, path.parent_path());
+  read_objective(document, spec);
   if (!root.contains("variables")) {
     throw InputError("{}: has no [variables]; add that table, with lines such as a = [0, 1]", document.file());
   }
-  statement.variables = read_variables(document, *root.get("variables"));
-  if (const toml::node* node = root.get("subject_to")) statement.constraints = document.texts(*node, "a constraint");
+  spec.variables = read_variables(document, *root.get("variables"));
+  if (const toml::node* node = root.get("subject_to")) spec.constraints = document.texts(*node, "a constraint");
   if (const toml::node* node = root.get("data")) {
     // As written, since a file system may tell apart the forms that `text` makes alike.
     if (document.text(*node, "the data file").text.empty()) throw document.fault(*node, "the data file has no name");
-    statement.data = path.parent_path() / node->as_string()->get();
+    spec.data = path.parent_path() / node->as_string()->get();
   }
   if (const toml::node* node = root.get("decimal")) {
-    statement.decimal_mark = document.choice(*node, "decimal mark", {".", ","}) == 0 ? '.' : ',';
+    spec.decimal_mark = document.choice(*node, "decimal mark", {".", ","}) == 0 ? '.' : ',';
   }
   if (const toml::node* node = root.get("define")) {
     for (const Document::Entry& entry : document.entries(*node, "[define]")) {
-      statement.definitions.push_back(read_definition(document, entry));
+      spec.definitions.push_back(read_definition(document, entry));
     }
   }
-  if (const toml::node* node = root.get("ode")) statement.ode = read_ode(document, *node);
+  if (const toml::node* node = root.get("ode")) spec.ode = read_ode(document, *node);
   if (const toml::node* node = root.get("run")) {
     for (const auto& [key, value] : document.entries(*node, "[run]")) {
       const bool is_switch = value.is_boolean();

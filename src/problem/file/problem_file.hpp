@@ -15,7 +15,7 @@ struct Setting {
 };
 
 struct ProblemFile {
-  ProblemSpec statement;
+  ProblemSpec spec;
   std::vector<Setting> settings;
 };
 

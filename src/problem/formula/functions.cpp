@@ -6,7 +6,9 @@
 
 #include "compiler/trace/array_functions.hpp"
 #include "compiler/trace/elementary/elementary.hpp"
+#include "compiler/trace/linear_algebra.hpp"
 #include "compiler/trace/named_functions.hpp"
+#include "compiler/trace/sorting.hpp"
 #include "problem/host_evaluation.hpp"
 #include "support/error.hpp"
 
@@ -242,6 +244,11 @@ Functions array_functions() {
                            [](const Arrays& a) {
                              return trace::concatenate({reshape(a[0], {a[0].size()}), reshape(a[1], {a[1].size()})});
                            })},
+      {"sort", of_arrays({"a"}, Reading::elsewhere, [](const Arrays& a) { return sort(a[0]); })},
+      {"argsort", of_arrays({"a"}, Reading::elsewhere, [](const Arrays& a) { return argsort(a[0]); })},
+      {"median", of_arrays({"a"}, Reading::elsewhere, [](const Arrays& a) { return Array(median(a[0])); })},
+      {"solve", of_arrays({"a", "b"}, Reading::elsewhere, [](const Arrays& a) { return solve(a[0], a[1]); })},
+      {"det", of_arrays({"a"}, Reading::elsewhere, [](const Arrays& a) { return Array(determinant(a[0])); })},
       {"transpose", of_arrays({"a"}, Reading::elsewhere, [](const Arrays& a) { return transpose(a[0]); })},
       {"reshape", {{"a", "shape"}, 2, reshaped}},
       {"roll", {{"a", "shift", "axis"}, 2, rolled}},
@@ -282,7 +289,7 @@ int whole_number(const Graph& graph, TermId id, std::string_view role) {
 
 Reach reach_of(const std::string& function) {
   static const std::set<std::string> kReductions{"sum", "prod", "min", "max", "mean", "var",
-                                                 "std", "norm", "any", "all", "len"};
+                                                 "std", "norm", "any", "all", "len",  "median"};
   static const Functions kOfArrays = array_functions();
   if (kReductions.contains(function)) return Reach::all_in_any_order;
   return kOfArrays.contains(function) || function == "@" || function == "dot" ? Reach::by_position : Reach::each;

@@ -171,12 +171,9 @@ Markup resource_section(const compare::Study& study) {
 
 }  // namespace
 
-std::string result_page(const problem::Problem& problem, const solver::Result& result, solver::History history,
-                        const std::string& command) {
+std::string result_page(const problem::Problem& problem, const solver::Result& result, const std::string& command) {
   const solver::Solution& best = result.best_run().best;
   const solver::Options& options = result.options;
-  // The hypervolumes of the history may have another reference than the result's.
-  if (!result.front_summary) history.close({result.generations(), result.evaluations(), result.seconds, best.fitness});
   Markup body = paragraphs(solver::warnings_about(problem, result), "p class=warning");
   if (result.front_summary && best.is_success()) {
     body += front_section(problem, result.front_summary->front);
@@ -186,7 +183,7 @@ std::string result_page(const problem::Problem& problem, const solver::Result& r
                                       (constraints.empty() ? Markup{} : element("pre", constraints)));
   }
   auto descent = [&](const auto& place_of) {
-    return descent_of(problem, history.entries(), options.precision, place_of);
+    return descent_of(problem, result.history.entries(), options.precision, place_of);
   };
   body += section("Convergence",
                   descents(problem, count_axis("evaluations"),

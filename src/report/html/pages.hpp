@@ -5,8 +5,7 @@
 
 namespace cardumen::report {
 
-std::string result_page(const problem::Problem& problem, const solver::Result& result, solver::History history,
-                        const std::string& command);
+std::string result_page(const problem::Problem& problem, const solver::Result& result, const std::string& command);
 std::string comparison_page(const problem::Problem& problem, const compare::Study& study, const Origin& origin);
 std::string probe_page(const compare::Probe& probe, const std::string& command);
 

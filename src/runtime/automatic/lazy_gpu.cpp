@@ -7,6 +7,7 @@
 
 #include "runtime/cuda/cuda_device.hpp"
 #include "runtime/devices.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
 
 namespace cardumen::runtime {

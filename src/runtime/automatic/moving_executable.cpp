@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "support/error.hpp"
 #include "support/hash.hpp"
 
 namespace cardumen::runtime {
@@ -187,9 +188,9 @@ void MovingExecutable::start_gpu_trial(GenerationBatch& batch) {
 
 /// All of it is read before any is written, so that a failure leaves the CPU's state whole.
 void MovingExecutable::fetch_state() {
-  Serializer::Fields fields;
-  gpu_->executable->serialize({fields, false}, true);
-  cpu_->serialize({fields, true}, true);
+  const Serializer state;
+  gpu_->executable->serialize(state, true);
+  cpu_->serialize(state.loader(), true);
   journal_.clear();
   journal_bytes_ = 0;
   since_fetch_ = {};

@@ -1,12 +1,7 @@
 #include "runtime/cpu/compiler.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
-#include <cstring>
 #include <sstream>
 
 #include "support/error.hpp"
@@ -40,14 +35,6 @@ fs::path find_compiler() {
     if (const auto path = find_program(name)) return *path;
   }
   throw DeviceError("no C++ compiler on the PATH; install one, or name it in CARDUMEN_CXX");
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 }  // namespace
@@ -86,48 +73,23 @@ Compilation::Compilation(const Compiler& compiler, const std::string& source) : 
   if (!write_bytes(folder / "kernels.cpp", source)) throw DeviceError("cannot write in {}", folder.string());
   std::vector<std::string> words = compiler.command();
   words.insert(words.end(), {folder / "kernels.cpp", "-o", folder / "kernels.so", "-lm"});
-  // The compiler's own temporary files go where they are removed even if it is stopped.
-  std::vector<std::string> variables{"TMPDIR=" + folder.string()};
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with("TMPDIR=")) variables.emplace_back(*variable);
+  // Its own temporary files go where they are removed even if it is stopped. It may outlast the thread that wanted it.
+  try {
+    process_.emplace(words, Process::Options{.variable = "TMPDIR=" + folder.string(), .dies_with_parent = false});
+  } catch (const InputError& error) {
+    throw DeviceError("{}", error.what());
   }
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, (folder / "log").c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-  // A process group of its own lets one signal stop the driver and its children.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int error = posix_spawn(&process_, program_.c_str(), &files, &attributes, pointers_to(words).data(),
-                                pointers_to(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) throw DeviceError("cannot start {}: {}", program_, std::strerror(error));
-}
-
-Compilation::~Compilation() {
-  if (process_ == 0 || !folder_.is_own()) return;
-  kill(-process_, SIGKILL);
-  waitpid(process_, nullptr, 0);
 }
 
 std::optional<std::string> Compilation::library(bool wait) {
   if (!folder_.is_own()) throw DeviceError("the compiler belongs to the parent of this process");
-  int status = 0;  // stays 0 in a process that ignores SIGCHLD, where the output alone tells
-  pid_t finished = 0;
-  do {
-    finished = waitpid(process_, &status, wait ? 0 : WNOHANG);
-  } while (finished < 0 && errno == EINTR);
-  if (finished == 0) return std::nullopt;
-  process_ = 0;
+  const std::optional<std::string> ending = process_->ending(wait, errors_);
+  if (!ending) return std::nullopt;
   std::optional<std::string> binary = read_bytes(folder_.path() / "kernels.so");
-  if (status == 0 && binary) return binary;
+  if (ending->empty() && binary) return binary;
   constexpr std::size_t kShownBytes = 2000;
   throw DeviceError("{} could not compile the kernels (GCC 12 or Clang 14, or later, is needed)\n{}", program_,
-                    read_bytes(folder_.path() / "log").value_or("").substr(0, kShownBytes));
+                    errors_.substr(0, kShownBytes));
 }
 
 }  // namespace cardumen::runtime

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/files.hpp"
+#include "support/process.hpp"
 
 namespace cardumen::runtime {
 
@@ -33,9 +34,6 @@ class Compiler {
 class Compilation {
  public:
   Compilation(const Compiler& compiler, const std::string& source);
-  Compilation(const Compilation&) = delete;
-  Compilation& operator=(const Compilation&) = delete;
-  ~Compilation();
 
   /// The shared library, once it is built. Throws DeviceError, with the compiler's words, if that fails.
   std::optional<std::string> library(bool wait);
@@ -43,7 +41,8 @@ class Compilation {
  private:
   TemporaryFolder folder_;
   std::string program_;
-  pid_t process_ = 0;
+  std::string errors_;
+  std::optional<Process> process_;
 };
 
 }  // namespace cardumen::runtime

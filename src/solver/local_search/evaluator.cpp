@@ -4,6 +4,7 @@
 #include "algorithms/population/population_schedule.hpp"
 #include "compiler/ir/passes.hpp"
 #include "problem/host_evaluation.hpp"
+#include "solver/local_search/log_scale.hpp"
 
 namespace cardumen::solver {
 namespace {
@@ -19,58 +20,56 @@ constexpr int kNumbersPerLaunch = 1 << 16;
 constexpr int kFewestProbes = 64;
 constexpr int kUsualProbes = 1024;
 
-/// For each element of each constraint.
-std::vector<bool> equalities_of(const problem::Problem& problem, const problem::Encoding& encoding) {
-  if (!problem.attach) {
-    std::vector<bool> equalities(static_cast<std::size_t>(problem.layout.size()), true);
-    std::fill_n(equalities.begin(), problem.layout.inequalities, false);
-    return equalities;
-  }
-  ir::Module module;
-  const trace::Recording recording(module, "shapes");
-  const Vector genes(module, "genes", encoding.real(), encoding.dimension());
-  std::vector<Array> inputs = encoding.attach(module)(genes.all());
-  inputs.insert(inputs.end(), static_cast<std::size_t>(problem.outputs), genes[0]);
-  const problem::Outcome outcome = problem.attach(module, encoding.real())(inputs);
-  std::vector<bool> equalities;
-  for (std::size_t k = 0; k < outcome.constraints.size(); ++k) {
-    const Array gaps = outcome.constraints[k].left - outcome.constraints[k].right;
-    equalities.insert(equalities.end(), static_cast<std::size_t>(gaps.size()), problem.constraints[k].is_equality);
-  }
-  return equalities;
-}
-
 }  // namespace
 
-Evaluator::Evaluator(const problem::Problem& problem, const problem::Encoding& encoding, runtime::Device& device,
-                     problem::EvaluationLogger logger)
-    : problem_(problem), encoding_(encoding), device_(device), logger_(std::move(logger)) {
-  if (!problem.constraints.empty()) equalities_ = equalities_of(problem, encoding);
-  const Reals spacing = encoding.spacing();
-  for (std::size_t k = 0; k < spacing.size(); ++k) {
-    if (spacing[k] == 0 && encoding.lower()[k] < encoding.upper()[k]) continuous_.push_back(static_cast<int>(k));
-  }
-  const auto numbers = static_cast<int>(spacing.size() + equalities_.size());
-  capacity_ = std::max(kNumbersPerLaunch / numbers, 2 * static_cast<int>(continuous_.size()) + kFewestProbes);
+Evaluator::Evaluator(const problem::Problem& problem, const problem::Encoding& encoding,
+                     const problem::Calibration& calibration, runtime::Device& device, problem::EvaluationLogger logger)
+    : problem_(problem),
+      encoding_(encoding),
+      device_(device),
+      logger_(std::move(logger)),
+      continuous_(encoding.continuous_genes()),
+      equalities_(problem::equality_flags(problem, encoding.real())),
+      capacity_(std::max(kNumbersPerLaunch / (encoding.dimension() + static_cast<int>(equalities_.size())),
+                         2 * static_cast<int>(continuous_.size()) + kFewestProbes)) {
   ir::Module module;
-  trace_stages(module);
+  trace_stages(module, calibration);
   module_ = std::make_shared<ir::Module>(ir::simplify(std::move(module)));
-  operations_ = ir::count_operations(*module_, module_->stages[0]) + problem.unseen_operations;
+  operations_ = ir::count_operations(*module_, module_->stages.back());
+  if (const auto* const traced = std::get_if<problem::TracedFunction>(&problem.function))
+    operations_ += traced->unseen_operations;
   if (!logger_) return;
   // Traced again, since the count of operations steers the search and must not depend on a log.
   module = {};
   record_.emplace(module, problem, encoding.real(), capacity_);
-  trace_stages(module);
+  trace_stages(module, calibration);
   module_ = std::make_shared<ir::Module>(ir::simplify(std::move(module)));
 }
 
-Reals Evaluator::continuity() const {
-  Reals flags(static_cast<std::size_t>(encoding_.dimension()));
-  for (const int gene : continuous_) flags[static_cast<std::size_t>(gene)] = 1;
-  return flags;
+/// On a log scale, the folded box is stretched over the positions of the bounds.
+void Evaluator::use_scale(int depth) {
+  if (depth == depth_ && scale_.size() > 0) return;
+  depth_ = depth;
+  is_scale_written_ = false;
+  const std::size_t n = encoding_.lower().size();
+  scale_ = {encoding_.dimension(), Reals(kScaleRows * n)};
+  if (depth == kGenes) return;
+  for (const int gene : continuous_) scale_.costs[kIsFolded * n + static_cast<std::size_t>(gene)] = 1;
+  if (depth == 0) return;
+  const LogScale scale(depth);
+  scale_.costs[kRate * n] = scale.rate();
+  for (const int gene : encoding_.continuous_genes(false)) {
+    const auto j = static_cast<std::size_t>(gene);
+    const double unit = scale_.costs[kUnit * n + j] = scale.unit(encoding_, j);
+    if (unit == 0) continue;
+    const double low = scale.position(encoding_.lower()[j], unit);
+    const double high = scale.position(encoding_.upper()[j], unit);
+    const double gain = scale_.costs[kGain * n + j] = (high - low) / 2 / encoding_.half_width(j);
+    scale_.costs[kOffset * n + j] = low - encoding_.lower()[j] * gain;
+  }
 }
 
-void Evaluator::trace_stages(ir::Module& module) {
+void Evaluator::trace_stages(ir::Module& module, const problem::Calibration& calibration) {
   const Type real = module.real = encoding_.real();
   const Matrix vectors(module, "vectors", Type::f64, capacity_, encoding_.dimension());
   const Vector bases(module, "bases", Type::i32, capacity_);
@@ -78,37 +77,40 @@ void Evaluator::trace_stages(ir::Module& module) {
   const Vector lengths(module, "lengths", Type::f64, capacity_);
   const Matrix genes(module, "genes", real, capacity_, encoding_.dimension());
   const population::Scores scores(module, "probe", real, capacity_, true);
-  const Matrix gaps(module, "gaps", real, capacity_, std::max(static_cast<int>(equalities_.size()), 1));
-  buffers_ = {vectors.id(), bases.id(),     directions.id(),      lengths.id(),
-              genes.id(),   scores.costs(), *scores.violations(), gaps.id()};
+  const Matrix scale(module, "scale", Type::f64, kScaleRows, encoding_.dimension());
+  const Matrix residuals(module, "residuals", real, capacity_, std::max(static_cast<int>(equalities_.size()), 1));
+  buffers_ = {vectors.id(), bases.id(),     directions.id(),      lengths.id(),  scale.id(),
+              genes.id(),   scores.costs(), *scores.violations(), residuals.id()};
 
   const algorithms::BoundTransform folded(module, encoding_);
   const population::Box box{{module, "lower", real, encoding_.lower()}, {module, "upper", real, encoding_.upper()}};
-  const trace::Numbers is_continuous(module, "is_continuous", real, continuity());
   const problem::Encoding::Decoder decode = encoding_.attach(module);
+  auto row = [&](ScaleRow number) { return scale.row(int{number}); };
   auto variables_of = [&](Value item) {
     const Array x = fma(lengths[item], vectors.row(directions[item]), vectors.row(bases[item]));
-    genes.put_row(item, box.confine(select(*is_continuous != 0, folded.genes_at(x), x.to(real))));
+    genes.put_row(item, box.confine(select(row(kIsFolded) != 0, folded.genes_at(x), x.to(real))));
+    trace::when(row(kRate)[0] > 0, [&] {
+      const Array position = fma(genes.row(item).to(Type::f64), row(kGain), row(kOffset));
+      const Array size = elementwise(abs(position) * row(kRate)[0], LogScale::grown<Value>) * row(kUnit);
+      genes.put_row(item,
+                    box.confine(select(row(kUnit) > 0, select(position < 0, -size, size).to(real), genes.row(item))));
+    });
     std::vector<Array> variables = decode(genes.row(item));
     if (record_) record_->note_point(item, variables);
     return variables;
   };
-  if (problem_.black_box) {
-    port_.emplace(module, problem_, real, capacity_);
-    trace::add_stage(module, "propose", [&](Value item) { port_->send(item, variables_of(item)); });
-  }
-  const problem::Model model = port_ ? nullptr : problem_.attach(module, real);
+  const problem::AttachedProblem objective(module, problem_, calibration, real, capacity_);
+  evaluation_buffers_ = objective.buffers;
+  if (objective.buffers)
+    trace::add_stage(module, "propose", [&](Value item) { objective.send(item, variables_of(item)); });
   trace::add_stage(module, "probe", [&](Value item) {
-    const problem::Outcome outcome = port_ ? port_->receive(item) : model(variables_of(item));
+    const problem::Outcome outcome =
+        objective.buffers ? objective.receive(item) : objective.evaluate(variables_of(item));
     const population::Score score = population::Score::of(problem_, outcome);
     scores.put(item, score);
     if (record_) record_->note_outcome(item, outcome, score.violation);
-    int first = 0;
-    for (const problem::Sides& sides : outcome.constraints) {
-      const Array gap = sides.left - sides.right;
-      trace::for_each(gap.size(), [&](Value j) { gaps.put(item, j + first, gap[j]); });
-      first += gap.size();
-    }
+    problem::for_each_element(problem::residuals_of(outcome),
+                              [&](Value j, Value residual) { residuals.put(item, j, residual); });
   });
   // Most launches are far below the capacity, so the schedule is the one for few items.
   for (ir::Program& stage : module.stages) stage.items = std::min(capacity_, kUsualProbes);
@@ -116,6 +118,7 @@ void Evaluator::trace_stages(ir::Module& module) {
 
 void Evaluator::launch(const Probes& probes) {
   if (!executable_) executable_ = device_.load(module_, {});
+  if (!std::exchange(is_scale_written_, true)) executable_->write_numbers(buffers_.scale, scale_.costs);
   executable_->write(buffers_.vectors, 0, std::as_bytes(std::span(probes.vectors)));
   executable_->write(buffers_.bases, 0, std::as_bytes(std::span(probes.bases)));
   executable_->write(buffers_.directions, 0, std::as_bytes(std::span(probes.directions)));
@@ -125,16 +128,16 @@ void Evaluator::launch(const Probes& probes) {
 }
 
 std::span<const Reading> Evaluator::read() {
-  if (port_) executable_->run({{.stage = 1, .count = count_}}, 0, 1);
+  if (evaluation_buffers_) executable_->run({{.stage = 1, .count = count_}}, 0, 1);
   const auto count = static_cast<std::size_t>(count_);
   const Reals costs = executable_->read_numbers(buffers_.costs, 0, count);
   const Reals violations = executable_->read_numbers(buffers_.violations, 0, count);
-  gaps_ = executable_->read_numbers(buffers_.gaps, 0, count * equalities_.size());
-  if (record_) logger_(record_->read(*executable_, 0, count_));
+  residuals_ = executable_->read_numbers(buffers_.residuals, 0, count * equalities_.size());
+  if (record_) logger_(record_->read(*executable_, 0, count_), 0, 0);
   readings_.clear();
   for (std::size_t k = 0; k < count; ++k) {
     readings_.push_back(
-        {{violations[k], costs[k]}, std::span(gaps_).subspan(k * equalities_.size(), equalities_.size())});
+        {{violations[k], costs[k]}, std::span(residuals_).subspan(k * equalities_.size(), equalities_.size())});
   }
   return readings_;
 }
@@ -144,13 +147,21 @@ Reals Evaluator::genes(std::size_t first, std::size_t count) {
   return executable_->read_numbers(buffers_.genes, first * dimension, count * dimension);
 }
 
-Reals Evaluator::coordinates_of(const Reals& genes) const {
+Reals Evaluator::coordinates_of(Reals genes) const {
+  if (depth_ == kGenes) return genes;
+  const LogScale scale(depth_);
+  for (std::size_t k = 0; k < genes.size(); ++k) {
+    const std::size_t j = k % encoding_.lower().size();
+    if (scale_at(kUnit, j) > 0)
+      genes[k] = (scale.position(genes[k], scale_at(kUnit, j)) - scale_at(kOffset, j)) / scale_at(kGain, j);
+  }
   return problem::compute([&](ir::Module& module) {
     const int dimension = encoding_.dimension();
     const Array all = reshape(problem::constant_array("genes", Type::f64, genes),
                               {static_cast<int>(genes.size()) / dimension, dimension});
-    return select(problem::constant_array("is_continuous", Type::f64, continuity()) != 0,
-                  algorithms::BoundTransform(module, encoding_).coordinates_of(all), all);
+    const Array is_folded =
+        problem::constant_array("is_folded", Type::f64, {scale_[kIsFolded].begin(), scale_[kIsFolded].end()});
+    return select(is_folded != 0, algorithms::BoundTransform(module, encoding_).coordinates_of(all), all);
   });
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "problem/encoding.hpp"
-#include "problem/evaluation_batch.hpp"
 #include "problem/evaluation_record.hpp"
 #include "runtime/device.hpp"
 #include "solver/local_search/vectors.hpp"
@@ -34,21 +33,26 @@ struct Probes {
 /// What one probe gave.
 struct Reading {
   Fitness fitness;
-  std::span<const double> gaps;  // left side less right side, for each element of each constraint
+  std::span<const double> residuals;  // left side less right side, for each element of each constraint
 };
 
 /// A problem on a device, for a search that the host steers.
 class Evaluator {
  public:
   /// Traces the problem. It is loaded on the device by the first launch.
-  Evaluator(const problem::Problem& problem, const problem::Encoding& encoding, runtime::Device& device,
-            problem::EvaluationLogger logger);
+  Evaluator(const problem::Problem& problem, const problem::Encoding& encoding, const problem::Calibration& calibration,
+            runtime::Device& device, problem::EvaluationLogger logger);
+
+  /// What the coordinates of later probes mean: the genes themselves, the folded box, or with a positive depth the
+  /// folded box on that LogScale.
+  static constexpr int kGenes = -1;
+  void use_scale(int depth);
 
   /// There may be at most `capacity()` probes, and as many vectors.
   void launch(const Probes& probes);
 
   /// What a black-box problem must answer between `launch` and `read`.
-  [[nodiscard]] problem::EvaluationBatch exchange() const { return {executable_.get(), *port_, count_}; }
+  [[nodiscard]] problem::EvaluationBatch batch() const { return {executable_.get(), *evaluation_buffers_, count_}; }
 
   /// The readings last until the next call.
   std::span<const Reading> read();
@@ -57,14 +61,14 @@ class Evaluator {
   Reals genes(std::size_t first, std::size_t count);
 
   /// For several points, one after another.
-  [[nodiscard]] Reals coordinates_of(const Reals& genes) const;
+  [[nodiscard]] Reals coordinates_of(Reals genes) const;
 
   [[nodiscard]] ir::Type real() const { return encoding_.real(); }
   [[nodiscard]] int capacity() const { return capacity_; }
   [[nodiscard]] const std::vector<int>& continuous_genes() const { return continuous_; }
   [[nodiscard]] const std::vector<bool>& equalities() const { return equalities_; }
 
-  /// A descent keeps a matrix with a row for each continuous gene, and another for each gap.
+  /// A descent keeps a matrix with a row for each continuous gene, and another for each residual.
   [[nodiscard]] bool suits_descents() const {
     constexpr std::size_t kMostRows = 2000;
     return !continuous_.empty() && continuous_.size() <= kMostRows && equalities_.size() <= kMostRows;
@@ -75,11 +79,14 @@ class Evaluator {
 
  private:
   struct Buffers {
-    ir::BufferId vectors, bases, directions, lengths, genes, costs, violations, gaps;
+    ir::BufferId vectors, bases, directions, lengths, scale, genes, costs, violations, residuals;
   };
 
-  void trace_stages(ir::Module& module);
-  [[nodiscard]] Reals continuity() const;
+  /// The rows of the buffer that holds the scale, with a column for each gene.
+  enum ScaleRow : std::uint8_t { kIsFolded, kUnit, kOffset, kGain, kRate, kScaleRows };
+
+  void trace_stages(ir::Module& module, const problem::Calibration& calibration);
+  [[nodiscard]] double scale_at(ScaleRow row, std::size_t gene) const { return scale_[row][gene]; }
 
   const problem::Problem& problem_;
   const problem::Encoding& encoding_;
@@ -91,11 +98,14 @@ class Evaluator {
   int capacity_;
   double operations_;
   Buffers buffers_{};
-  std::optional<problem::EvaluationBuffers> port_;
+  std::optional<problem::EvaluationBuffers> evaluation_buffers_;
+  int depth_ = 0;
+  pareto::Points scale_{1};
+  bool is_scale_written_ = false;
   int count_ = 0;
   std::shared_ptr<const ir::Module> module_;
   std::unique_ptr<runtime::Executable> executable_;
-  Reals gaps_;
+  Reals residuals_;
   std::vector<Reading> readings_;
 };
 

@@ -5,23 +5,24 @@
 namespace cardumen::solver {
 
 Polish::Polish(Evaluator& evaluator, SearchState& state, std::vector<Individual> starts,
-               const QuasiNewton::Limits& limits)
-    : evaluator_(evaluator), state_(state), finds_(std::move(starts)), limits_(limits) {
-  for (const Individual& start : finds_)
+               const QuasiNewton::Limits& limits, int depth)
+    : evaluator_(evaluator), state_(state), results_(std::move(starts)), limits_(limits) {
+  evaluator.use_scale(limits.iterations == 0 ? Evaluator::kGenes : depth);
+  for (const Individual& start : results_)
     coordinates_.insert(coordinates_.end(), start.genes.begin(), start.genes.end());
-  if (!finds_.empty()) coordinates_ = evaluator.coordinates_of(coordinates_);
+  if (!results_.empty()) coordinates_ = evaluator.coordinates_of(coordinates_);
 }
 
 Polish::Runner Polish::runner(std::uint64_t number) const {
-  const auto dimension = std::ssize(finds_[0].genes);
+  const auto dimension = std::ssize(results_[0].genes);
   const auto first = coordinates_.begin() + static_cast<std::ptrdiff_t>(number) * dimension;
   return {QuasiNewton(Reals(first, first + dimension), evaluator_, limits_), number};
 }
 
-bool Polish::launch() {
+bool Polish::propose() {
   const int stencil = std::max(2 * static_cast<int>(evaluator_.continuous_genes().size()) + 1, 16);
   const int most_runners = evaluator_.capacity() / (limits_.iterations == 0 ? 1 : stencil);
-  while (started_ < finds_.size() && std::ssize(runners_) < most_runners) runners_.push_back(runner(started_++));
+  while (started_ < results_.size() && std::ssize(runners_) < most_runners) runners_.push_back(runner(started_++));
   probes_.clear();
   for (auto runner = runners_.begin(); runner != runners_.end();) {
     if (std::ssize(probes_.lengths) + runner->descent.probe_count() > state_.evaluations_left()) {
@@ -34,7 +35,7 @@ bool Polish::launch() {
   return !runners_.empty();
 }
 
-void Polish::receive() {
+void Polish::accept() {
   const std::span<const Reading> readings = evaluator_.read();
   const auto is_undefined = [](const Reading& reading) {
     return reading.fitness.cost == std::numeric_limits<double>::infinity();
@@ -45,9 +46,9 @@ void Polish::receive() {
     const auto own = readings.subspan(first, static_cast<std::size_t>(runner.descent.probe_count()));
     const auto best = std::min_element(own.begin(), own.end(),
                                        [](const Reading& a, const Reading& b) { return a.fitness < b.fitness; });
-    Individual& find = finds_[runner.number];
-    if (best->fitness < find.fitness || state_.best().genes.empty()) {
-      state_.offer(find = {best->fitness, evaluator_.genes(first + static_cast<std::size_t>(best - own.begin()), 1)});
+    Individual& result = results_[runner.number];
+    if (best->fitness < result.fitness || state_.best().genes.empty()) {
+      state_.offer(result = {best->fitness, evaluator_.genes(first + static_cast<std::size_t>(best - own.begin()), 1)});
     }
     runner.descent.receive(own);
     first += own.size();
@@ -55,15 +56,8 @@ void Polish::receive() {
   runners_.remove_if([](const Runner& runner) { return runner.descent.is_over(); });
 }
 
-std::vector<Individual> Polish::complete(Logbook& logbook) {
-  if (const std::optional<Serializer> unfinished = logbook.unfinished()) serialize(*unfinished);
-  auto keep_own = [&](const Serializer& serializer) { serialize(serializer); };
-  while (!logbook.pause(state_.generations_left() == 0 || state_.must_stop(), keep_own) && launch()) receive();
-  return std::move(finds_);
-}
-
 void Polish::serialize(const Serializer& serializer) {
-  serializer.serialize_each("finds", finds_, [] { return Individual{}; });
+  serializer.serialize_each("results", results_, [] { return Individual{}; });
   serializer.serialize("started", started_);
   serializer.serialize_each("runners", runners_, [&] { return runner(0); });
 }

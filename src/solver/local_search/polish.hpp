@@ -3,27 +3,25 @@
 #include <list>
 
 #include "solver/local_search/quasi_newton.hpp"
-#include "solver/logbook.hpp"
+#include "solver/task.hpp"
 
 namespace cardumen::solver {
 
 /// Descends from each of some starts, as many at a time as fill a launch, and notes the best point that each has seen.
-/// It ends early if the ledger has too little left for a whole stencil.
-class Polish {
+/// It ends early if the budget has too little left for a whole stencil.
+class Polish final : public Task {
  public:
-  Polish(Evaluator& evaluator, SearchState& state, std::vector<Individual> starts, const QuasiNewton::Limits& limits);
+  /// `depth` is that of the scale. With no iterations, the starts are only evaluated.
+  Polish(Evaluator& evaluator, SearchState& state, std::vector<Individual> starts, const QuasiNewton::Limits& limits,
+         int depth);
 
-  /// Launches the next probes, unless there are none. Until `receive`, it launches the same ones again.
-  bool launch();
-  void receive();
-
-  /// Both, to the end or until the ledger says stop, for a traced problem.
-  std::vector<Individual> complete(Logbook& logbook);
-
-  [[nodiscard]] bool is_over() const { return started_ == finds_.size() && runners_.empty(); }
-  [[nodiscard]] const std::vector<Individual>& finds() const { return finds_; }
-
-  void serialize(const Serializer& serializer);
+  /// Until `accept`, it launches the same probes again.
+  bool propose() override;
+  [[nodiscard]] problem::EvaluationBatch batch() const override { return evaluator_.batch(); }
+  void accept() override;
+  [[nodiscard]] bool is_over() override { return started_ == results_.size() && runners_.empty(); }
+  [[nodiscard]] const std::vector<Individual>& results() const override { return results_; }
+  void serialize(const Serializer& serializer) override;
 
  private:
   struct Runner {
@@ -40,7 +38,7 @@ class Polish {
 
   Evaluator& evaluator_;
   SearchState& state_;
-  std::vector<Individual> finds_;
+  std::vector<Individual> results_;
   QuasiNewton::Limits limits_;
   Reals coordinates_;
   std::uint64_t started_ = 0;

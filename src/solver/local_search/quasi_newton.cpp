@@ -96,25 +96,26 @@ void QuasiNewton::receive(std::span<const Reading> readings) {
 
 bool QuasiNewton::is_usable(const Reading& reading) const {
   return std::abs(reading.fitness.cost) < population::largest_finite(real_) &&
-         std::all_of(reading.gaps.begin(), reading.gaps.end(), [](double gap) { return std::isfinite(gap); });
+         std::all_of(reading.residuals.begin(), reading.residuals.end(),
+                     [](double residual) { return std::isfinite(residual); });
 }
 
 void QuasiNewton::stand_at(const Reading& reading) {
   cost_ = reading.fitness.cost;
   violation_ = reading.fitness.violation;
-  gaps_.assign(reading.gaps.begin(), reading.gaps.end());
+  residuals_.assign(reading.residuals.begin(), reading.residuals.end());
 }
 
 /// Finds the slopes along one axis, and scales the axis to a curvature of 1.
 void QuasiNewton::differentiate(std::size_t j, const Reading& ahead, const Reading& behind) {
-  const Reading here{{violation_, cost_}, gaps_};
+  const Reading here{{violation_, cost_}, residuals_};
   const Reading& high = is_usable(ahead) ? ahead : here;
   const Reading& low = is_usable(behind) ? behind : here;
   const bool is_central = &high != &here && &low != &here;
   const double width = spans_[j] * (is_central ? 2 : 1);
-  const double centre = lagrangian(cost_, gaps_);
-  const double rise = lagrangian(high.fitness.cost, high.gaps) - centre;
-  const double fall = lagrangian(low.fitness.cost, low.gaps) - centre;
+  const double centre = lagrangian(cost_, residuals_);
+  const double rise = lagrangian(high.fitness.cost, high.residuals) - centre;
+  const double fall = lagrangian(low.fitness.cost, low.residuals) - centre;
   const double slope = (high.fitness.cost - low.fitness.cost) / width;
 
   // The floors keep a step along this axis inside the box where the curvature is slight or lost in rounding.
@@ -129,10 +130,11 @@ void QuasiNewton::differentiate(std::size_t j, const Reading& ahead, const Readi
   earlier_gradient_[j] *= factor;
   gradient_[j] = slope * factor;
   for (std::size_t i = 0; i < linear_.size(); ++i) {
-    const double gap_slope = (high.gaps[i] - low.gaps[i]) / width;
-    linear_[i].slopes[j] = gap_slope * factor;
+    const double residual_slope = (high.residuals[i] - low.residuals[i]) / width;
+    linear_[i].slopes[j] = residual_slope * factor;
     const double share = real_ == ir::Type::f32 ? 3e-7 : 1e-12;
-    if (!linear_[i].is_equality) margins_[i] = std::max(margins_[i], share * std::abs(gap_slope) / axis_lengths_[j]);
+    if (!linear_[i].is_equality)
+      margins_[i] = std::max(margins_[i], share * std::abs(residual_slope) / axis_lengths_[j]);
   }
 }
 
@@ -166,7 +168,7 @@ void QuasiNewton::update_axes() {
 }
 
 void QuasiNewton::choose_direction() {
-  for (std::size_t i = 0; i < linear_.size(); ++i) linear_[i].value = gaps_[i] + margins_[i];
+  for (std::size_t i = 0; i < linear_.size(); ++i) linear_[i].value = residuals_[i] + margins_[i];
   QuadraticStep found = quadratic_step(gradient_, linear_, multipliers_);
   // Where the limits contradict one another, the multipliers are huge: right for this line search, and for nothing
   // later.
@@ -190,19 +192,19 @@ void QuasiNewton::choose_direction() {
   scale(step_, kLongestStep / longest);
 }
 
-double QuasiNewton::penalised(double cost, std::span<const double> gaps) const {
-  for (std::size_t i = 0; i < gaps.size(); ++i) {
-    cost += weights_[i] * (linear_[i].is_equality ? std::abs(gaps[i]) : std::max(gaps[i] + margins_[i], 0.0));
+double QuasiNewton::penalised(double cost, std::span<const double> residuals) const {
+  for (std::size_t i = 0; i < residuals.size(); ++i) {
+    cost += weights_[i] * (linear_[i].is_equality ? std::abs(residuals[i]) : std::max(residuals[i] + margins_[i], 0.0));
   }
   return cost;
 }
 
 void QuasiNewton::take_best_step(std::span<const Reading> readings) {
-  const double before = penalised(cost_, gaps_);
+  const double before = penalised(cost_, residuals_);
   double least = before;
   std::optional<std::size_t> best;
   for (std::size_t k = 0; k < readings.size(); ++k) {
-    const double value = penalised(readings[k].fitness.cost, readings[k].gaps);
+    const double value = penalised(readings[k].fitness.cost, readings[k].residuals);
     if (!is_usable(readings[k]) || !(value < least)) continue;
     least = value;
     best = k;
@@ -230,7 +232,7 @@ void QuasiNewton::serialize(const Serializer& serializer) {
   serializer.serialize("x", x_);
   serializer.serialize("cost", cost_);
   serializer.serialize("violation", violation_);
-  serializer.serialize("gaps", gaps_);
+  serializer.serialize("residuals", residuals_);
   serializer.serialize("axes", axes_);
   serializer.serialize("direction", direction_);
   serializer.serialize("margins", margins_);

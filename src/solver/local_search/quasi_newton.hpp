@@ -35,10 +35,10 @@ class QuasiNewton {
   enum class Phase : std::uint8_t { start, stencil, line, over };
 
   [[nodiscard]] std::span<double> axis(std::size_t j) { return std::span(axes_).subspan(j * x_.size(), x_.size()); }
-  [[nodiscard]] double lagrangian(double cost, std::span<const double> gaps) const {
-    return cost + dot(multipliers_, gaps);
+  [[nodiscard]] double lagrangian(double cost, std::span<const double> residuals) const {
+    return cost + dot(multipliers_, residuals);
   }
-  [[nodiscard]] double penalised(double cost, std::span<const double> gaps) const;
+  [[nodiscard]] double penalised(double cost, std::span<const double> residuals) const;
   [[nodiscard]] Reals lagrangian_gradient() const;
   [[nodiscard]] bool is_usable(const Reading& reading) const;
   void stand_at(const Reading& reading);
@@ -62,7 +62,7 @@ class QuasiNewton {
   Reals x_;
   double cost_ = 0;
   double violation_ = 0;
-  Reals gaps_;
+  Reals residuals_;
   Reals axes_;
   Reals axis_lengths_;
   Reals spans_;  // how far along each axis the stencil reaches
@@ -75,7 +75,7 @@ class QuasiNewton {
   Reals step_;
   Reals earlier_gradient_;
   Reals multipliers_;
-  Reals weights_;  // of each gap, in the line search
+  Reals weights_;  // of each residual, in the line search
 };
 
 }  // namespace cardumen::solver

@@ -2,12 +2,9 @@
 
 #include <utility>
 
-#include "problem/pareto/nondominated_sort.hpp"
-
 namespace cardumen::solver {
 namespace {
 
-using pareto::Indices;
 using pareto::Points;
 using pareto::Reals;
 using population::Selection;
@@ -18,14 +15,6 @@ constexpr double kLeastGain = 1e-3;
 
 constexpr std::int64_t kStepsForALook = 4'000'000;
 
-template <class T>
-std::vector<T> picked(const std::vector<T>& all, const Indices& chosen) {
-  std::vector<T> some;
-  some.reserve(chosen.size());
-  for (const int index : chosen) some.push_back(all[static_cast<std::size_t>(index)]);
-  return some;
-}
-
 }  // namespace
 
 FrontState::FrontState(const SearchProgram& program, runtime::Executable& executable, int run)
@@ -33,9 +22,9 @@ FrontState::FrontState(const SearchProgram& program, runtime::Executable& execut
       selection_(*program.selection),
       executable_(executable),
       run_(run),
-      costs_{program.problem.objectives()},
+      members_{.costs = {program.problem.objectives()}},
       reference_(program.problem.reference_costs(program.options.reference)),
-      best_front_{costs_.objectives} {}
+      best_front_{members_.costs.objectives} {}
 
 std::optional<int> FrontState::generations_per_look(const SearchProgram& program) {
   const std::optional<int>& patience = program.plan.stop_criteria.patience;
@@ -49,15 +38,15 @@ std::vector<double> FrontState::read(ir::BufferId buffer, std::int64_t first, st
 
 void FrontState::read_outcomes(const trace::Matrix& outcomes, int count) {
   const Points rows{outcomes.columns(), read(outcomes.id(), 0, std::int64_t{count} * outcomes.columns())};
-  violations_.clear();
-  costs_.costs.clear();
-  for (int k = 0; k < count; ++k) Selection::append(rows[k], violations_, costs_);
+  members_.violations.clear();
+  members_.costs.costs.clear();
+  for (int k = 0; k < count; ++k) Selection::append(rows[k], members_.violations, members_.costs);
 }
 
 void FrontState::choose_reference() {
   if (!reference_.empty()) return;
   read_outcomes(selection_.trials, program_.plan.schedule.trials_at(0));
-  reference_ = pareto::reference_beyond(costs_);
+  reference_ = pareto::reference_beyond(members_.costs);
 }
 
 FrontState& FrontState::at(int generation) {
@@ -79,20 +68,20 @@ void FrontState::write_members() {
     executable_.write(buffer, program_.module->start_of(buffer, run_) * sizeof(double),
                       std::as_bytes(std::span(numbers)));
   };
-  Reals notes{static_cast<double>(costs_.size()), first_violation_, static_cast<double>(memory_.size())};
+  Reals notes{static_cast<double>(members_.costs.size()), first_violation_, static_cast<double>(memory_.size())};
   notes.insert(notes.end(), memory_.begin(), memory_.end());
   write(selection_.notes.id(), notes);
   Reals outcomes;
-  for (int member = 0; const double violation : violations_) {
+  for (int member = 0; const double violation : members_.violations) {
     outcomes.push_back(violation);
-    std::ranges::copy(costs_[member++], std::back_inserter(outcomes));
+    std::ranges::copy(members_.costs[member++], std::back_inserter(outcomes));
   }
   write(selection_.members.id(), outcomes);
 }
 
 /// A front is held against the best one before it, below a reference just beyond the two.
 bool FrontState::has_settled() {
-  const Points now = costs_.subset(front());
+  const Points now = members_.costs.subset(members_.front());
   Points both = best_front_;
   both.add(now.costs);
   const Reals low = both.least();
@@ -104,47 +93,26 @@ bool FrontState::has_settled() {
   if (has_gained) best_front_ = now;
   quiet_looks_ = has_gained || both.size() == 0 ? 0 : quiet_looks_ + 1;
   const double epsilon = selection_.epsilon_at(generation_, first_violation_);
-  return quiet_looks_ >= kQuietLooks &&
-         std::ranges::none_of(violations_, [&](double violation) { return violation > 0 && violation <= epsilon; });
+  return quiet_looks_ >= kQuietLooks && std::ranges::none_of(members_.violations, [&](double violation) {
+           return violation > 0 && violation <= epsilon;
+         });
 }
 
 Fitness FrontState::fitness() const {
-  const double least = *std::min_element(violations_.begin(), violations_.end());
+  const double least = *std::min_element(members_.violations.begin(), members_.violations.end());
   if (std::isinf(least)) return {least, least};
-  return {least, -pareto::hypervolume(costs_.subset(front()), reference_, kStepsForALook).value};
-}
-
-Indices FrontState::front() const {
-  Indices feasible = pareto::first_indices(costs_.size());
-  std::erase_if(feasible, [&](int member) { return violations_[static_cast<std::size_t>(member)] > 0; });
-  return picked(feasible, pareto::NonDominatedSort(costs_.subset(feasible)).front());
-}
-
-int FrontState::compromise() const {
-  const Indices members = front();
-  if (members.empty()) return pareto::sorted_by(violations_)[0];
-  const Points own = costs_.subset(members);
-  const Points unit = own.scaled(own.least(), own.greatest());
-  Reals distances;
-  for (int k = 0; k < unit.size(); ++k) distances.push_back(pareto::dot(unit[k], unit[k]));
-  return members[static_cast<std::size_t>(pareto::sorted_by(distances)[0])];
+  return {least, -pareto::hypervolume(members_.costs.subset(members_.front()), reference_, kStepsForALook).value};
 }
 
 void FrontState::serialize(const Serializer& serializer) {
-  serializer.serialize("costs", costs_.costs);
-  serializer.serialize("violations", violations_);
+  serializer.serialize("costs", members_.costs.costs);
+  serializer.serialize("violations", members_.violations);
   serializer.serialize("rows", rows_);
   serializer.serialize("memory", memory_);
   serializer.serialize("reference", reference_);
   serializer.serialize("first_violation", first_violation_);
   serializer.serialize("best_front", best_front_.costs);
   serializer.serialize("quiet_looks", quiet_looks_);
-  const auto objectives = static_cast<std::size_t>(costs_.objectives);
-  serializer.check_size("rows", rows_.size() == violations_.size() && std::ssize(rows_) <= selection_.slots);
-  serializer.check_size("memory", Selection::kMemory + std::ssize(memory_) <= selection_.note_count());
-  serializer.check_size("costs", costs_.costs.size() == rows_.size() * objectives);
-  serializer.check_size("reference", rows_.empty() || reference_.size() == objectives);
-  serializer.check_size("best_front", best_front_.costs.size() % objectives == 0);
   if (serializer.is_loading()) write_members();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/run/result.hpp"
+#include "solver/run/run_record.hpp"
 #include "solver/run/search_program.hpp"
 
 namespace cardumen::solver {
@@ -25,14 +25,9 @@ class FrontState {
   /// The least violation and, as a cost, the hypervolume below a reference that is the same for the whole run.
   [[nodiscard]] Fitness fitness() const;
 
-  /// The feasible members that no other dominates.
-  [[nodiscard]] pareto::Indices front() const;
-
-  /// Of the front, the one nearest to the best of every objective. With no front, the least violating.
-  [[nodiscard]] int compromise() const;
-
-  [[nodiscard]] const pareto::Points& costs() const { return costs_; }
-  [[nodiscard]] int row(int member) const { return rows_[static_cast<std::size_t>(member)]; }
+  /// Without their points.
+  [[nodiscard]] const EvaluatedPoints& members() const { return members_; }
+  [[nodiscard]] const pareto::Indices& rows() const { return rows_; }
 
   void serialize(const Serializer& serializer);
 
@@ -46,8 +41,7 @@ class FrontState {
   runtime::Executable& executable_;
   int run_;
   int generation_ = -1;
-  pareto::Points costs_;
-  pareto::Reals violations_;
+  EvaluatedPoints members_;
   pareto::Indices rows_;
   pareto::Reals memory_;
   double first_violation_ = 0;

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "solver/run/run.hpp"
+#include <map>
+
+#include "solver/run/monitor.hpp"
 
 namespace cardumen::solver {
 
@@ -14,20 +16,18 @@ class History {
     Fitness best;
   };
 
-  /// Keeps an observation that is better than all before, and says so. Searches that follow one another add up.
-  bool note(const Observation& observation);
-
+  /// Keeps an observation that is better than all before. The counts of runs that are searched apart add up.
+  void note(const Observation& observation);
   /// Ends it with the totals of a result.
   void close(const Entry& last);
-
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
-
+  /// It is a stable part of a checkpoint.
   void serialize(const Serializer& serializer);
 
  private:
   std::vector<Entry> entries_;
-  Entry latest_{};
-  Entry earlier_searches_{};
+  std::map<int, Entry> latest_;  // of each run
+  Entry total_{};
 };
 
 }  // namespace cardumen::solver

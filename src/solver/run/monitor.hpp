@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/run/checkpoint.hpp"
+#include "solver/checkpoint/checkpoint.hpp"
 #include "solver/run/result.hpp"
 
 namespace cardumen::solver {
@@ -19,6 +19,7 @@ struct Observation {
   Fitness best;
   std::function<problem::Point()> point;  // to be called at once, if at all
   double seconds = 0;
+  int run = 0;  // where runs are searched apart
 };
 
 /// The outside world, as a search sees it between batches of generations.
@@ -35,6 +36,7 @@ struct Monitor {
   bool sees_every_generation = false;
 
   CheckpointSection section{};
+  int run = 0;
 
   /// With these, whatever a clock or a signal decides is agreed among them, since all must make the same search.
   const Communicator* ranks = nullptr;

@@ -18,7 +18,19 @@ constexpr int kMostRuns = 1'000'000;
 constexpr int kMostThreads = 1024;
 constexpr std::int64_t kMostEvaluations = 1'000'000'000'000'000'000;
 
-std::uint64_t parse_seed(const std::string& text) {
+// The readers that options.def names. Each throws InputError, which does not repeat the option's name.
+
+auto whole_number(std::int64_t least, std::int64_t most) {
+  return [=](const std::string& text) { return parse_count(text, least, most); };
+}
+
+double positive_number(const std::string& text) { return parse_real(text, true); }
+
+double any_number(const std::string& text) { return parse_real(text, false); }
+
+std::string any_text(const std::string& text) { return text; }
+
+std::uint64_t seed_number(const std::string& text) {
   std::uint64_t seed = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
   if (error != std::errc{} || end != text.data() + text.size()) {
@@ -27,39 +39,50 @@ std::uint64_t parse_seed(const std::string& text) {
   return seed;
 }
 
-void read_settings(Options& options, const std::string& text) {
-  for (const auto& [name, value] : parse_pairs(text)) options.set[name] = value;
-}
+auto name_value_pairs(const std::string& text) { return parse_pairs(text); }
 
-void read_algorithm(Options& options, const std::string& text) {
-  algorithms::find_algorithm(text);
-  options.algorithm = text;
-}
+std::string algorithm_name(const std::string& text) { return algorithms::find_algorithm(text).name; }
 
-const std::string& one_of(const std::string& text, std::string_view kind, const std::vector<std::string>& words) {
-  if (std::ranges::find(words, text) == words.end()) throw InputError("{}", unknown_word(kind, text, words));
+std::string device_name(const std::string& text) {
+  runtime::check_device_name(text);
   return text;
 }
 
-void read_precision(Options& options, const std::string& text) {
-  options.precision = one_of(text, "precision", {"single", "double"}) == "single" ? ir::Type::f32 : ir::Type::f64;
+bool is_the_second(const std::string& text, std::string_view kind, const std::vector<std::string>& words) {
+  if (std::ranges::find(words, text) == words.end()) throw InputError("{}", unknown_word(kind, text, words));
+  return text == words[1];
 }
+
+ir::Type precision_type(const std::string& text) {
+  return is_the_second(text, "precision", {"single", "double"}) ? ir::Type::f64 : ir::Type::f32;
+}
+
+codegen::Schedule schedule_kind(const std::string& text) {
+  return is_the_second(text, "schedule", {"auto", "gpu"}) ? codegen::Schedule::gpu : codegen::Schedule::automatic;
+}
+
+bool truth(const std::string& text) { return !is_the_second(text, "value", {"true", "false"}); }
 
 /// The ending keeps a slip from overwriting a problem.
-const std::string& with_ending(const std::string& path, const std::string& ending) {
-  if (!path.ends_with(ending)) throw InputError("must end in {}, and is '{}'", ending, printable(path, kLongestPath));
-  return path;
+auto file_name(std::vector<std::string_view> endings) {
+  return [endings = std::move(endings)](const std::string& path) {
+    if (std::ranges::none_of(endings, [&](std::string_view ending) { return path.ends_with(ending); })) {
+      throw InputError("must end in {}, and is '{}'", endings[0], printable(path, kLongestPath));
+    }
+    return path;
+  };
 }
 
-void read_reference(Options& options, const std::string& text) {
-  options.reference.clear();
+std::vector<double> finite_numbers(const std::string& text) {
+  std::vector<double> numbers;
   std::istringstream list(text);
   for (std::string number; std::getline(list, number, ',');) {
-    if (std::isinf(options.reference.emplace_back(parse_real(number, false)))) throw InputError("must be finite");
+    if (std::isinf(numbers.emplace_back(any_number(number)))) throw InputError("must be finite");
   }
+  return numbers;
 }
 
-void read_memory_limit(Options& options, const std::string& text) {
+double byte_count(const std::string& text) {
   const std::size_t end = text.find_last_of("0123456789.") + 1;
   std::string unit(problem::trimmed(text.substr(end)));
   for (char& letter : unit) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
@@ -68,12 +91,22 @@ void read_memory_limit(Options& options, const std::string& text) {
   if (end == 0 || (!unit.empty() && (power == 0 || (unit.size() > 1 && unit.substr(1) != "I")))) {
     throw InputError("must be a size such as 500MB or 2GiB, not '{}'", printable(text));
   }
-  options.memory_limit = parse_real(text.substr(0, end), true) * std::pow(unit.size() == 2 ? 1024 : 1000, power);
+  return positive_number(text.substr(0, end)) * std::pow(unit.size() == 2 ? 1024 : 1000, power);
 }
 
-void read_device(Options& options, const std::string& text) {
-  runtime::check_device_name(text);
-  options.device = text;
+template <class Field>
+void assign(Field& field, const auto& value) {
+  field = static_cast<Field>(value);
+}
+
+/// A later pair overrules only its own name.
+void assign(std::map<std::string, std::string>& field, const std::vector<std::pair<std::string, std::string>>& pairs) {
+  for (const auto& [name, value] : pairs) field[name] = value;
+}
+
+std::string dashed(std::string name) {
+  std::ranges::replace(name, '_', '-');
+  return name;
 }
 
 }  // namespace
@@ -108,63 +141,24 @@ std::int64_t parse_count(const std::string& text, std::int64_t least, std::int64
 }
 
 const std::vector<OptionRow>& option_rows() {
-  using Text = const std::string&;
   static const std::vector<OptionRow> kRows{
-      {"algorithm", "NAME", "The search; `cardumen list` shows them", read_algorithm},
-      {"set", "NAME=VALUE", "One of the algorithm's own options; may be repeated", read_settings},
-      {"population", "N", "Candidates in a generation",
-       [](Options& o, Text t) { o.population = parse_count(t, 1, kLargestPopulation); }},
-      {"generations", "N", "Stop after this many generations, the first population aside",
-       [](Options& o, Text t) { o.generations = parse_count(t, 0, population::kMostGenerations); }},
-      {"evaluations", "N", "Stop after exactly this many evaluations",
-       [](Options& o, Text t) { o.evaluations = parse_count(t, 1, kMostEvaluations); }},
-      {"seconds", "S", "Stop after this much time", [](Options& o, Text t) { o.seconds = parse_real(t, true); }},
-      {"target", "VALUE", "Stop at a feasible point that is this good",
-       [](Options& o, Text t) { o.target = parse_real(t, false); }},
-      {"seed", "N", "Repeats a run bit for bit; drawn and reported unless given",
-       [](Options& o, Text t) { o.seed = parse_seed(t); }},
-      {"runs", "K", "Independent runs, with seeds from the given one up",
-       [](Options& o, Text t) { o.runs = parse_count(t, 1, kMostRuns); }},
-      {"precision", "single|double", "Of the objective's arithmetic (default: double)", read_precision},
-      {"threads", "N", "CPU threads (default: every core)",
-       [](Options& o, Text t) { o.threads = static_cast<int>(parse_count(t, 1, kMostThreads)); }},
-      {"report", "FILE.html", "Also write a page with charts, which opens offline",
-       [](Options& o, Text t) { o.report = with_ending(t, t.ends_with(".htm") ? ".htm" : ".html"); }},
-      {"device", "NAME", "auto, sequential, cpu, interpreter, cuda[:N] or opencl[:N]", read_device},
-      {"schedule", "auto|gpu", "gpu runs a GPU's schedule on any OpenCL device, also on one that is a CPU",
-       [](Options& o, Text t) {
-         o.schedule =
-             one_of(t, "schedule", {"auto", "gpu"}) == "gpu" ? codegen::Schedule::gpu : codegen::Schedule::automatic;
-       }},
-      {"profile", "", "Also say where the time went: each kernel's launches, threads and seconds",
-       [](Options& o, Text t) {
-         o.profile = one_of(t, "value", {"true", "false"}) == "true";
-       }},
-      {"checkpoint", "FILE", "Save the search there; the same command again resumes it",
-       [](Options& o, Text t) { o.checkpoint = t; }},
-      {"checkpoint-every", "SECONDS", "Between two saves (default: 60, or more if saving is slow)",
-       [](Options& o, Text t) { o.checkpoint_every = parse_real(t, true); }},
-      {"log", "FILE.csv", "Write each generation's figures as the search goes",
-       [](Options& o, Text t) { o.log = with_ending(t, ".csv"); }},
-      {"log-evaluations", "FILE.csv", "Write every point and its values",
-       [](Options& o, Text t) { o.log_evaluations = with_ending(t, ".csv"); }},
-      {"workers", "N", "Evaluations of a source or a command at a time (default: the threads)",
-       [](Options& o, Text t) { o.workers = parse_count(t, 1, kMostThreads); }},
-      {"memory-limit", "SIZE", "Use no more of the device's memory, such as 500MB; more work goes in pieces",
-       read_memory_limit},
-      {"x0", "a=1,b=2", "A starting point, which joins the first population", [](Options& o, Text t) { o.x0 = t; }},
-      {"reference", "A,B", "The worst values of several objectives that the hypervolume counts", read_reference},
-      {"front", "FILE.csv", "Also write the front of several objectives as a table",
-       [](Options& o, Text t) { o.front = with_ending(t, ".csv"); }},
+#define CARDUMEN_ROW(name, value, commands, reader, help, is_keyword) \
+  {dashed(#name), value,      commands,                               \
+   help,          is_keyword, [](Options& options, const std::string& text) { assign(options.name, (reader)(text)); }},
+#define CARDUMEN_OPTION(type, name, initial, value, commands, reader, help) \
+  CARDUMEN_ROW(name, value, commands, reader, help, true)
+#define CARDUMEN_FLAG(name, value, commands, reader, help) CARDUMEN_ROW(name, value, commands, reader, help, false)
+#define CARDUMEN_FIELD(type, name, initial)
+#include "cardumen/options.def"
+#undef CARDUMEN_ROW
   };
   return kRows;
 }
 
 const OptionRow& find_option(const std::string& name) {
-  auto is_alike = [](char given, char own) { return given == own || (given == '_' && own == '-'); };
   std::vector<std::string> names;
   for (const OptionRow& row : option_rows()) {
-    if (std::equal(name.begin(), name.end(), row.name.begin(), row.name.end(), is_alike)) return row;
+    if (row.name == dashed(name)) return row;
     names.push_back(row.name);
   }
   throw InputError("{}", unknown_word("key", name, names));

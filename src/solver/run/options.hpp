@@ -54,13 +54,20 @@ struct Options {
   [[nodiscard]] bool has_budget() const { return generations || evaluations || seconds; }
 };
 
-/// One option, under the name that it has as a flag and as a key of [run].
+/// A row of include/cardumen/options.def, under the name that it has as a flag and as a key of [run].
 struct OptionRow {
   std::string name;
   std::string value_name;  // empty for a switch, which is a flag with no value
+  std::string commands;
   std::string help;
+  bool is_keyword;  // of the libraries too
   /// Throws InputError, which does not repeat the option's name.
   std::function<void(Options& options, const std::string& text)> read;
+
+  [[nodiscard]] bool is_taken_by(const std::string& command) const {
+    return commands.find(command) != std::string::npos;
+  }
+  [[nodiscard]] bool is_a_file() const { return value_name.starts_with("FILE"); }
 };
 
 const std::vector<OptionRow>& option_rows();

@@ -5,6 +5,7 @@
 
 #include "problem/evaluation.hpp"
 #include "problem/pareto/indicators.hpp"
+#include "support/error.hpp"
 
 namespace cardumen::solver {
 
@@ -24,14 +25,15 @@ struct Fitness {
   auto operator<=>(const Fitness&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
-/// Whether two searches found the same value: to six digits in double and four in single, or both next to 0.
-inline bool agree(const Fitness& a, const Fitness& b, ir::Type real) {
+/// Whether two searches found the same value: to six digits in double and four in single, or both next to 0 beside an
+/// ordinary cost of the problem.
+inline bool agree(const Fitness& a, const Fitness& b, ir::Type real, double ordinary_cost) {
   const double digits = real == ir::Type::f32 ? 1e-4 : 1e-6;
-  auto is_close = [&](double x, double y) {
-    return x == y || std::abs(x - y) <= digits * (std::min(std::abs(x), std::abs(y)) + digits);
+  auto is_close = [&](double x, double y, double scale) {
+    return x == y || std::abs(x - y) <= digits * (std::min(std::abs(x), std::abs(y)) + digits * std::abs(scale));
   };
   return (a.violation == 0) == (b.violation == 0) &&
-         (a.violation == 0 ? is_close(a.cost, b.cost) : is_close(a.violation, b.violation));
+         (a.violation == 0 ? is_close(a.cost, b.cost, ordinary_cost) : is_close(a.violation, b.violation, 0));
 }
 
 struct Solution {
@@ -46,7 +48,7 @@ struct Solution {
 /// Feasible points that no other of them dominates, in the order of the first objective.
 struct Front {
   pareto::Points costs;
-  std::vector<problem::Point> points;
+  pareto::Points points;  // each with the elements of all the variables
 };
 
 struct Agreement {
@@ -65,6 +67,13 @@ struct RunResult {
   std::string fingerprint;
   std::optional<Agreement> agreement{};  // of the independent starts of `auto`
   std::optional<Front> front{};          // of several objectives; `best` is then a compromise among them
+  std::vector<double> tolerances{};      // of a black box's residuals at the best point, if it has equalities
 };
+
+/// What a score tells of its point: the value, and the violation of all constraints as one.
+problem::Evaluation evaluation_of(const problem::Problem& problem, Fitness fitness, ir::Type real);
+
+/// A point, with what the problem gives there.
+Solution solution_at(const problem::Problem& problem, problem::Point point, Fitness fitness, ir::Type real);
 
 }  // namespace cardumen::solver

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "support/error.hpp"
 #include "support/hash.hpp"
 
 namespace cardumen::solver {
@@ -28,7 +29,7 @@ constexpr std::uint64_t kBytesPerRead = 1U << 20U;
 
 Run::Run(const SearchProgram& program, runtime::Executable& executable)
     : program_(program), executable_(executable), stop_flags_(static_cast<std::size_t>(runs())) {
-  for (int run = 0; program.selection && run < runs(); ++run) survivors_.emplace_back(program, executable, run);
+  for (int run = 0; program.selection && run < runs(); ++run) front_states_.emplace_back(program, executable, run);
 }
 
 void Run::advance(int generations) {
@@ -51,7 +52,7 @@ void Run::advance(int generations) {
 void Run::count_generation() {
   ++generation_;
   const std::optional<int> gap = FrontState::generations_per_look(program_);
-  for (int run = 0; FrontState & own : survivors_) {
+  for (int run = 0; FrontState & own : front_states_) {
     if (generation_ == 0) own.choose_reference();
     const bool looks =
         gap && generation_ % *gap == 0 && stop_flags_[static_cast<std::size_t>(run)].halt == StopReason::none;
@@ -60,7 +61,10 @@ void Run::count_generation() {
   }
   for (int run = 0; program_.record && run < runs(); ++run) {
     if (last_generation(run) < generation_) continue;
-    program_.options.logger(program_.record->read(executable_, run, program_.plan.schedule.trials_at(generation_)));
+    const population::PopulationSchedule& schedule = program_.plan.schedule;
+    const int count = schedule.trials_at(generation_);
+    program_.options.logger(program_.record->read(executable_, run, count), run,
+                            schedule.evaluations_through(generation_) - count);
   }
 }
 
@@ -77,7 +81,7 @@ problem::EvaluationBatch Run::ask() {
 }
 
 problem::EvaluationBatch Run::pending() const {
-  return {&executable_, *program_.port, program_.plan.schedule.trials_at(generation_ + 1)};
+  return {&executable_, *program_.evaluation_buffers, program_.plan.schedule.trials_at(generation_ + 1)};
 }
 
 void Run::tell() {
@@ -89,9 +93,9 @@ void Run::tell() {
 void Run::serialize(const Serializer& serializer) {
   serializer.serialize("generation", generation_);
   executable_.serialize(serializer.part("buffers"));
-  for (int run = 0; FrontState & own : survivors_) {
-    (serializer.is_loading() || generation_ < 0 ? own : survivors(run))
-        .serialize(serializer.part(fmt::format("survivors/{}", run)));
+  for (int run = 0; FrontState & own : front_states_) {
+    (serializer.is_loading() || generation_ < 0 ? own : front_state(run))
+        .serialize(serializer.part(fmt::format("front{}", run)));
     ++run;
   }
   if (!serializer.is_loading() || generation_ < 0) return;
@@ -128,12 +132,18 @@ void Run::set_stop_flag(int run, StopFlag stop_flag) {
 
 void Run::complete(const Monitor& monitor) {
   CheckpointSection section = monitor.section;
-  auto save = [&](Serializer::Fields& fields) { serialize({fields, false}); };
+  const CheckpointSection::Search search{[&](const Serializer& serializer) { serialize(serializer); },
+                                         [&](int run) { return generation_ < 0 ? RunRecord{} : record(run, true); },
+                                         runs()};
   int next_observation = generation_ + 1;
   int batch = 1;
-  while (generation_ < 0 || !(is_over() || (cut_short_ = monitor.reason_to_stop()))) {
+  while (generation_ < 0 || !is_over()) {
+    if (const std::optional<Stop> stop = generation_ < 0 ? std::nullopt : monitor.reason_to_stop()) {
+      cut_short_ = *stop;
+      break;
+    }
     if (generation_ >= 0) monitor.report([&] { return progress(monitor); });
-    is_before_a_partial_generation() ? section.close(save) : section.pause(save, monitor.ranks);
+    is_before_a_partial_generation() ? section.freeze(search) : section.pause(search, monitor.ranks);
     if (section) batch = std::clamp(program_.plan.schedule.last_generation() - 1 - generation_, 1, batch);
     if (monitor.observe) batch = std::min(batch, next_observation - generation_);
     const Stopwatch timer;
@@ -150,7 +160,7 @@ void Run::complete(const Monitor& monitor) {
       next_observation += std::min(gap, population::kMostGenerations - generation_);
     }
   }
-  section.close(save);
+  section.close(search);
 }
 
 bool Run::is_over() {
@@ -215,21 +225,21 @@ std::vector<double> Run::read(ir::BufferId buffer, int run, std::int64_t first, 
                                   static_cast<std::uint64_t>(count));
 }
 
-FrontState& Run::survivors(int run) { return survivors_[static_cast<std::size_t>(run)].at(last_generation(run)); }
+FrontState& Run::front_state(int run) { return front_states_[static_cast<std::size_t>(run)].at(last_generation(run)); }
 
 Fitness Run::fitness(int run) {
-  if (!survivors_.empty()) return survivors(run).fitness();
+  if (!front_states_.empty()) return front_state(run).fitness();
   const SearchProgram::Buffers& buffers = program_.buffers;
   return {buffers.answer_violation ? read(*buffers.answer_violation, run, 0, 1)[0] : 0,
           read(buffers.answer_cost, run, 0, 1)[0]};
 }
 
 std::vector<double> Run::best_genes(int run) {
-  if (survivors_.empty()) {
+  if (front_states_.empty()) {
     return genes_in(run, {static_cast<int>(read(program_.buffers.summary, run, BestTracker::kAnswerRow, 1)[0])});
   }
-  const FrontState& own = survivors(run);
-  return genes_in(run, {own.row(own.compromise())});
+  const FrontState& own = front_state(run);
+  return genes_in(run, {own.rows()[static_cast<std::size_t>(own.members().compromise())]});
 }
 
 std::vector<double> Run::genes_in(int run, const pareto::Indices& rows) {
@@ -243,12 +253,14 @@ std::vector<double> Run::genes_in(int run, const pareto::Indices& rows) {
   return genes;
 }
 
-std::vector<double> Run::costs(int run) {
-  if (!survivors_.empty()) return survivors(run).costs().costs;
+std::vector<double> Run::of_members(ir::BufferId buffer, int run) {
   const population::PopulationSchedule& schedule = program_.plan.schedule;
   const int generation = last_generation(run);
-  return read(program_.buffers.costs, run, std::int64_t{generation % 2} * schedule.capacity(),
-              schedule.size_at(generation));
+  return read(buffer, run, std::int64_t{generation % 2} * schedule.capacity(), schedule.size_at(generation));
+}
+
+std::vector<double> Run::costs(int run) {
+  return front_states_.empty() ? of_members(program_.buffers.costs, run) : front_state(run).members().costs.costs;
 }
 
 int Run::last_generation(int run) {
@@ -268,7 +280,7 @@ Stop Run::stop(int run) {
   catch_up();
   const StopReason halt = stop_flags_[static_cast<std::size_t>(run)].halt;
   if (halt != StopReason::none) return halt == StopReason::target ? Stop::target : Stop::converged;
-  if (cut_short_) return *cut_short_;
+  if (generation_ < program_.plan.schedule.last_generation()) return cut_short_;
   const Options& options = program_.options;
   return options.generations == generation_ || generation_ == population::kMostGenerations ? Stop::generations
                                                                                            : Stop::evaluations;
@@ -277,10 +289,7 @@ Stop Run::stop(int run) {
 /// The members' genes in the order of their rows, which lets them stream from the device, and then their costs.
 std::string Run::fingerprint(int run) {
   const SearchProgram::Buffers& buffers = program_.buffers;
-  const population::PopulationSchedule& schedule = program_.plan.schedule;
-  const int size = schedule.size_at(last_generation(run));
-  const std::int64_t first = std::int64_t{last_generation(run) % 2} * schedule.capacity();
-  std::vector<double> rows = read(buffers.rows, run, first, size);
+  std::vector<double> rows = of_members(buffers.rows, run);
   std::sort(rows.begin(), rows.end());
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
 
@@ -316,44 +325,33 @@ std::string joint_fingerprint(const std::vector<std::string>& fingerprints) {
   return fingerprints.size() == 1 ? fingerprints[0] : hash.short_digest();
 }
 
-Front Run::front(int run) {
-  const FrontState& own = survivors(run);
-  const pareto::Indices members = own.front();
-  pareto::Indices rows;
-  for (const int member : members) rows.push_back(own.row(member));
-  return {own.costs().subset(members), program_.encoding.decode_rows(genes_in(run, rows))};
+EvaluatedPoints Run::population(int run) {
+  if (program_.plan.form == population::PopulationKind::sampled) return {};
+  if (!front_states_.empty()) {
+    EvaluatedPoints members = front_state(run).members();
+    members.points = program_.encoding.decode_rows(genes_in(run, front_state(run).rows()));
+    return members;
+  }
+  const std::vector<double> rows = of_members(program_.buffers.rows, run);
+  return {program_.encoding.decode_rows(genes_in(run, {rows.begin(), rows.end()})),
+          program_.buffers.violations ? of_members(*program_.buffers.violations, run) : pareto::Reals(rows.size()),
+          {1, costs(run)}};
 }
 
-RunResult Run::result(int run) {
-  return {.seed = program_.plan.seed + static_cast<std::uint64_t>(run),
-          .best = solution_at(program_.problem, program_.encoding, best_genes(run), fitness(run)),
+RunRecord Run::record(int run, bool with_population) {
+  return {.best_point = program_.encoding.decode_rows(best_genes(run)).costs,
+          .best = fitness(run),
+          .population = with_population || !front_states_.empty() ? population(run) : EvaluatedPoints{},
           .generations = last_generation(run),
           .evaluations = evaluations(run),
           .undefined = undefined(run),
           .stop = stop(run),
-          .fingerprint = fingerprint(run),
-          .front = survivors_.empty() ? std::nullopt : std::optional(front(run))};
+          .fingerprint = fingerprint(run)};
 }
 
-problem::Evaluation evaluation_of(const problem::Problem& problem, Fitness fitness, ir::Type real) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  double cost = fitness.cost;
-  if (fitness.cost == kInfinity) cost = std::nan("");
-  if (fitness.cost == population::largest_finite(real)) cost = kInfinity;
-  problem::Evaluation evaluation{problem.cost_of(cost), {}};
-  if (fitness.violation > 0) {
-    evaluation.constraints.push_back({"the constraints", std::nullopt, fitness.violation, 0, fitness.violation, false});
-  }
-  return evaluation;
-}
-
-Solution solution_at(const problem::Problem& problem, const problem::Encoding& encoding,
-                     const std::vector<double>& genes, Fitness fitness) {
-  problem::Point point = encoding.decode(genes);
-  problem::Evaluation evaluation = problem.black_box ? evaluation_of(problem, fitness, encoding.real())
-                                                     : problem::evaluate(problem, point, encoding.real());
-  if (problem.has_several_objectives()) evaluation.value = evaluation_of(problem, fitness, encoding.real()).value;
-  return {std::move(point), std::move(evaluation), fitness};
+RunResult Run::result(int run) {
+  return record(run, false)
+      .result(program_.problem, program_.plan.seed + static_cast<std::uint64_t>(run), program_.encoding.real());
 }
 
 }  // namespace cardumen::solver

@@ -17,11 +17,11 @@ class Run {
   problem::EvaluationBatch ask();
   void tell();
 
-  /// The exchange that `ask` gave, until `tell`.
+  /// The batch that `ask` gave, until `tell`.
   [[nodiscard]] problem::EvaluationBatch pending() const;
 
-  /// Throws InputError for a state that is past the budget. A single run that had stopped itself goes on if its goals
-  /// have changed.
+  /// Throws InputError for a state that is past the budget. A single run that had stopped itself goes on if its stop
+  /// criteria have changed.
   void serialize(const Serializer& serializer);
 
   /// A search is saved before such a one and not after, so that a larger budget can make it whole.
@@ -46,6 +46,8 @@ class Run {
   Stop stop(int run);
   int last_generation(int run);
   std::string fingerprint(int run);
+  /// A front always comes with its population.
+  RunRecord record(int run, bool with_population);
   RunResult result(int run);
   Observation observation();
 
@@ -60,8 +62,9 @@ class Run {
 
   std::vector<double> read(ir::BufferId buffer, int run, std::int64_t first, std::int64_t count);
   std::vector<double> genes_in(int run, const pareto::Indices& rows);
-  FrontState& survivors(int run);
-  Front front(int run);
+  FrontState& front_state(int run);
+  std::vector<double> of_members(ir::BufferId buffer, int run);
+  EvaluatedPoints population(int run);
   [[nodiscard]] std::pair<const runtime::Launches&, runtime::Launches::const_iterator> next_launches() const;
   void catch_up();
   void read_stop_flags();
@@ -74,18 +77,11 @@ class Run {
   int generation_ = -1;
   int caught_up_ = -1;
   std::vector<StopFlag> stop_flags_;
-  std::vector<FrontState> survivors_;  // of each run, with several objectives
-  std::optional<Stop> cut_short_;
+  std::vector<FrontState> front_states_;  // of each run, with several objectives
+  Stop cut_short_ = Stop::interrupted;
 };
 
 /// One run's fingerprint stands for itself.
 std::string joint_fingerprint(const std::vector<std::string>& fingerprints);
-
-/// What a score tells of its point: the value, and the violation of all constraints as one.
-problem::Evaluation evaluation_of(const problem::Problem& problem, Fitness fitness, ir::Type real);
-
-/// The point that some genes stand for, with what the problem gives there.
-Solution solution_at(const problem::Problem& problem, const problem::Encoding& encoding,
-                     const std::vector<double>& genes, Fitness fitness);
 
 }  // namespace cardumen::solver

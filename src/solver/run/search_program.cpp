@@ -5,6 +5,7 @@
 #include "compiler/ir/passes.hpp"
 #include "problem/assignments.hpp"
 #include "runtime/cpu/host_memory.hpp"
+#include "solver/run/point_batch.hpp"
 #include "support/error.hpp"
 #include "support/messages.hpp"
 
@@ -47,31 +48,80 @@ int population_of(const algorithms::Algorithm& algorithm, const Options& options
 population::Plan plan_of(const SearchProgram& program, const RunSettings& run_settings) {
   const Options& options = program.options;
   const algorithms::Algorithm& algorithm = program.algorithm;
-  const int dimension = program.encoding.dimension();
-  const int size = population_of(algorithm, options, dimension);
+  check_objectives(program.problem, options);
+  population::Plan plan{.schedule = schedule_of(program.problem, options),
+                        .seed = options.seed.value(),
+                        .stop_criteria = run_settings.stop_criteria,
+                        .form = algorithm.form,
+                        .is_logged = options.logger != nullptr};
+  if (options.target) plan.stop_criteria.target_cost = program.problem.cost_of(*options.target);
+  if (!options.has_budget()) plan.stop_criteria.patience = default_patience(program.encoding.dimension());
+  if (algorithm.spare_rows != nullptr)
+    plan.spare_rows = algorithm.spare_rows(program.settings, plan.schedule.capacity());
+  if (const auto start = starting_point(program.problem, options)) plan.start = program.encoding.encode(*start);
+  if (!run_settings.start.empty()) plan.start = run_settings.start;
+  if (!plan.start.empty()) plan.spread = program.settings.spread();
+  plan.calibration = run_settings.calibration ? *run_settings.calibration : calibration_of(program.problem, options);
+  plan.repair = {program.problem,
+                 program.encoding,
+                 plan.calibration,
+                 {.inequalities = algorithm.repairs_inequalities, .secant = algorithm.is_for_several_objectives()}};
+  return plan;
+}
+
+}  // namespace
+
+population::PopulationSchedule schedule_of(const problem::Problem& problem, const Options& options) {
+  const algorithms::Algorithm& algorithm = algorithms::find_algorithm(options.algorithm.value());
+  const int size = population_of(algorithm, options, problem.dimension());
   const population::Budget given{options.generations, options.evaluations};
   auto or_default = [&](const population::Budget& budget) {
     return budget.generations || budget.evaluations
                ? budget
-               : population::Budget{.evaluations = default_evaluations(dimension, size)};
+               : population::Budget{.evaluations = default_evaluations(problem.dimension(), size)};
   };
-  population::Plan plan{
-      .schedule = {size, algorithm.shrinks ? algorithm.least_population : size,
-                   options.has_budget() ? given : or_default(given), or_default(options.pace.value_or(given))},
-      .seed = options.seed.value(),
-      .stop_criteria = run_settings.stop_criteria,
-      .form = algorithm.form,
-      .is_logged = options.logger != nullptr};
-  if (options.target) plan.stop_criteria.target_cost = program.problem.cost_of(*options.target);
-  if (!options.has_budget()) plan.stop_criteria.patience = default_patience(dimension);
-  if (algorithm.spare_rows != nullptr) plan.spare_rows = algorithm.spare_rows(program.settings, size);
-  if (const auto start = starting_point(program.problem, options)) plan.start = program.encoding.encode(*start);
-  if (!run_settings.start.empty()) plan.start = run_settings.start;
-  if (plan.start && options.set.contains("sigma")) plan.spread = program.settings.number("sigma");
-  return plan;
+  return {size, algorithm.shrinks ? algorithm.least_population : size, options.has_budget() ? given : or_default(given),
+          or_default(options.pace.value_or(given))};
 }
 
-void check_objectives(const problem::Problem& problem, const algorithms::Algorithm& algorithm, const Options& options) {
+bool needs_calibration(const problem::Problem& problem, const Options& options) {
+  return problem.has_equality() ||
+         (!problem.constraints.empty() && algorithms::find_algorithm(options.algorithm.value()).repairs_inequalities);
+}
+
+pareto::Points calibration_probes(const problem::Problem& problem, const Options& options,
+                                  const problem::Calibration& calibration, std::span<const double> base,
+                                  std::int64_t most) {
+  using problem::Calibration;
+  constexpr std::int64_t kMostNumbers = 4'000'000;
+  if (most < Calibration::kLeastProbes) return {problem.dimension()};
+  const problem::Encoding encoding(problem.variables, options.precision);
+  const std::optional<problem::Point> start = starting_point(problem, options);
+  pareto::Points samples = sample_points(
+      encoding, 1 + Calibration::kSamples, start ? encoding.encode(*start) : std::vector<double>{},
+      start ? settings_of(algorithms::find_algorithm(options.algorithm.value()), options).spread() : std::nullopt);
+  std::ranges::copy(base, samples.costs.begin());
+  const std::int64_t n = problem.dimension();
+  const bool with_axes =
+      n + Calibration::kLeastProbes <= most &&
+      n * std::max(n, std::ssize(problem::equality_flags(problem, options.precision))) <= kMostNumbers;
+  if (!with_axes && !calibration.empty()) return {problem.dimension()};
+  // Through genes, which rounds them to the precision of the search and keeps them inside the bounds.
+  return encoding.decode_rows(encoding.encode_rows(calibration.probes(problem, samples, with_axes)));
+}
+
+problem::Calibration calibration_of(const problem::Problem& problem, const Options& options) {
+  problem::Calibration calibration;
+  if (!problem.is_compiled() || !needs_calibration(problem, options)) return calibration;
+  const PointBatch::Reading found = PointBatch(problem, calibration, options.precision,
+                                               calibration_probes(problem, options, calibration, {}, INT64_MAX))
+                                        .read();
+  calibration.update(found.evaluated.points, found.residuals, options.precision);
+  return calibration;
+}
+
+void check_objectives(const problem::Problem& problem, const Options& options) {
+  const algorithms::Algorithm& algorithm = algorithms::find_algorithm(options.algorithm.value_or("auto"));
   const int count = problem.objectives();
   if (algorithm.define != nullptr && algorithm.is_for_several_objectives() != (count > 1)) {
     std::vector<std::string> fitting;
@@ -91,8 +141,6 @@ void check_objectives(const problem::Problem& problem, const algorithms::Algorit
   }
 }
 
-}  // namespace
-
 std::string plain_algorithm(const problem::Problem& problem) {
   return problem.objectives() == 1 ? "de" : problem.objectives() == 2 ? "nsga2" : "nsga3";
 }
@@ -102,12 +150,10 @@ void check_options(const problem::Problem& problem, const Options& options) {
   if (algorithm.define == nullptr && !options.set.empty()) {
     throw InputError("auto has no option '{}'; name the algorithm that has", printable(options.set.begin()->first));
   }
-  // A function given as code has not always shown yet how many objectives it has.
-  if (problem.attach || problem.black_box) check_objectives(problem, algorithm, options);
   settings_of(algorithm, options);
   population_of(algorithm, options, problem::Encoding(problem.variables, options.precision).dimension());
   starting_point(problem, options);
-  if (options.workers && !problem.external) {
+  if (options.workers && problem.external() == nullptr) {
     throw InputError("workers are for a source or a command; for a formula, give threads");
   }
   if (options.checkpoint_every && !options.checkpoint) throw InputError("checkpoint-every needs a checkpoint");
@@ -123,7 +169,7 @@ std::optional<problem::Point> starting_point(const problem::Problem& problem, co
 }
 
 std::unique_ptr<runtime::Executable> SearchProgram::load_on(runtime::Device& device) const {
-  return device.load(module, port ? runtime::Launches{} : later);
+  return device.load(module, evaluation_buffers ? runtime::Launches{} : later);
 }
 
 SearchProgram::SearchProgram(const problem::Problem& problem, const Options& options, const RunSettings& run_settings)
@@ -133,7 +179,6 @@ SearchProgram::SearchProgram(const problem::Problem& problem, const Options& opt
       encoding(problem.variables, options.precision, algorithm.ordering),
       settings(settings_of(algorithm, options)),
       plan(plan_of(*this, run_settings)) {
-  check_objectives(problem, algorithm, options);
   ir::Module traced;
   traced.real = options.precision;
   population::Search search(traced, problem, encoding, plan);
@@ -144,11 +189,12 @@ SearchProgram::SearchProgram(const problem::Problem& problem, const Options& opt
   later = search.stages.later;
   late_tracker = search.late_tracker();
   step = search.step_launch();
-  port = search.port;
+  evaluation_buffers = search.objective.buffers;
   record = search.record;
   buffers = {.genes = search.population.genes.id(),
              .rows = search.population.rows.id(),
              .costs = search.population.scores.costs(),
+             .violations = search.population.scores.violations(),
              .stop_flag = search.stages.stop_flag().id(),
              .summary = search.tracker.summary.id(),
              .answer_genes = search.tracker.answer_genes().id(),

@@ -1,0 +1,71 @@
+#include "compiler/trace/sorting.hpp"
+
+#include <bit>
+
+#include "support/error.hpp"
+
+namespace cardumen::trace {
+namespace {
+
+/// The pairs of Batcher's merge exchange (Knuth, The Art of Computer Programming, section 5.2.2, algorithm M). Every
+/// candidate compares the same places.
+std::vector<double> comparators(int count) {
+  std::vector<double> pairs;
+  const auto top = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(count - 1, 1))));
+  for (int p = top; p > 0; p /= 2) {
+    for (int q = top, r = 0, distance = p; distance > 0; distance = q - p, q /= 2, r = p) {
+      for (int i = 0; i + distance < count; ++i) {
+        if ((i & p) == r) pairs.insert(pairs.end(), {1.0 * i, 1.0 * (i + distance)});
+      }
+    }
+  }
+  return pairs;
+}
+
+std::pair<Vector, Vector> sorted_copy(const Array& array) {
+  if (array.rank() != 1 || array.size() == 0) {
+    throw InputError("sorting takes a vector with elements, not an array of shape {}", to_string(array.shape()));
+  }
+  const Vector values = Vector::local("sorted", array[0].type(), array.size());
+  in_order(array.size(), [&](Value j) { values.put(j, array[j]); });
+  return {values, sort_in_place(values, array.size())};
+}
+
+}  // namespace
+
+Vector sort_in_place(const Vector& values, int count) {
+  if (count > kLongestSort) throw InputError("sorting compiles for at most {} numbers", kLongestSort);
+  const Vector order = Vector::local("order", Type::i32, std::max(count, 1));
+  in_order(count, [&](Value j) { order.put(j, j); });
+  if (count < 2) return order;
+  const std::vector<double> pairs = comparators(count);
+  const Vector places = Vector::constant(builder().module(), "comparators", Type::i32, pairs);
+  in_order(pairs.size() / 2, [&](Value k) {
+    const Value i = places[2 * k];
+    const Value j = places[2 * k + 1];
+    const Value a = values[i];
+    const Value b = values[j];
+    const Value is_tie = (a == b) | (is_nan(a) & is_nan(b));
+    const Value swaps = select(is_tie, order[j] < order[i], (b < a) | is_nan(a));
+    for (const Vector& each : {values, order}) {
+      const Value first = each[i];
+      const Value second = each[j];
+      each.put(i, select(swaps, second, first));
+      each.put(j, select(swaps, first, second));
+    }
+  });
+  return order;
+}
+
+Array sort(const Array& array) { return sorted_copy(array).first.all(); }
+
+Array argsort(const Array& array) { return sorted_copy(array).second.all(); }
+
+Value median(const Array& array) {
+  const int count = array.size();
+  const Array ordered = sort(reshape(array, {count}));
+  const Value middle = count % 2 == 1 ? ordered[count / 2] : (ordered[count / 2 - 1] + ordered[count / 2]) / 2;
+  return select(is_nan(ordered[count - 1]), ordered[count - 1], middle);
+}
+
+}  // namespace cardumen::trace

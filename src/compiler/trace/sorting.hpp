@@ -1,0 +1,19 @@
+#pragma once
+
+#include "compiler/trace/buffer.hpp"
+
+namespace cardumen::trace {
+
+constexpr int kLongestSort = 20'000;
+
+/// Sorts in place, with NaN last, and returns where each came from. Ties keep their order. Throws InputError for too
+/// many.
+Vector sort_in_place(const Vector& values, int count);
+
+/// Of a vector; these throw InputError for any other shape.
+Array sort(const Array& array);
+Array argsort(const Array& array);
+/// Of all the elements; NaN wins.
+Value median(const Array& array);
+
+}  // namespace cardumen::trace
