@@ -15,7 +15,7 @@ from pathlib import Path
 
 from program import EXAMPLES, PROGRAM, SECONDS_TO_COMPILE, cardumen
 from race import peers_times, yardstick_times
-from race_entrants import Heat, lap
+from race_entrants import Heat, seconds_per_step
 
 ROWS = 1_000_000
 RUNS = 4096
@@ -153,7 +153,7 @@ def bandwidth(given: argparse.Namespace) -> None:
         return int(10 * target[-1].item())  # waits for the device
 
     copy()
-    best = 2 * source.nbytes / lap(copy, 0.5)
+    best = 2 * source.nbytes / seconds_per_step(copy, 0.5)
     print(f"A copy by PyTorch moves {best / 1e9:,.0f} GB/s.\n")
     print("| `de` on Rastrigin, single | GB/s | Of a copy's | Aim: 70% |\n|" + " --- |" * 4)
     for size, dimension in ((16_384, 1024), (1 << 20, 32)):

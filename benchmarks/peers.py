@@ -21,7 +21,7 @@ from jobs import Job  # noqa: E402
 
 JOBS = jobs.nist_jobs(NIST) | jobs.JOBS
 
-__all__ = ["JOBS", "PEERS", "Job", "Meter"]
+__all__ = ["JOBS", "PEERS", "PENALTY", "Job", "Meter", "OverError", "Vector"]
 
 Vector = NDArray[np.float64]
 

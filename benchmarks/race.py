@@ -1,4 +1,4 @@
-"""Cardumen beside its peers, in one sitting: on one core, or with --device cuda on a GPU.
+"""Cardumen beside its peers, in one run: on one core, or with --device cuda on a GPU.
 
 Writes race.json, race.md and race.svg. Cardumen's objective is the formula of its built-in problem, which is compiled
 like any user's.

@@ -204,7 +204,7 @@ ENTRANTS: dict[str, Callable[[Heat], Advance]] = {
 }
 
 
-def lap(advance: Advance, least_seconds: float) -> float:
+def seconds_per_step(advance: Advance, least_seconds: float) -> float:
     began, generations = time.perf_counter(), 0
     while generations == 0 or time.perf_counter() < began + least_seconds:
         generations += advance()
@@ -216,5 +216,7 @@ if __name__ == "__main__":
     began = time.perf_counter()
     advance()
     first_call = time.perf_counter() - began
-    lap(advance, 0.1)
-    print(json.dumps({"first_call": first_call, "generation": median(lap(advance, 0.2) for _ in range(3))}))
+    seconds_per_step(advance, 0.1)
+    print(
+        json.dumps({"first_call": first_call, "generation": median(seconds_per_step(advance, 0.2) for _ in range(3))})
+    )

@@ -29,51 +29,60 @@ linspace(_,_,_) zeros(_) ones([_,_])"""
 Trial = Callable[[random.Random, Path], list[object]]
 
 
-def mutated(dice: random.Random, sample: bytes) -> bytes:
+def mutated(generator: random.Random, sample: bytes) -> bytes:
     pieces = re.findall(rb"\w+|.", sample, re.DOTALL)
-    for _ in range(dice.randint(1, 3)):
-        place = dice.randrange(len(pieces) + 1)
-        start = dice.randrange(len(pieces) + 1)
-        choices = [[dice.choice(TOKENS.split())], pieces[start : start + dice.randint(1, 6)], [dice.randbytes(1)], []]
-        pieces[place : place + dice.randint(0, 2)] = dice.choice(choices)
+    for _ in range(generator.randint(1, 3)):
+        place = generator.randrange(len(pieces) + 1)
+        start = generator.randrange(len(pieces) + 1)
+        choices = [
+            [generator.choice(TOKENS.split())],
+            pieces[start : start + generator.randint(1, 6)],
+            [generator.randbytes(1)],
+            [],
+        ]
+        pieces[place : place + generator.randint(0, 2)] = generator.choice(choices)
     return b"".join(pieces)
 
 
-def expression(dice: random.Random, depth: int) -> str:
-    if depth == 0 or dice.random() < 0.15:
-        return dice.choice(LEAVES.split())
-    return re.sub("_", lambda _: expression(dice, depth - 1), dice.choice(FORMS.split()))
+def expression(generator: random.Random, depth: int) -> str:
+    if depth == 0 or generator.random() < 0.15:
+        return generator.choice(LEAVES.split())
+    return re.sub("_", lambda _: expression(generator, depth - 1), generator.choice(FORMS.split()))
 
 
-def formula(dice: random.Random, folder: Path) -> list[object]:
+def formula(generator: random.Random, folder: Path) -> list[object]:
     """Most are well formed, so that they get past the parser."""
-    text = f"sum({expression(dice, dice.randint(1, 3))}) + x[0]".encode()
+    text = f"sum({expression(generator, generator.randint(1, 3))}) + x[0]".encode()
     variables = b"'\n[variables]\nx = { bounds = [0, 3], size = 4 }\nn = { choices = [0, 9] }"
-    (folder / "case.toml").write_bytes(b"minimize = '" + dice.choice([text, text, mutated(dice, text)]) + variables)
+    (folder / "case.toml").write_bytes(
+        b"minimize = '" + generator.choice([text, text, mutated(generator, text)]) + variables
+    )
     return ["run", "case.toml", "--evaluations", 20, "--algorithm", "de", "--device", "interpreter"]
 
 
-def problem(dice: random.Random, folder: Path) -> list[object]:
-    (folder / "case.toml").write_bytes(mutated(dice, dice.choice(sorted(EXAMPLES.glob("*.toml"))).read_bytes()))
+def problem(generator: random.Random, folder: Path) -> list[object]:
+    (folder / "case.toml").write_bytes(
+        mutated(generator, generator.choice(sorted(EXAMPLES.glob("*.toml"))).read_bytes())
+    )
     return ["check", "case.toml"]
 
 
-def table(dice: random.Random, folder: Path) -> list[object]:
-    (folder / "case.csv").write_bytes(mutated(dice, (EXAMPLES / "data" / "rtc_france.csv").read_bytes()))
+def table(generator: random.Random, folder: Path) -> list[object]:
+    (folder / "case.csv").write_bytes(mutated(generator, (EXAMPLES / "data" / "rtc_france.csv").read_bytes()))
     return ["check", EXAMPLES / "solar_cell.toml", "--data", "case.csv"]
 
 
-def checkpoint(dice: random.Random, folder: Path) -> list[object]:
+def checkpoint(generator: random.Random, folder: Path) -> list[object]:
     """Its checksum is right, and a field is missing or of another length."""
-    name = dice.choice(["l-shade", "nsga3", "auto"])
+    name = generator.choice(["l-shade", "nsga3", "auto"])
     body, texts = (ROOT / "tests" / "formats" / f"checkpoint-1-{name}.ckpt").read_bytes().split(b"\n", 1)[1], []
     while body:
         end = 8 + struct.unpack_from("<Q", body)[0]
         texts.append(body[8:end])
         body = body[end:]
-    k = dice.randrange(len(texts))
-    texts[k] = dice.choice([b"", texts[k][:-8], texts[k][:-1], texts[k] * 2])
-    body = b"".join(struct.pack("<Q", len(text)) + text for text in texts)[: dice.choice([None] * 9 + [-5])]
+    k = generator.randrange(len(texts))
+    texts[k] = generator.choice([b"", texts[k][:-8], texts[k][:-1], texts[k] * 2])
+    body = b"".join(struct.pack("<Q", len(text)) + text for text in texts)[: generator.choice([None] * 9 + [-5])]
     (folder / "case.ckpt").write_bytes(f"cardumen checkpoint 1 {xxhash.xxh3_128_hexdigest(body)}\n".encode() + body)
     words = ["--dimension", 3, "--algorithm", name, "--population", 8, "--evaluations", 3000, "--device", "interpreter"]
     return ["run", "dtlz2" if name == "nsga3" else "rastrigin", *words, "--checkpoint", "case.ckpt"]

@@ -21,14 +21,12 @@ const auto& find_named(const auto& all, const std::string& name, std::string_vie
 
 Algorithm portfolio() {
   return {.name = "auto",
-          .summary =
-              "restarts of the others and of a quasi-Newton polish, until they agree; for several objectives, nsga2 or "
-              "nsga3",
+          .summary = "restarts of BFGS, SQP, DE and CMA-ES, until they agree; nsga2 or nsga3 for several objectives",
           .paper = "",
           .options = {},
           .default_population = nullptr,
           .least_population = 4,
-          .ordering = problem::Ordering::direct,
+          .permutations = problem::PermutationEncoding::direct,
           .define = nullptr};
 }
 

@@ -68,7 +68,7 @@ struct Algorithm {
   bool shrinks = false;  // to its least population, over the run
   population::PopulationKind form = population::PopulationKind::plain;
   int (*spare_rows)(const Settings& settings, int population) = nullptr;
-  problem::Ordering ordering = problem::Ordering::keys;
+  problem::PermutationEncoding permutations = problem::PermutationEncoding::random_keys;
 
   /// Whether it would stall on a slanted boundary, as those do whose steps follow the axes. Equalities are always
   /// repaired.

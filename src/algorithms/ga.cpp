@@ -48,7 +48,7 @@ Algorithm genetic_algorithm() {
       .options = {{"mutation_rate", "the share of children with one number changed at random", 0.3, 0, 1}},
       .default_population = [](int /*dimension*/) { return 96; },
       .least_population = 3,
-      .ordering = problem::Ordering::direct,
+      .permutations = problem::PermutationEncoding::direct,
       .define = define_ga,
   };
 }

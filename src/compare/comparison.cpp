@@ -109,7 +109,7 @@ void add_direct_calls(Comparison& comparison, const problem::Problem& called) {
   }
 }
 
-/// The search of outside code with one worker, and with all.
+/// The search of external code with one worker, and with all.
 void add_workers(Comparison& comparison, const problem::Problem& problem, const ComparisonMonitor& monitor) {
   const solver::Options& options = comparison.options;
   const int most = options.workers.value_or(options.threads > 0 ? options.threads : runtime::available_cores());

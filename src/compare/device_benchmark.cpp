@@ -86,7 +86,7 @@ Sample DeviceBenchmark::sample(const problem::Problem& problem, const solver::Op
                  .seconds_per_generation = timing.seconds,
                  .evaluations_per_second = trials / timing.seconds,
                  .spread = timing.spread,
-                 .repeats = timing.laps,
+                 .repeats = timing.repeats,
                  .share_timed = std::min(timing.repetitions / (generations + 1), 1.0),
                  .is_interpreted = executable->is_interpreted(),
                  .evaluations = trials * (generations + 1)}};

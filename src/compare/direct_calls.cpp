@@ -37,7 +37,7 @@ DirectCalls::DirectCalls(const problem::Problem& problem, solver::Options option
   }
   const Stopwatch clock;
   do {
-    const Stopwatch lap;
+    const Stopwatch clock;
     problem::EvaluationBatch batch = run.ask();
     batch.must_stop = [&] { return is_interrupted() || clock.seconds() > patience; };
     const int done = problem::count_done(batch.evaluate(problem));
@@ -46,7 +46,7 @@ DirectCalls::DirectCalls(const problem::Problem& problem, solver::Options option
     }
     if (done == 0 || is_interrupted()) throw Interrupted();
     run.tell();
-    seconds_per_call.push_back(lap.seconds() / done);
+    seconds_per_call.push_back(clock.seconds() / done);
     calls += done;
     if (done < batch.count) break;
   } while (run.generation() < generations && !run.is_over() && clock.seconds() < longest);

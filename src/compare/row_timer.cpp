@@ -11,14 +11,14 @@ namespace cardumen::compare {
 namespace {
 
 /// A longer run is timed in part.
-constexpr double kLongestLap = 0.4;
-constexpr double kLongestSlowLap = 0.05;
+constexpr double kLongestRepeat = 0.4;
+constexpr double kLongestSlowRepeat = 0.05;
 
-/// Laps go on until the median is known this closely, within these limits.
+/// Repeats go on until the median is known this closely, within these limits.
 constexpr double kSteadyError = 0.005;
-constexpr std::size_t kFewestLaps = 3;
-constexpr std::size_t kEnoughLaps = 9;
-constexpr std::size_t kMostLaps = 1000;
+constexpr std::size_t kFewestRepeats = 3;
+constexpr std::size_t kEnoughRepeats = 9;
+constexpr std::size_t kMostRepeats = 1000;
 constexpr double kSecondsPerRow = 0.7;
 
 constexpr double kSecondsPerBatch = 0.1;
@@ -27,15 +27,16 @@ constexpr double kSecondsPerBatch = 0.1;
 constexpr int kSettlingGenerations = 64;
 
 bool is_steady(const std::vector<double>& seconds, double seconds_spent) {
-  if (seconds.size() < kFewestLaps) return false;
+  if (seconds.size() < kFewestRepeats) return false;
   // For normal noise, the standard error of a median is 1.86 half interquartile ranges over the root of the count.
   const double error = 1.86 * spread_of(seconds) / std::sqrt(static_cast<double>(seconds.size()));
-  return seconds_spent > kSecondsPerRow || seconds.size() == kMostLaps ||
-         (seconds.size() >= kEnoughLaps && error < kSteadyError);
+  return seconds_spent > kSecondsPerRow || seconds.size() == kMostRepeats ||
+         (seconds.size() >= kEnoughRepeats && error < kSteadyError);
 }
 
-int batch_after(const TimedRun& lap) {
-  return static_cast<int>(std::clamp(kSecondsPerBatch * lap.generation() / std::max(lap.compute, 1e-9), 1.0, 1e6));
+int batch_after(const TimedRun& repeat) {
+  return static_cast<int>(
+      std::clamp(kSecondsPerBatch * repeat.generation() / std::max(repeat.compute, 1e-9), 1.0, 1e6));
 }
 
 }  // namespace
@@ -52,17 +53,18 @@ RowTimer::RowTimer(const Workload& workload, const runtime::DeviceInfo& info, co
 }
 
 void RowTimer::warm_up() {
-  TimedRun lap(workload_, *executable_, TransferMode::resident);
-  for (int batch = 1; !lap.is_whole() && (executable_->is_interpreted() ||
-                                          (lap.generation() < kSettlingGenerations && lap.compute < kLongestLap));) {
-    lap.proceed(std::nextafter(lap.compute, std::numeric_limits<double>::infinity()), batch);
-    batch = std::min(kSettlingGenerations, std::max(batch_after(lap) / 10, 1));
+  TimedRun repeat(workload_, *executable_, TransferMode::resident);
+  for (int batch = 1;
+       !repeat.is_whole() && (executable_->is_interpreted() ||
+                              (repeat.generation() < kSettlingGenerations && repeat.compute < kLongestRepeat));) {
+    repeat.proceed(std::nextafter(repeat.compute, std::numeric_limits<double>::infinity()), batch);
+    batch = std::min(kSettlingGenerations, std::max(batch_after(repeat) / 10, 1));
   }
-  seconds_settling_ = lap.opening + lap.compute;
-  evaluations_settling_ = lap.evaluations;
+  seconds_settling_ = repeat.opening + repeat.compute;
+  evaluations_settling_ = repeat.evaluations;
   executable_->finish_compiling();
 
-  solver::Run& run = lap.finish();
+  solver::Run& run = repeat.finish();
   const Stopwatch reading;
   fingerprint_ = run.fingerprint();
   int best = 0;
@@ -74,7 +76,7 @@ void RowTimer::warm_up() {
 
 Row RowTimer::measure(const std::string& mode, TransferMode transfer_mode, int threads) {
   executable_->limit_threads(threads > 0 ? threads : std::numeric_limits<int>::max());
-  const double longest = transfer_mode == TransferMode::per_candidate ? kLongestSlowLap : kLongestLap;
+  const double longest = transfer_mode == TransferMode::per_candidate ? kLongestSlowRepeat : kLongestRepeat;
   const double evaluations = workload_.evaluations_through(workload_.generations);
   Row row{.mode = mode,
           .device = device_->info(),
@@ -82,7 +84,7 @@ Row RowTimer::measure(const std::string& mode, TransferMode transfer_mode, int t
           .was_cached = executable_->was_cached(),
           .is_interpreted = executable_->is_interpreted()};
 
-  // This lap settles the caches and clocks for this way of driving, and shows that it ends with the same bits.
+  // This repeat settles the caches and clocks for this way of driving, and shows that it ends with the same bits.
   TimedRun first(workload_, *executable_, transfer_mode);
   first.proceed(longest, 1);
   const int batch = batch_after(first);
@@ -94,13 +96,13 @@ Row RowTimer::measure(const std::string& mode, TransferMode transfer_mode, int t
   std::vector<double> transfers;
   std::vector<double> totals;
   for (const Stopwatch spent; !is_steady(totals, spent.seconds());) {
-    TimedRun lap(workload_, *executable_, transfer_mode);
-    lap.proceed(longest, batch);
-    const double scale = lap.is_whole() ? 1 : evaluations / lap.evaluations;
-    openings.push_back(lap.opening);
-    computes.push_back(lap.compute * scale);
-    transfers.push_back(lap.transfer * scale);
-    totals.push_back((lap.compute + lap.transfer) * scale);
+    TimedRun repeat(workload_, *executable_, transfer_mode);
+    repeat.proceed(longest, batch);
+    const double scale = repeat.is_whole() ? 1 : evaluations / repeat.evaluations;
+    openings.push_back(repeat.opening);
+    computes.push_back(repeat.compute * scale);
+    transfers.push_back(repeat.transfer * scale);
+    totals.push_back((repeat.compute + repeat.transfer) * scale);
     row.share_timed = std::min(row.share_timed, 1 / scale);
   }
 

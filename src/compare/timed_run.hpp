@@ -29,7 +29,7 @@ class TimedRun {
   /// Clears the state, and runs generation 0.
   TimedRun(const Workload& workload, runtime::Executable& executable, TransferMode transfer_mode);
 
-  /// Goes on to the end, or until the lap has taken about so long. Throws Interrupted.
+  /// Goes on to the end, or until the repeat has taken about so long. Throws Interrupted.
   void proceed(double most_seconds, int batch);
 
   /// Runs the rest untimed, as fast as the device can.

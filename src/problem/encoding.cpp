@@ -96,8 +96,9 @@ Decode from_choices(ir::Module& module, const Variable& variable, Type real) {
 }
 
 /// Nothing where the genes are the values.
-std::optional<Decode> decoder_of(ir::Module& module, const Variable& variable, Type real, Ordering ordering) {
-  if (variable.is_permutation && ordering == Ordering::keys) {
+std::optional<Decode> decoder_of(ir::Module& module, const Variable& variable, Type real,
+                                 PermutationEncoding permutations) {
+  if (variable.is_permutation && permutations == PermutationEncoding::random_keys) {
     return [real](const Array& genes) { return order_of(genes, real); };
   }
   if (!variable.choices.empty()) return from_choices(module, variable, real);
@@ -112,8 +113,8 @@ Array Encoding::Segment::of(const Array& genes) const {
   return {variable->size(), [genes, first = first](Value j) { return genes[j + first]; }};
 }
 
-Encoding::Encoding(const std::vector<Variable>& variables, Type real, Ordering ordering)
-    : variables_(&variables), real_(real), ordering_(ordering) {
+Encoding::Encoding(const std::vector<Variable>& variables, Type real, PermutationEncoding permutations)
+    : variables_(&variables), real_(real), permutations_(permutations) {
   for (const Variable& variable : variables) {
     segments_.push_back({&variable, dimension()});
     add_bounds(variable);
@@ -143,7 +144,8 @@ void Encoding::add_bounds(const Variable& variable) {
 
 Encoding::Decoder Encoding::attach(ir::Module& module) const {
   std::vector<std::optional<Decode>> decoders;
-  for (const Segment& segment : segments_) decoders.push_back(decoder_of(module, *segment.variable, real_, ordering_));
+  for (const Segment& segment : segments_)
+    decoders.push_back(decoder_of(module, *segment.variable, real_, permutations_));
   return [decoders, segments = segments_](const Array& genes) {
     std::vector<Array> variables;
     for (std::size_t k = 0; k < segments.size(); ++k) {
@@ -158,7 +160,7 @@ Encoding::Decoder Encoding::attach(ir::Module& module) const {
 }
 
 Array Encoding::made_valid(const Array& genes) const {
-  if (ordering_ == Ordering::keys) return genes;
+  if (permutations_ == PermutationEncoding::random_keys) return genes;
   const Vector valid = Vector::local("valid", real_, dimension());
   for (const Segment& segment : segments_) {
     const Array own = segment.variable->is_permutation ? order_of(segment.of(genes), real_) : segment.of(genes);
@@ -193,7 +195,7 @@ pareto::Points Encoding::decode_rows(std::vector<double> genes) const {
     }
     if (variable.is_discrete() || variable.logarithmic) {
       values = compute_rows(values, variable.size(), real_, [&](ir::Module& module, const Array& own) {
-        const std::optional<Decode> decoder = decoder_of(module, variable, real_, ordering_);
+        const std::optional<Decode> decoder = decoder_of(module, variable, real_, permutations_);
         return decoder ? (*decoder)(own) : own;
       });
     }
@@ -239,7 +241,7 @@ std::vector<double> Encoding::encode(const Point& point) const {
                                      variable.choices.begin()) +
                  0.5;
       }
-      if (variable.is_permutation && ordering_ == Ordering::keys) {
+      if (variable.is_permutation && permutations_ == PermutationEncoding::random_keys) {
         own[static_cast<std::size_t>(values[k])] = static_cast<double>(k);
       }
     }

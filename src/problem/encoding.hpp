@@ -6,9 +6,9 @@
 namespace cardumen::problem {
 
 /// How genes stand for a permutation.
-enum class Ordering : std::uint8_t {
-  keys,    // any reals, whose order is the permutation (Bean, 1994)
-  direct,  // the permutation itself, which the algorithm must keep one
+enum class PermutationEncoding : std::uint8_t {
+  random_keys,  // any reals, whose order is the permutation (Bean, 1994)
+  direct,       // the permutation itself, which the algorithm must keep one
 };
 
 /// Algorithms see a box of real genes. A real variable is its gene, and a log-scaled one the gene's exponential.
@@ -26,7 +26,8 @@ class Encoding {
   using Decoder = std::function<std::vector<trace::Array>(const trace::Array& genes)>;
 
   /// Throws InputError if `real` cannot tell a variable's values apart. The variables must outlive this.
-  Encoding(const std::vector<Variable>& variables, ir::Type real, Ordering ordering = Ordering::keys);
+  Encoding(const std::vector<Variable>& variables, ir::Type real,
+           PermutationEncoding permutations = PermutationEncoding::random_keys);
 
   [[nodiscard]] Decoder attach(ir::Module& module) const;
 
@@ -59,7 +60,7 @@ class Encoding {
 
   const std::vector<Variable>* variables_;
   ir::Type real_;
-  Ordering ordering_;
+  PermutationEncoding permutations_;
   std::vector<Segment> segments_;
   std::vector<double> lower_;
   std::vector<double> upper_;

@@ -28,11 +28,10 @@ std::string devices_text(const std::vector<runtime::Availability>& devices) {
 }
 
 std::string supports(const algorithms::Algorithm& algorithm) {
-  if (algorithm.define == nullptr) return "one objective or several; orderings directly";
-  return fmt::format("{}; orderings {}{}",
-                     algorithm.is_for_several_objectives() ? "several objectives" : "one objective",
-                     algorithm.ordering == problem::Ordering::direct ? "directly" : "as keys",
-                     algorithm.form == population::PopulationKind::sampled ? "; keeps no population" : "");
+  if (algorithm.define == nullptr) return "single- and multi-objective; permutations directly";
+  return fmt::format("{}-objective; permutations {}{}", algorithm.is_for_several_objectives() ? "multi" : "single",
+                     algorithm.permutations == problem::PermutationEncoding::direct ? "directly" : "as random keys",
+                     algorithm.form == population::PopulationKind::sampled ? "; stores no population" : "");
 }
 
 std::string catalogue_markdown() {

@@ -17,6 +17,9 @@ constexpr std::array kStartKinds{kAnywhere, kLogarithmic, kNear, kSmall, kAnywhe
 /// An incumbent with a gene this far below the size of its range is polished on a log scale.
 constexpr int kShallowest = 20;
 
+/// A polish that gains is repeated. Along a kink or a wall of NaN each gains a little, and evolution does better.
+constexpr int kMostPolishes = 4;
+
 }  // namespace
 
 void TaskSpec::serialize(const Serializer& serializer) {
@@ -278,8 +281,9 @@ void Portfolio::polish_or_count() {
     is_new_ = true;
     is_scanned_ = !can_polish_;
     stage_ = depth_of_incumbent() > kShallowest ? Stage::log_polish : Stage::polish;
-    if (can_polish_) return;
+    if (can_polish_ && polishes_++ < kMostPolishes) return;
   }
+  polishes_ = 0;
   for (std::size_t k = 0; k < starts_.size(); ++k) {
     if (kinds_[k] == kNear) continue;
     const bool agrees = state_.agree(starts_[k], answer_);
@@ -338,6 +342,7 @@ void Portfolio::serialize(const Serializer& serializer) {
   serializer.serialize("finder", finder_);
   serializer.serialize("work_at_answer", work_at_answer_);
   serializer.serialize("agreed_in_place", agreed_in_place_);
+  serializer.serialize("polishes", polishes_);
   serializer.serialize("is_new", is_new_);
   serializer.serialize("is_scanned", is_scanned_);
 }

@@ -96,6 +96,7 @@ class Portfolio {
   Family finder_ = kFamilies;
   double work_at_answer_ = 0;
   int agreed_in_place_ = 0;
+  int polishes_ = 0;  // in a row
   bool is_new_ = false;
   bool is_scanned_ = false;
 };

@@ -9,7 +9,7 @@ Solver::Solver(const problem::Problem& problem, const Options& options, runtime:
       options_(options),
       device_(device),
       run_(monitor.run),
-      encoding_(problem.variables, options.precision, algorithms::find_algorithm(*options.algorithm).ordering),
+      encoding_(problem.variables, options.precision, algorithms::find_algorithm(*options.algorithm).permutations),
       are_equalities_(problem::equality_flags(problem, options.precision)),
       calibration_(calibration_of(problem, options)),
       state_(problem, encoding_, options, monitor) {

@@ -17,8 +17,9 @@ struct Sufficient {
 
 constexpr Sufficient kPatience{0, 0, 0.75, 6e9};
 constexpr std::array kShortcuts{
-    Sufficient{0.9, 20, 0, 5e7},   Sufficient{0.9, 12, 0, 1e8},  Sufficient{0.9, 6, 0, 1e9}, Sufficient{0.9, 2, 0, 4e9},
-    Sufficient{0.3, 12, 0.5, 5e8}, Sufficient{0, 12, 0.75, 1e9}, Sufficient{0, 3, 0.5, 4e9},
+    Sufficient{0.9, 20, 0, 5e7},  Sufficient{0.9, 12, 0, 1e8},     Sufficient{0.9, 6, 0, 1e9},
+    Sufficient{0.9, 2, 0, 4e9},   Sufficient{0.6, 4, 0.75, 1.5e9}, Sufficient{0.3, 12, 0.5, 5e8},
+    Sufficient{0, 12, 0.75, 1e9}, Sufficient{0, 3, 0.5, 4e9},
 };
 
 constexpr double kWorkWithFewStarts = 1.2e10;

@@ -63,7 +63,7 @@ problem::Problem awkward_problem(int dimension, const std::string& algorithm) {
       {.name = "awkward", .variables = {x}, .objectives = objectives, .constraints = {{"sum(x) >= 1"}}});
 }
 
-problem::Problem mixed_problem(const std::string& algorithm) {
+problem::Problem mixed_problem(const std::string& algorithm, const std::string& equality) {
   std::vector<problem::Objective> objectives{
       {{"log(rate)^2 + abs(teeth[0]/teeth[1] - 0.7) + wall*bore + sum(abs(diff(tour))) + y[0]"}, true}};
   if (algorithms::find_algorithm(algorithm).is_for_several_objectives()) objectives.push_back({{"wall + y[1]"}});
@@ -77,7 +77,7 @@ problem::Problem mixed_problem(const std::string& algorithm) {
                                                problem::Variable::permutation("tour", 7),
                                                {"y", {2}, {-1, -1}, {1, 1}}},
                                  .objectives = objectives,
-                                 .constraints = {{"sum(y^2) == 0.5"}}});
+                                 .constraints = {{equality}}});
 }
 
 std::vector<std::string> algorithm_names(std::size_t turn, std::size_t one_in) {
@@ -103,7 +103,7 @@ void for_each_search(std::size_t turn, std::size_t one_in,
       SCOPED_TRACE(name);
       options.algorithm = name;
       options.set = cheap_settings(name);
-      visit({dimension > 0 ? awkward_problem(dimension, name) : mixed_problem(name), options});
+      visit({dimension > 0 ? awkward_problem(dimension, name) : mixed_problem(name, "y[0] + 2*y[1] == 0.5"), options});
     }
   };
   for_some(9, {.population = 7, .evaluations = 24});

@@ -94,7 +94,7 @@ TEST_P(Loops, AWideGroupKeepsTheOrderOfDearTerms) {
   constexpr int kLength = 3001;
   constexpr int kSteps = 40;
   const Matrix found(module, "found", Type::f32, 3, 2);
-  add_stage(module, "dear", [&](Value item) {
+  add_stage(module, "expensive", [&](Value item) {
     const Values both = reduce({Op::add, Op::max}, kLength, [&](Value j) {
       const Value x =
           loop(kSteps, (j + item).to(Type::f32), [](Value /*step*/, Value now) { return sqrt(now * 3) + 0.1; });

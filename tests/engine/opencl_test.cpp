@@ -51,6 +51,10 @@ TEST_F(Oclgrind, FindsNoFaultOnTheGpuSchedule) {
   for_each_search(1, 3, [](const solver::SearchProgram& program) { expect_clean_and_exact(program); });
 }
 
+TEST_F(Oclgrind, FindsNoFaultInARepairByNewtonSteps) {
+  expect_clean_and_exact({mixed_problem("de"), {.algorithm = "de", .population = 4, .generations = 1, .seed = 1}});
+}
+
 TEST_F(Oclgrind, FindsNoFaultWhereABlockOrTheGridSharesACandidate) {
   for (const char* formula : {"sum(sin(x*arange(2500)))", "std(x*arange(9000)) + x"}) {
     SCOPED_TRACE(formula);

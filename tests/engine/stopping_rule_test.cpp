@@ -21,6 +21,11 @@ TEST(StoppingRule, TakesNoAgreementOnAnOrdinaryValueForEvidence) {
   EXPECT_TRUE(converges({{48, 48}, 48, 7e9, 6e9, false}));
 }
 
+TEST(StoppingRule, EndsAfterMuchQuietWorkWhereMostOfAFewStartsAgree) {
+  EXPECT_TRUE(converges({{6, 4}, 4, 2e9, 1.6e9, true}));
+  EXPECT_FALSE(converges({{8, 4}, 4, 2e9, 1.6e9, true}));
+}
+
 TEST(StoppingRule, GoesOnWhileItStillFindsBetter) {
   EXPECT_FALSE(converges({{500, 20}, 20, 5e10, 1e10, true}));
   EXPECT_TRUE(converges({{500, 20}, 20, 5e10, 3e10, true}));

@@ -15,11 +15,11 @@ from cardumen._compiler.contents import Stored
 from cardumen._compiler.elementwise import converted
 from cardumen._compiler.guards import guard
 from cardumen._compiler.number_types import BOOL, COMPLEX, FLOAT
-from cardumen._compiler.ordering import sort
 from cardumen._compiler.paths import raise_if
 from cardumen._compiler.reductions import all_true, any_true, axes_in, count_nonzero, greatest, least, total
 from cardumen._compiler.rules import FUNCTIONS, UFUNCS, Rule, Value, rule
 from cardumen._compiler.scalars import NUMBERS, Scalar
+from cardumen._compiler.sorting import sort
 from cardumen._compiler.tape import UntraceableError, tape
 
 _PLAIN_NORMS: dict[float, Rule] = {0: count_nonzero, 1: total, math.inf: greatest, -math.inf: least}

@@ -26,13 +26,13 @@ from cardumen._compiler.lists import List, Rows, selected
 from cardumen._compiler.loops import for_each
 from cardumen._compiler.merging import either_number, record_of
 from cardumen._compiler.number_types import FLOAT, INT, KINDS, Case, numpy_cases
-from cardumen._compiler.ordering import argsort, sort
 from cardumen._compiler.paths import JoinPoint, attempt, branch, raise_if, reached, throw, truth
 from cardumen._compiler.records import CONTENTS, MISSING, Record, put, usable
 from cardumen._compiler.reductions import total
 from cardumen._compiler.rules import ALWAYS, FUNCTIONS, HOOKS, UFUNCS, Rule, Value, rule
 from cardumen._compiler.scalars import NUMBERS, as_python, cases_of, kind_of, select, typed
 from cardumen._compiler.sequences import IndexedIterator, IndexedSequence, LazyIterator, SingleUse, indexed, zipped
+from cardumen._compiler.sorting import argsort, sort
 from cardumen._compiler.tape import UntraceableError, tape
 from cardumen._simulation import takes_two
 

@@ -55,12 +55,12 @@ Points normalized(const Points& costs, const pareto::NonDominatedSort& ranks, Po
   const Points front = costs.subset(ranks.front());
   const auto own = pool.memory.begin() + costs.objectives;
   const Reals last_nadir = own == pool.memory.end() ? front.greatest() : Reals(own, own + costs.objectives);
-  Points entrants = front;
+  Points candidates = front;
   if (own != pool.memory.end()) {
-    entrants.costs.insert(entrants.costs.begin(), own + costs.objectives, pool.memory.end());
+    candidates.costs.insert(candidates.costs.begin(), own + costs.objectives, pool.memory.end());
   }
 
-  const Points unit = entrants.scaled(ideal, last_nadir);
+  const Points unit = candidates.scaled(ideal, last_nadir);
   const Indices extremes = extreme_points(unit);
   Reals nadir = front.greatest();
   if (const std::optional<Reals> found = intercepts(unit.subset(extremes))) {
@@ -70,7 +70,7 @@ Points normalized(const Points& costs, const pareto::NonDominatedSort& ranks, Po
     }
   }
   pool.memory.resize(ideal.size());
-  for (const Reals& kept : {nadir, entrants.subset(extremes).costs}) {
+  for (const Reals& kept : {nadir, candidates.subset(extremes).costs}) {
     pool.memory.insert(pool.memory.end(), kept.begin(), kept.end());
   }
   return costs.scaled(ideal, nadir);
@@ -120,17 +120,17 @@ class ParallelNormalization {
 
   /// The configurations are the extreme points of the last generation, and then the places.
   void find_extreme(Value axis, const Vector& ranks) const {
-    auto cost_of = [&](Value entrant, Value k) {
-      return select(entrant < m_, pool_.memory((2 + lesser(entrant, m_ - 1)) * m_ + k),
-                    pool_.cost(greater(entrant - m_, 0), k));
+    auto cost_of = [&](Value candidate, Value k) {
+      return select(candidate < m_, pool_.memory((2 + lesser(candidate, m_ - 1)) * m_ + k),
+                    pool_.cost(greater(candidate - m_, 0), k));
     };
     const Value best =
-        least_of(m_ + pool_.feasible(), [&](Value entrant) {
+        least_of(m_ + pool_.feasible(), [&](Value candidate) {
           const Value achievement = trace::loop(m_, trace::constant(Type::f64, 0), [&](Value k, Value most) {
-            const Value cost = unit(cost_of(entrant, k), k);
+            const Value cost = unit(cost_of(candidate, k), k);
             return greater(select(k == axis, cost, select(cost < kNextToNothing, 0, cost * kOffAxisWeight)), most);
           });
-          const Value enters = select(entrant < m_, pool_.has_memory(), ranks[greater(entrant - m_, 0)] == 0);
+          const Value enters = select(candidate < m_, pool_.has_memory(), ranks[greater(candidate - m_, 0)] == 0);
           return select(enters, achievement, HUGE_VAL);
         }).second;
     trace::in_order(m_, [&](Value k) { extremes_.put(axis * m_ + k, cost_of(best, k)); });

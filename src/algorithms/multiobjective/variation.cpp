@@ -37,7 +37,7 @@ Algorithm for_several_objectives(Algorithm own, double crossover_index) {
                       {"mutations", "genes changed in a child, on average; at most half of them", 1, 0, 1e7}});
   own.default_population = [](int /*dimension*/) { return 128; };
   own.least_population = 4;
-  own.ordering = problem::Ordering::direct;
+  own.permutations = problem::PermutationEncoding::direct;
   own.form = population::PopulationKind::pooled;
   return own;
 }

@@ -26,8 +26,8 @@ Mating random_mating(const Search& search);
 /// The better of two, where the members stand best first.
 Mating tournament(const Search& search);
 
-/// The step: simulated binary crossover and polynomial mutation (Deb and Agrawal, 1995), and for an ordering the moves
-/// of `ga`.
+/// The step: simulated binary crossover and polynomial mutation (Deb and Agrawal, 1995), and for a permutation the
+/// moves of `ga`.
 void breed(Search& search, const Settings& settings, const Mating& mate);
 
 /// Chooses at most `count` of some feasible points. The first `pool.members` of them are members.

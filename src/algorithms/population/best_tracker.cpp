@@ -67,7 +67,7 @@ runtime::Launches BestTracker::add_stages(Stages& stages, const StopCriteria& st
   const Parameter relaxed_until(module, "relaxed_until", Type::i32, relaxed_generations);
 
   const runtime::Launch chunks =
-      stages.add("survey_chunks", When::on_request, chunks_of(population_.capacity()), [&](Value chunk) {
+      stages.add("summary_chunks", When::on_request, chunks_of(population_.capacity()), [&](Value chunk) {
         const Value start = chunk * kChunk;
         trace::when(start < population_.size(), [&] {
           best_.find_leader(chunk, population_.size(), [&](Value index) { return member_score(index); });
@@ -80,7 +80,7 @@ runtime::Launches BestTracker::add_stages(Stages& stages, const StopCriteria& st
           });
         }
       });
-  const runtime::Launch whole = stages.add("survey", When::on_request, [&] {
+  const runtime::Launch whole = stages.add("summary", When::on_request, [&] {
     const Value best = best_.among_leaders(population_.size(), [&](Value index) { return member_score(index); });
     summary.put(kBestMember, best);
     summary.put(kBestRow, population_.survivor(best).row);

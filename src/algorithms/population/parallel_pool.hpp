@@ -27,7 +27,7 @@ class ParallelPool {
   [[nodiscard]] Value violation(Value index) const;
   [[nodiscard]] Value cost(Value place, Index objective) const { return costs_[objective * *capacity_ + place]; }
 
-  /// Draw `number` of the pool's dice, counted from 0.
+  /// Draw `number` of the pool's generator, counted from 0.
   [[nodiscard]] Value uniform(Value number) const;
 
   [[nodiscard]] Value memory(Index k) const { return selection_.notes[k + int{Selection::kMemory}]; }

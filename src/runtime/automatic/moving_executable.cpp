@@ -59,10 +59,10 @@ double pace_of(Executable& executable, GenerationBatch batch) {
   double pace = std::numeric_limits<double>::infinity();
   for (const Stopwatch spent; batch.generations_left > 0 && spent.seconds() < kSecondsOfGpuTrial;) {
     batch.generations = std::min(batch.generations, batch.generations_left);
-    const Stopwatch lap;
+    const Stopwatch clock;
     executable.advance(batch);
     executable.wait();
-    pace = std::min(pace, lap.seconds() / items_in(batch, batch.generations));
+    pace = std::min(pace, clock.seconds() / items_in(batch, batch.generations));
     batch.skip(batch.generations);
     batch.generations *= 2;
   }

@@ -21,8 +21,8 @@ std::vector<T> slice(const std::vector<T>& all, std::int64_t first, std::int64_t
 
 problem::Encoding encoding_for(const problem::Problem& problem, const Options& options) {
   return {problem.variables, options.precision,
-          options.algorithm == "auto" ? problem::Ordering::direct
-                                      : algorithms::find_algorithm(*options.algorithm).ordering};
+          options.algorithm == "auto" ? problem::PermutationEncoding::direct
+                                      : algorithms::find_algorithm(*options.algorithm).permutations};
 }
 
 void save(RunRecord record, const Serializer& place) {
@@ -240,7 +240,7 @@ pareto::Reals Format1::pending_trials(const problem::Problem& problem, Options o
 
 /// Format 1 does not hold the points that a descent has asked for, so they are worked out as its release did.
 pareto::Reals Format1::pending_probes(const problem::Problem& problem, ir::Type real) const {
-  const problem::Encoding encoding(problem.variables, real, problem::Ordering::direct);
+  const problem::Encoding encoding(problem.variables, real, problem::PermutationEncoding::direct);
   const int n = encoding.dimension();
   const std::vector<int> continuous = encoding.continuous_genes();
   const double epsilon = real == ir::Type::f32 ? 0x1p-23 : 0x1p-52;

@@ -176,7 +176,7 @@ SearchProgram::SearchProgram(const problem::Problem& problem, const Options& opt
     : problem(problem),
       options(options),
       algorithm(algorithms::find_algorithm(options.algorithm.value())),
-      encoding(problem.variables, options.precision, algorithm.ordering),
+      encoding(problem.variables, options.precision, algorithm.permutations),
       settings(settings_of(algorithm, options)),
       plan(plan_of(*this, run_settings)) {
   ir::Module traced;
