@@ -1,4 +1,4 @@
-"""examples/jobs.py with no target and no budget: how long each call takes to return, and whether its answer is right."""
+"""examples/jobs.py with no target or budget: how long each call takes to return, and whether its answer is right."""
 
 import argparse
 import contextlib
@@ -57,7 +57,7 @@ def timed(search: Search, job: Job, seed: int) -> tuple[float, bool]:
         nonlocal has_solved
         if time.perf_counter() - began > CAP:
             raise OverError
-        value = job.fun(x)
+        value: float = job.fun(x)
         has_solved = has_solved or (value <= job.best + job.tolerance and job.is_feasible(x))
         return value
 

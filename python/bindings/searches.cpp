@@ -77,8 +77,9 @@ nb::dict search(Caller& caller, const problem::Problem& problem, const solver::O
   if (!callback.is_none()) {
     own.callback = [&](const api::Incumbent& best) {
       caller.attempt([&] {
-        if (nb::cast<bool>(callback(best.x, best.value, best.violation, best.generations, best.evaluations)))
+        if (nb::cast<bool>(callback(best.x, best.value, best.violation, best.generations, best.evaluations))) {
           caller.stop();
+        }
       });
     };
   }

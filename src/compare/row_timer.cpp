@@ -138,8 +138,9 @@ void RowTimer::read_meters(Row& row, int batch) {
   const double seconds = gpu_before || monitor_.utilization() ? kSecondsForGpu : cpu.joules() ? kSecondsForCpu : 0;
   if (seconds == 0) return;
   const Stopwatch busy;
-  while (busy.seconds() < seconds)
+  while (busy.seconds() < seconds) {
     TimedRun(workload_, *executable_, row.transfer_mode).proceed(seconds - busy.seconds(), batch);
+  }
   auto watts = [&](std::optional<double> joules) {
     return joules > 0 ? std::optional(*joules / busy.seconds()) : std::nullopt;
   };

@@ -24,8 +24,9 @@ void for_each_other_device(std::vector<UnavailableDevice>& unavailable_devices,
     std::vector<runtime::DeviceInfo> devices;
     unless_unavailable(unavailable_devices, kind, [&] { devices = runtime::devices_of_kind(kind); });
     const double seconds = finding.seconds();
-    for (const runtime::DeviceInfo& info : devices)
+    for (const runtime::DeviceInfo& info : devices) {
       unless_unavailable(unavailable_devices, info.name, [&] { work(info, seconds); });
+    }
   }
 }
 

@@ -144,8 +144,9 @@ void Encoding::add_bounds(const Variable& variable) {
 
 Encoding::Decoder Encoding::attach(ir::Module& module) const {
   std::vector<std::optional<Decode>> decoders;
-  for (const Segment& segment : segments_)
+  for (const Segment& segment : segments_) {
     decoders.push_back(decoder_of(module, *segment.variable, real_, permutations_));
+  }
   return [decoders, segments = segments_](const Array& genes) {
     std::vector<Array> variables;
     for (std::size_t k = 0; k < segments.size(); ++k) {

@@ -49,8 +49,9 @@ class ProblemBuilder {
       bind_objective(parse(objective.formula));
       problem_.several_objectives.push_back({std::string(trimmed(objective.formula.text)), objective.maximize});
     }
-    if (problem_.several_objectives.size() == 1)
+    if (problem_.several_objectives.size() == 1) {
       problem_.maximize = std::exchange(problem_.several_objectives, {})[0].maximize;
+    }
     for (const Formula* constraint : constraints) bind_constraint(*constraint);
     // A mistake in a definition is reported even while nothing uses it.
     for (const Definition& definition : spec_.definitions) {

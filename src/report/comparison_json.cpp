@@ -91,8 +91,9 @@ Json entrant_json(const problem::Problem& problem, const compare::Configuration&
 Json budget_comparison_json(const problem::Problem& problem, const compare::BudgetComparison& budget_comparison,
                             const Origin& origin) {
   Json object{{"seconds", budget_comparison.seconds}, {"seeds", budget_comparison.seeds}, {"entrants", Json::array()}};
-  for (const compare::Configuration& configuration : budget_comparison.configurations)
+  for (const compare::Configuration& configuration : budget_comparison.configurations) {
     object["entrants"].push_back(entrant_json(problem, configuration));
+  }
   if (const auto& chosen = budget_comparison.recommendation) {
     object.update({{"recommended", chosen->configuration},
                    {"more_buys_nothing", chosen->more_buys_nothing},

@@ -27,12 +27,14 @@ std::string comparison_text(const problem::Problem& problem, const compare::Stud
   if (const auto& bound = study.gpu_bound) {
     text += as_lines({std::string(kBoundHeading)}) + as_text(bound_table(*bound)) + as_lines(bound_notes(*bound));
   }
-  if (study.budget_comparison)
+  if (study.budget_comparison) {
     text += as_lines({heading_of(*study.budget_comparison)}) + as_text(standings(problem, *study.budget_comparison));
+  }
   text += verdict_of(comparison) + "\n";
   for (const std::string& line : estimate_of(study)) text += line + "\n";
-  if (study.budget_comparison && study.budget_comparison->recommendation)
+  if (study.budget_comparison && study.budget_comparison->recommendation) {
     text += recommended_command(*study.budget_comparison, origin) + "\n";
+  }
   return text;
 }
 

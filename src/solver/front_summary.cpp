@@ -28,8 +28,9 @@ FrontSummary::FrontSummary(const problem::Problem& problem, const Options& optio
     run_hypervolumes.push_back(runs.size() == 1 ? hypervolume.value
                                                 : pareto::hypervolume(run.front->costs, costs).value);
   }
-  if (problem.known_front.points && front.costs.size() > 0)
+  if (problem.known_front.points && front.costs.size() > 0) {
     igd = pareto::igd(front.costs, problem.known_front.points());
+  }
 }
 
 }  // namespace cardumen::solver

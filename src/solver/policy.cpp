@@ -24,7 +24,8 @@ Policy::Policy(const problem::Problem& problem, const Options& options, const Ev
     least_population = std::max(width, 4);
     least_descents = most_descents = std::max(width / (2 * n), 1);
     candidates = std::max(8 + 2 * std::min(n, 100), width / least_descents);
-    fewest_starts = 12;
+    // Evolution meets curved equalities by relaxing them, and so tends to one optimum that need not be the best.
+    fewest_starts = {problem.has_equality() ? 16 : 0, problem.has_equality() ? 16 : 12};
   }
   first_quota = std::max(8e6 * overhead, 600.0 * n * evaluation_work);
 

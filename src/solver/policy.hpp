@@ -4,6 +4,7 @@
 
 #include "solver/local_search/evaluator.hpp"
 #include "solver/run/options.hpp"
+#include "solver/stopping_rule.hpp"
 
 namespace cardumen::solver {
 
@@ -32,7 +33,7 @@ struct Policy {
   int candidates = 4;  // a descent starts from the best of so many
   int least_descents = 6;
   int most_descents = 4096;
-  int fewest_starts = 40;  // for the stopping rule
+  FewestStarts fewest_starts;
 };
 
 }  // namespace cardumen::solver

@@ -71,12 +71,20 @@ TaskSpec Portfolio::next() {
     case Stage::descent:
       return descents(starts_, 1e-10, 0);
     case Stage::log_polish:
-    case Stage::polish:
-      return descents({state_.best()}, 0, stage_ == Stage::polish ? 0 : depth_of_incumbent());
+      return descents({state_.best()}, 0, depth_of_incumbent());
+    case Stage::polish: {
+      // A descent sees no slope on a bound, and with constraints no probe beside it is feasible.
+      std::vector<Individual> own{state_.best()};
+      if (!problem_.constraints.empty() && polishes_ == 1) {
+        if (auto genes = starts.off_the_bounds(own[0].genes); genes != own[0].genes) own.push_back({.genes = genes});
+      }
+      return descents(own, 0, 0);
+    }
     case Stage::scan: {
       TaskSpec task{.work_per_evaluation = probe_work_};
-      for (std::vector<double>& genes : starts.ladders(state_.best().genes, deepest_))
+      for (std::vector<double>& genes : starts.ladders(state_.best().genes, deepest_)) {
         task.starts.push_back({.genes = std::move(genes)});
+      }
       return task;
     }
     default:
@@ -110,8 +118,9 @@ Family Portfolio::choose_family() {
   for (const Family family : {kDescents, kDifferential, kCovariance, kGenetic}) {
     double share = policy_.shares[family];
     if (share == 0) continue;
-    if (accounts_[family].attempts > 0 && best_yield > 0)
+    if (accounts_[family].attempts > 0 && best_yield > 0) {
       share *= std::max(yield_of(family) / best_yield, policy_.least_yield);
+    }
     if (family != kDescents && all_agree() && !options_.has_budget()) share *= kShareWhileAllAgree;
     const double expected = family == kDescents ? 0 : runs_of(family).expected_work;
     least = std::min(least, {(accounts_[family].work + expected / 2) / share, family});
@@ -192,8 +201,9 @@ int Portfolio::depth_of_incumbent() const {
   for (const int gene : encoding_.continuous_genes(false)) {
     const auto k = static_cast<std::size_t>(gene);
     const double value = state_.best().genes[k];
-    if (value != 0)
+    if (value != 0) {
       depth = std::max(depth, std::ilogb(LogScale::largest_size(encoding_, k)) - std::ilogb(value) + kMargin);
+    }
   }
   return std::min(depth, deepest_);
 }

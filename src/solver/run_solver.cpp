@@ -82,8 +82,9 @@ RunResult run_solver(const problem::Problem& problem, const Options& options, ru
   const bool may_converge = options.algorithm == "auto" && !options.has_budget();
   if (known.statuses.empty()) stop = solver.reason_to_stop(may_converge);
   while (!stop) {
-    if (section)
+    if (section) {
       solver.is_before_a_partial_generation() ? section.freeze(search) : section.pause(search, monitor.ranks);
+    }
     if (!solver.ask()) {
       stop = solver.reason_to_stop(may_converge).value_or(Stop::evaluations);
       break;

@@ -88,8 +88,9 @@ bool SearchState::are_near(const Individual& a, const Individual& b) const {
   const double share = options_.precision == ir::Type::f32 ? 1e-2 : 1e-3;
   for (std::size_t k = 0; k < a.genes.size(); ++k) {
     if (!(std::abs(a.genes[k] - b.genes[k]) < std::max(share * encoding_.half_width(k), spacing[k]) ||
-          a.genes[k] == b.genes[k]))
+          a.genes[k] == b.genes[k])) {
       return false;
+    }
   }
   return true;
 }

@@ -105,8 +105,9 @@ Results run_seeds(const problem::Problem& problem, Options& options, runtime::De
     options.population = schedule_of(problem, options).capacity();
     monitor.section = {checkpoint, "batch", 0};
     // The records of another version are at different places, and so go on one by one.
-    if (monitor.section.has_state() || !monitor.section.saved_record())
+    if (monitor.section.has_state() || !monitor.section.saved_record()) {
       return run_as_one_batch(problem, options, shared, monitor);
+    }
   }
   const int runs = options.runs.value_or(1);
   const bool has_a_seed_for_each_rank =

@@ -78,8 +78,9 @@ void Solver::begin_named() {
   pareto::Points starts{problem_.dimension()};
   if (!problem_.has_several_objectives()) starts.add(earlier_.best_point);
   for (const int member : earlier_.population.best_first()) {
-    if (!std::ranges::equal(earlier_.population.points[member], starts.costs))
+    if (!std::ranges::equal(earlier_.population.points[member], starts.costs)) {
       starts.add(earlier_.population.points[member]);
+    }
   }
   const algorithms::Algorithm& algorithm = algorithms::find_algorithm(*own.algorithm);
   if (algorithm.shrinks && earlier_.population.size() > 0) {
@@ -137,8 +138,9 @@ void Solver::calibrate_if_needed() {
   if (problem_.is_compiled() || problem_.constraints.empty() || !needs_calibration(problem_, options_)) return;
   const Individual& best = state_.best();
   if (!calibration_.empty() &&
-      (best.fitness.violation > 0 || std::exchange(calibrated_for_, best.fitness) == best.fitness))
+      (best.fitness.violation > 0 || std::exchange(calibrated_for_, best.fitness) == best.fitness)) {
     return;
+  }
   const std::vector<double> point = encoding_.decode_rows(best.genes).costs;
   if (!calibration_.empty() && !calibration_.is_stale_at(point, are_equalities_)) return;
   give(calibration_probes(problem_, options_, calibration_, point,
@@ -192,8 +194,9 @@ std::optional<Stop> Solver::reason_to_stop(bool may_converge) {
   if (const std::optional<Stop> stop = state_.reason_to_stop()) return stop;
   if (given_) return std::nullopt;
   const bool had_ended = earlier_.stop == Stop::converged || earlier_.stop == Stop::evaluations;
-  if (had_ended && earlier_.evaluations == state_.evaluations() && (may_converge || !options_.has_budget()))
+  if (had_ended && earlier_.evaluations == state_.evaluations() && (may_converge || !options_.has_budget())) {
     return earlier_.stop;
+  }
   if (portfolio_) return may_converge ? portfolio_->reason_to_end() : std::nullopt;
   if (evolution_ && evolution_->is_over()) return evolution_->run().stop(0);
   return may_converge && evolution_ && evolution_->has_settled() ? std::optional(Stop::converged) : std::nullopt;
@@ -273,8 +276,9 @@ void Solver::serialize(const Serializer& serializer) {
   serializer.serialize("are_probes", are_probes_);
   if (is_loading) give({problem_.dimension(), given_points_.costs}, are_probes_);
   if (portfolio_) {
-    if (is_loading && !problem_.is_compiled() && !calibration_.empty())
+    if (is_loading && !problem_.is_compiled() && !calibration_.empty()) {
       evaluator_.emplace(problem_, encoding_, calibration_, device_, logger_);
+    }
     portfolio_->serialize(serializer.part("portfolio"));
     spec_.serialize(serializer.part("spec"));
   }

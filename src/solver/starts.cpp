@@ -57,12 +57,22 @@ std::vector<std::vector<double>> Starts::ladders(const std::vector<double>& gene
     const double top = LogScale::largest_size(encoding_, k) * (0.25 + uniform() / 2);
     for (int halvings = 0; halvings < depth; halvings += kHalvingsPerRung) {
       for (const double value : {std::ldexp(top, -halvings), -std::ldexp(top, -halvings)}) {
-        if (value > encoding_.lower()[k] && value < encoding_.upper()[k] && value != 0)
+        if (value > encoding_.lower()[k] && value < encoding_.upper()[k] && value != 0) {
           points.emplace_back(genes)[k] = value;
+        }
       }
     }
   }
   return points;
+}
+
+std::vector<double> Starts::off_the_bounds(std::vector<double> genes) const {
+  for (const int gene : encoding_.continuous_genes()) {
+    const auto k = static_cast<std::size_t>(gene);
+    const double margin = 1e-4 * encoding_.half_width(k);
+    genes[k] = std::clamp(genes[k], encoding_.lower()[k] + margin, encoding_.upper()[k] - margin);
+  }
+  return genes;
 }
 
 std::vector<double> Starts::near(std::vector<double> genes) {

@@ -25,6 +25,7 @@ class Starts {
   std::vector<std::vector<double>> ladders(const std::vector<double>& genes, int depth);
   /// With all genes moved a little, or a few moved far. Permutations stay as they are.
   std::vector<double> near(std::vector<double> genes);
+  [[nodiscard]] std::vector<double> off_the_bounds(std::vector<double> genes) const;
 
  private:
   double uniform() { return static_cast<double>(generator_() >> 11U) * 0x1p-53; }

@@ -26,11 +26,12 @@ constexpr double kWorkWithFewStarts = 1.2e10;
 
 }  // namespace
 
-bool has_converged(const Evidence& evidence, int fewest_starts) {
+bool has_converged(const Evidence& evidence, const FewestStarts& fewest) {
   auto is_met = [&](const Sufficient& least) {
     const int starts = evidence.agreement.starts;
     const int agreed = least.share_quiet == 0 ? evidence.agreed_in_place : evidence.agreement.agreed;
-    if (least.share_agreed == 0 && starts < fewest_starts && evidence.work < kWorkWithFewStarts) return false;
+    const int needed = least.share_agreed == 0 ? fewest.otherwise : fewest.if_most_agree;
+    if (starts < needed && evidence.work < kWorkWithFewStarts) return false;
     return agreed >= least.share_agreed * starts && agreed >= least.agreed &&
            evidence.quiet_work >= least.share_quiet * evidence.work && evidence.work >= least.work;
   };

@@ -15,7 +15,13 @@ struct Evidence {
   bool stands_out;    // it is feasible, and better than an ordinary point
 };
 
-/// Whether a search with no budget may end. Where few starts agree, it also needs `fewest_starts`, or much work.
-bool has_converged(const Evidence& evidence, int fewest_starts);
+/// The starts that a search must have made, unless it has done much work.
+struct FewestStarts {
+  int if_most_agree = 0;
+  int otherwise = 40;
+};
+
+/// Whether a search with no budget may end.
+bool has_converged(const Evidence& evidence, const FewestStarts& fewest);
 
 }  // namespace cardumen::solver

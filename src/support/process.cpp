@@ -57,9 +57,10 @@ Process::Process(std::vector<std::string> words, Options options)
     theirs[stream] = pipe[stream == kInput ? 0 : 1];
     fcntl(ends_[stream], F_SETFL, O_NONBLOCK);
   }
-  if (error == 0)
+  if (error == 0) {
     id_ = start(arguments.data(), variables.data(), options.folder.empty() ? "." : options.folder.c_str(), theirs,
                 reaper, error);
+  }
   spare_reader_ = theirs[kInput];
   ::close(theirs[kOutput]);
   ::close(theirs[kErrors]);

@@ -37,7 +37,7 @@ std::string setup_name(const testing::TestParamInfo<Setup>& info);
 problem::Problem awkward_problem(int dimension, const std::string& algorithm = "de");
 
 /// One with every kind of variable, and an equality.
-problem::Problem mixed_problem(const std::string& algorithm, const std::string& equality = "sum(y^2) == 0.5" = "de");
+problem::Problem mixed_problem(const std::string& algorithm = "de", const std::string& equality = "sum(y^2) == 0.5");
 
 /// One in so many of the algorithms that are one search program, a different part for each turn. With CARDUMEN_THOROUGH
 /// set, all of them.

@@ -5,7 +5,7 @@
 namespace cardumen::test {
 namespace {
 
-bool converges(const solver::Evidence& evidence) { return solver::has_converged(evidence, 40); }
+bool converges(const solver::Evidence& evidence) { return solver::has_converged(evidence, {}); }
 
 TEST(StoppingRule, EndsSoonWhereEveryStartAgrees) { EXPECT_TRUE(converges({{24, 24}, 24, 1e8, 0, true})); }
 

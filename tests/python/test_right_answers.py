@@ -52,7 +52,7 @@ def test_the_widest_box(compile, centre):
 
 @pytest.mark.parametrize(
     ("name", "compile", "seed"),
-    [("G13", False, 1), ("G13", False, 10), ("G05", True, 1), ("G10", True, 1), ("G14", False, 1), ("G15", True, 1)],
+    [("G13", False, 1), ("G13", False, 10), ("G05", True, 1), ("G10", True, 1), ("G17", False, 13), ("G15", True, 1)],
 )
 def test_cec_2006(name, compile, seed):
     problem = PROBLEMS[name]

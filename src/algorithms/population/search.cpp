@@ -81,7 +81,7 @@ Array Search::repaired(Value index, const Array& genes) {
             problem::constant_array("at_anchor", real, known.at_anchor)};
   };
   const Array before = stored(genes, "unrepaired");
-  const Array after = repair_->repaired(index, before, (generation() > 0) | (index >= (start_ ? 1 : 0)), residuals_at);
+  Array after = repair_->repaired(index, before, (generation() > 0) | (index >= (start_ ? 1 : 0)), residuals_at);
   const Array move = select(after == before, 0, (after - before) / box.half_width());
   repair_distances_->put(index, sum(move * move));
   return after;
@@ -225,14 +225,16 @@ void Search::judge_trial(const Candidate& self, const Array& genes, const proble
   Candidate trial = population.candidate(self.index, row, exact);
   if (stores_winners_alone()) trial.x = genes;
   tracker.note(self, trial);
-  if (repair_)
+  if (repair_) {
     repair_->note(self.index, genes, problem::residuals_of(outcome), (exact.violation == 0) | exact.is_undefined());
+  }
   if (record) record->note_outcome(self.index, outcome, exact.violation);
   if (selection) {
     trace::Values costs = outcome.other_objectives;
     costs.insert(costs.begin(), outcome.objective);
-    for (std::size_t k = 0; k < costs.size(); ++k)
+    for (std::size_t k = 0; k < costs.size(); ++k) {
       costs[k] = problem_.several_objectives[k].maximize ? -costs[k] : costs[k];
+    }
     return selection->note(self.index, exact, costs);
   }
   const Value stays = is_better(self.score, trial.score).named("stays");
@@ -246,7 +248,7 @@ runtime::Launch Search::add_scatter() {
   return stages.add("scatter", When::on_request, population.capacity(), [&](Value item) {
     population.initialize(item, [&] {
       Random random = random_for(item);
-      const Array drawn = encoding.made_valid(
+      Array drawn = encoding.made_valid(
           plan.spread ? box.confine(start_row(0) + *parameter("spread", *plan.spread) * random.normal(dimension))
                       : box.draw(random));
       if (!start_) return drawn;

@@ -94,8 +94,9 @@ void Selection::choose(const ir::HostStage::Call& call, const Selector& selector
     std::ranges::copy(pool.costs[index], outcomes + slot * width + 1);
     is_taken[static_cast<std::size_t>(selected[slot++] = pool_rows[static_cast<std::size_t>(index)])] = 1;
   }
-  for (std::ptrdiff_t slot = std::ssize(chosen); slot < slots; ++slot)
+  for (std::ptrdiff_t slot = std::ssize(chosen); slot < slots; ++slot) {
     selected[slot] = selected[slot - std::ssize(chosen)];
+  }
   for (int row = 0, slot = 0; slot < slots; ++row) {
     free_rows[slot] = row;
     slot += is_taken[static_cast<std::size_t>(row)] == 0 ? 1 : 0;

@@ -57,8 +57,9 @@ problem::Evaluation evaluate_at(const Task& task, const std::string& text) {
 compare::StudyOptions study_options_of(const Request& request, const Task& task) {
   compare::StudyOptions study_options{.sweep = request.sweep, .resized = task.resized};
   for (const auto& flag : request.study_options) {
-    for (const std::string& text : flag.second)
+    for (const std::string& text : flag.second) {
       with_context("--" + flag.first, [&] { study_options.read(flag.first, text); });
+    }
   }
   return study_options;
 }

@@ -38,8 +38,9 @@ class Call {
     if (options_.callback) {
       caller.callback = [&](const api::Incumbent& best) {
         attempt([&] {
-          if (options_.callback({best.x, best.value, best.violation, best.generations, best.evaluations}))
+          if (options_.callback({best.x, best.value, best.violation, best.generations, best.evaluations})) {
             is_stopping_ = true;
+          }
         });
       };
     }

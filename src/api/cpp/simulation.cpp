@@ -61,12 +61,14 @@ Array detail::loop(int count, const Array& state, const std::function<Array(cons
 
 Array odeint(const std::function<Array(const Array&, const Array&)>& rates, const Array& initial, const Array& times,
              int steps) {
-  if (steps < 1 || initial.size() == 0 || times.size() == 0)
+  if (steps < 1 || initial.size() == 0 || times.size() == 0) {
     throw InputError("odeint needs a state, a time and at least one step");
+  }
   auto rates_at = [&](Value time, const Values& state) {
     Values slopes = elements_of(api::unwrapped(rates(shaped(state, initial.shape()), api::wrapped(time))));
-    if (slopes.size() != state.size())
+    if (slopes.size() != state.size()) {
       throw InputError("there are {} rates, and the state has {} elements", slopes.size(), state.size());
+    }
     return slopes;
   };
   return api::wrapped(

@@ -144,8 +144,9 @@ void run_budget_comparison(BudgetComparison& budget_comparison, const problem::P
       budget_comparison.configurations.push_back(configuration);
     });
   }
-  if (!budget_comparison.configurations.empty())
+  if (!budget_comparison.configurations.empty()) {
     budget_comparison.recommendation = recommend(problem, budget_comparison.configurations);
+  }
 }
 
 }  // namespace cardumen::compare

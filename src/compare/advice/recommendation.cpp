@@ -58,10 +58,12 @@ std::string worth_of_device(const Configuration& slower, const Configuration& fa
   const std::string start = fmt::format(". The same search made {:.3g} times the evaluations on {} as on {}",
                                         faster.evaluations().median / slower.evaluations().median, faster.device.flag(),
                                         slower.device.flag());
-  if (seeds >= kFewestSeeds && equal == seeds)
+  if (seeds >= kFewestSeeds && equal == seeds) {
     return fmt::format("{}, and none of {} seeds ended better for it", start, seeds);
-  if (seeds >= kFewestSeeds && 2 * better > seeds)
+  }
+  if (seeds >= kFewestSeeds && 2 * better > seeds) {
     return fmt::format("{}, and {} of {} seeds ended better for it", start, better, seeds);
+  }
   return fmt::format("{}; {} of {} seeds ended better, which cannot tell whether that pays", start, better, seeds);
 }
 

@@ -75,8 +75,9 @@ void sample(Study& study, const problem::Problem& problem, const solver::Options
   BudgetComparison& budget_comparison =
       study.budget_comparison.emplace(BudgetComparison{*study_options.budget, study_options.seeds});
   run_budget_comparison(budget_comparison, problem, asked, benchmarks, rates, monitor, comparison.unavailable_devices);
-  for (Configuration& configuration : budget_comparison.configurations)
+  for (Configuration& configuration : budget_comparison.configurations) {
     configuration.hourly_price = study_options.prices.of(configuration.device);
+  }
   if (budget_comparison.recommendation) comparison.verdict = budget_comparison.recommendation->verdict;
 }
 
@@ -132,8 +133,9 @@ Study study(const problem::Problem& problem, solver::Options options, const Stud
     } else {
       found.comparison = compare(problem, options, monitor, called);
     }
-    if (options.report && found.comparison.verdict && problem.is_compiled())
+    if (options.report && found.comparison.verdict && problem.is_compiled()) {
       measure_for_charts(found, problem, monitor);
+    }
   } catch (const Interrupted&) {
     found.comparison.verdict.reset();
   }

@@ -61,8 +61,9 @@ void CompileQueue::leave(const std::string& key, PendingModule pending) {
   PendingModules& all = PendingModules::pending_modules();
   const std::lock_guard lock(all.mutex);
   if (pending.job && all.collect() >= kMostOrders) pending.job.reset();
-  if (all.by_key.size() >= kMostPendingModules)
+  if (all.by_key.size() >= kMostPendingModules) {
     std::erase_if(all.by_key, [](const auto& entry) { return !entry.second.job; });
+  }
   all.by_key.emplace(key, std::move(pending));
 }
 

@@ -77,8 +77,9 @@ void Format1::migrate_search(const Serializer& contents) const {
   auto seconds = number<double>("seconds");
   contents.serialize("seconds", seconds);
   for (auto [name, text] : fields_) {
-    if (name.starts_with(kPrefix) && name != "search/pace")
+    if (name.starts_with(kPrefix) && name != "search/pace") {
       contents.part("search").serialize(name.substr(kPrefix.size()), text);
+    }
   }
   std::vector<double> samples = array<double>("search/samples");
   contents.part("search").serialize("samples", samples);

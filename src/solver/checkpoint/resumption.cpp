@@ -154,8 +154,9 @@ bool enter(Checkpoint& checkpoint, const problem::Problem& problem, Options& opt
   checkpoint.access([&](const Serializer& contents) {
     with_context(printable(*options.checkpoint, kLongestPath), [&] {
       std::optional<Format1> format_1;
-      if (!checkpoint.format_1_body.empty())
+      if (!checkpoint.format_1_body.empty()) {
         format_1.emplace(std::exchange(checkpoint.format_1_body, {})).migrate_search(contents);
+      }
       is_old = contents.has("search");
       if (is_old) resume(contents, format_1);
     });

@@ -36,8 +36,9 @@ Evaluator::Evaluator(const problem::Problem& problem, const problem::Encoding& e
   trace_stages(module, calibration);
   module_ = std::make_shared<ir::Module>(ir::simplify(std::move(module)));
   operations_ = ir::count_operations(*module_, module_->stages.back());
-  if (const auto* const traced = std::get_if<problem::TracedFunction>(&problem.function))
+  if (const auto* const traced = std::get_if<problem::TracedFunction>(&problem.function)) {
     operations_ += traced->unseen_operations;
+  }
   if (!logger_) return;
   // Traced again, since the count of operations steers the search and must not depend on a log.
   module = {};
@@ -101,8 +102,9 @@ void Evaluator::trace_stages(ir::Module& module, const problem::Calibration& cal
   };
   const problem::AttachedProblem objective(module, problem_, calibration, real, capacity_);
   evaluation_buffers_ = objective.buffers;
-  if (objective.buffers)
+  if (objective.buffers) {
     trace::add_stage(module, "propose", [&](Value item) { objective.send(item, variables_of(item)); });
+  }
   trace::add_stage(module, "probe", [&](Value item) {
     const problem::Outcome outcome =
         objective.buffers ? objective.receive(item) : objective.evaluate(variables_of(item));
@@ -152,8 +154,9 @@ Reals Evaluator::coordinates_of(Reals genes) const {
   const LogScale scale(depth_);
   for (std::size_t k = 0; k < genes.size(); ++k) {
     const std::size_t j = k % encoding_.lower().size();
-    if (scale_at(kUnit, j) > 0)
+    if (scale_at(kUnit, j) > 0) {
       genes[k] = (scale.position(genes[k], scale_at(kUnit, j)) - scale_at(kOffset, j)) / scale_at(kGain, j);
+    }
   }
   return problem::compute([&](ir::Module& module) {
     const int dimension = encoding_.dimension();

@@ -8,8 +8,9 @@ Polish::Polish(Evaluator& evaluator, SearchState& state, std::vector<Individual>
                const QuasiNewton::Limits& limits, int depth)
     : evaluator_(evaluator), state_(state), results_(std::move(starts)), limits_(limits) {
   evaluator.use_scale(limits.iterations == 0 ? Evaluator::kGenes : depth);
-  for (const Individual& start : results_)
+  for (const Individual& start : results_) {
     coordinates_.insert(coordinates_.end(), start.genes.begin(), start.genes.end());
+  }
   if (!results_.empty()) coordinates_ = evaluator.coordinates_of(coordinates_);
 }
 

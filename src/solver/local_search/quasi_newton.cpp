@@ -19,6 +19,13 @@ constexpr double kLeastCurvature = 0.1;
 
 constexpr int kSmallStepsToEnd = 3;
 
+/// A value that rises this many times as much on one side of a stencil as it changes on the other has jumped.
+constexpr double kLeastJump = 1e3;
+
+/// An optimum at a jump may be nearer than any step of the line, so a polish tries shorter lines before it gives up.
+constexpr double kShortening = 1e-4;
+constexpr int kMostShortenings = 2;
+
 }  // namespace
 
 QuasiNewton::QuasiNewton(Reals start, const Evaluator& evaluator, const Limits& limits)
@@ -109,8 +116,11 @@ void QuasiNewton::stand_at(const Reading& reading) {
 /// Finds the slopes along one axis, and scales the axis to a curvature of 1.
 void QuasiNewton::differentiate(std::size_t j, const Reading& ahead, const Reading& behind) {
   const Reading here{{violation_, cost_}, residuals_};
-  const Reading& high = is_usable(ahead) ? ahead : here;
-  const Reading& low = is_usable(behind) ? behind : here;
+  auto is_smooth = [&](const Reading& side, const Reading& other) {
+    return is_usable(side) && !(side.fitness.cost - cost_ > kLeastJump * std::abs(other.fitness.cost - cost_));
+  };
+  const Reading& high = is_smooth(ahead, behind) ? ahead : here;
+  const Reading& low = is_smooth(behind, ahead) ? behind : here;
   const bool is_central = &high != &here && &low != &here;
   const double width = spans_[j] * (is_central ? 2 : 1);
   const double centre = lagrangian(cost_, residuals_);
@@ -133,8 +143,9 @@ void QuasiNewton::differentiate(std::size_t j, const Reading& ahead, const Readi
     const double residual_slope = (high.residuals[i] - low.residuals[i]) / width;
     linear_[i].slopes[j] = residual_slope * factor;
     const double share = real_ == ir::Type::f32 ? 3e-7 : 1e-12;
-    if (!linear_[i].is_equality)
+    if (!linear_[i].is_equality) {
       margins_[i] = std::max(margins_[i], share * std::abs(residual_slope) / axis_lengths_[j]);
+    }
   }
 }
 
@@ -209,6 +220,11 @@ void QuasiNewton::take_best_step(std::span<const Reading> readings) {
     least = value;
     best = k;
   }
+  if (!best && has_fresh_axes_ && limits_.tolerance == 0 && shortenings_++ < kMostShortenings) {
+    scale(step_, kShortening);
+    return scale(direction_, kShortening);
+  }
+  shortenings_ = 0;
   const double promise = std::max(dot(step_, step_), before - least);
   const bool is_small = promise <= std::max(limits_.tolerance, epsilon_) * std::abs(cost_);
   small_steps_ = is_small && violation_ == 0 ? small_steps_ + 1 : 0;
@@ -227,6 +243,7 @@ void QuasiNewton::serialize(const Serializer& serializer) {
   serializer.serialize("phase", phase_);
   serializer.serialize("iteration", iteration_);
   serializer.serialize("small_steps", small_steps_);
+  serializer.serialize("shortenings", shortenings_);
   serializer.serialize("has_fresh_axes", has_fresh_axes_);
   serializer.serialize("was_consistent", was_consistent_);
   serializer.serialize("x", x_);

@@ -56,6 +56,7 @@ class QuasiNewton {
   Phase phase_ = Phase::start;
   int iteration_ = 0;
   int small_steps_ = 0;
+  int shortenings_ = 0;
   bool has_fresh_axes_ = true;
   bool was_consistent_ = true;
 

@@ -53,8 +53,9 @@ PointBatch::Reading PointBatch::read() {
       executable_->read_numbers(figures_->id(), 0, static_cast<std::uint64_t>(count_) * figures_->columns())};
   auto columns = [&](int first, int count) {
     pareto::Points some{std::max(count, 1)};
-    for (int k = 0; k < count_; ++k)
+    for (int k = 0; k < count_; ++k) {
       some.add(rows[k].subspan(static_cast<std::size_t>(first), static_cast<std::size_t>(count)));
+    }
     return some;
   };
   return {{{buffers_->points.columns(), batch().read_points()}, rows.column(0), columns(1, objectives_)},

@@ -51,8 +51,9 @@ RunResult RunRecord::result(const problem::Problem& problem, std::uint64_t seed,
   if (problem.has_several_objectives()) {
     const pareto::Indices members = population.front();
     result.front = {population.costs.subset(members), population.points.subset(members)};
-    if (!problem.is_compiled())
+    if (!problem.is_compiled()) {
       result.best.evaluation.values = problem.values_of(population.costs[population.compromise()]);
+    }
   }
   return result;
 }
@@ -73,8 +74,9 @@ void RunRecord::serialize(const Serializer& serializer) {
   serializer.serialize("nan_evaluations", undefined);
   std::string reason(name_of(stop));
   serializer.serialize("stop", reason);
-  for (stop = Stop{}; stop != Stop::interrupted && name_of(stop) != reason;)
+  for (stop = Stop{}; stop != Stop::interrupted && name_of(stop) != reason;) {
     stop = static_cast<Stop>(static_cast<int>(stop) + 1);
+  }
   serializer.serialize("fingerprint", fingerprint);
   serializer.serialize("starts", agreement.starts);
   serializer.serialize("agreed", agreement.agreed);

@@ -56,8 +56,9 @@ population::Plan plan_of(const SearchProgram& program, const RunSettings& run_se
                         .is_logged = options.logger != nullptr};
   if (options.target) plan.stop_criteria.target_cost = program.problem.cost_of(*options.target);
   if (!options.has_budget()) plan.stop_criteria.patience = default_patience(program.encoding.dimension());
-  if (algorithm.spare_rows != nullptr)
+  if (algorithm.spare_rows != nullptr) {
     plan.spare_rows = algorithm.spare_rows(program.settings, plan.schedule.capacity());
+  }
   if (const auto start = starting_point(program.problem, options)) plan.start = program.encoding.encode(*start);
   if (!run_settings.start.empty()) plan.start = run_settings.start;
   if (!plan.start.empty()) plan.spread = program.settings.spread();
