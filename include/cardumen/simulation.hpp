@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <type_traits>
 
 #include "cardumen/array.hpp"
@@ -28,10 +30,21 @@ Array loop(int count, const Array& state, const Step& step) {
   });
 }
 
-/// Integrates dy/dt = rates(y, t) with `steps` classical Runge-Kutta steps from each time to the next. The result has a
-/// row of the state for each time.
-CARDUMEN_API Array odeint(const std::function<Array(const Array& y, const Array& t)>& rates, const Array& initial,
-                          const Array& times, int steps = 10);
+struct OdeOptions {
+  double rtol = 1e-8;
+  std::vector<double> atol{};  ///< One for all states, or one for each. With none, it follows each state's own size.
+  double max_step = HUGE_VAL;
+  std::optional<int> max_steps{};
+};
+
+using Rates = std::function<Array(const Array& y, const Array& t)>;
+
+/// Integrates dy/dt = rates(y, t) with error control, by a stiff method for the candidates that need one. The result
+/// has a row of the state for each time, which is NaN from where the integration failed.
+CARDUMEN_API Array odeint(const Rates& rates, const Array& initial, const Array& times, const OdeOptions& options = {});
+
+/// The same with `steps` classical Runge-Kutta steps from each time to the next, and no error control.
+CARDUMEN_API Array odeint(const Rates& rates, const Array& initial, const Array& times, int steps);
 
 /// Random numbers that depend on the seed and a whole index alone, so that every candidate meets the same ones.
 /// A plain index gives the same number as a traced one in double precision.

@@ -2,9 +2,10 @@
 #include "compiler/trace/array_functions.hpp"
 #include "compiler/trace/linear_algebra.hpp"
 #include "compiler/trace/named_functions.hpp"
-#include "compiler/trace/ode.hpp"
+#include "compiler/trace/ode/ode.hpp"
 #include "compiler/trace/sorting.hpp"
 #include "problem/recorded.hpp"
+#include "solver/integration_check.hpp"
 
 namespace cardumen::python {
 namespace {
@@ -54,16 +55,11 @@ class IrBuilder {
   ir::Builder* builder_;
 };
 
-Ids ids_of(const Values& values) {
-  Ids ids;
-  for (const Value value : values) ids.push_back(value.id());
-  return ids;
-}
-
 void bind_arithmetic(nb::class_<IrBuilder>& builder) {
   builder.def("constant", [](IrBuilder& self, int type, double number) {
     return self.builder().constant(static_cast<Type>(type), ir::encode(static_cast<Type>(type), number));
   });
+  builder.def("number", [](IrBuilder& self, Id id) { return self.value(id).known(); });
   builder.def("convert",
               [](IrBuilder& self, Id id, int type) { return self.value(id).to(static_cast<Type>(type)).id(); });
   builder.def("operate", [](IrBuilder& self, std::string_view name, const Ids& ids) {
@@ -107,6 +103,32 @@ void bind_library(nb::class_<IrBuilder>& builder) {
     if (columns > rows) trace::substitute({parts, rows, columns});
     return sign.id();
   });
+}
+
+using OfState = std::function<Ids(Id time, const Ids& state)>;
+
+/// Returns the path, and the success, the fault, the event and its time.
+std::pair<trace::Vector, Ids> integrate(IrBuilder& self, const OfState& rates, const Ids& initial,
+                                        const trace::Vector& times, const std::vector<double>& breaks, Id is_wanted,
+                                        const OfState& events, const std::vector<double>& directions, double rtol,
+                                        const std::vector<double>& atol, double max_step,
+                                        std::optional<int> max_steps) {
+  auto traced = [&](const OfState& function) -> trace::Rates {
+    return [&](Value time, const Values& state) { return self.values(function(time.id(), ids_of(state))); };
+  };
+  const Type real = self.value(initial.at(0)).type();
+  std::vector<trace::Array> knots;
+  if (!breaks.empty()) knots.push_back(trace::Vector::constant(self.builder().module(), "knots", real, breaks).all());
+  const trace::OdeSolution found =
+      trace::integrate({.rates = traced(rates),
+                        .initial = self.values(initial),
+                        .times = times.all(),
+                        .breaks = knots,
+                        .events = directions.empty() ? nullptr : traced(events),
+                        .directions = directions,
+                        .is_wanted = self.value(is_wanted)},
+                       {.rtol = rtol, .atol = atol, .max_step = max_step, .max_steps = max_steps});
+  return {found.path, ids_of(Values{found.success, found.fault, found.event, found.time})};
 }
 
 /// For NumPy's arrays and for symbolic ones alike.
@@ -166,7 +188,10 @@ void bind_recorder(nb::module_& module) {
   bind_memory(builder);
   bind_library(builder);
   bind_control(builder);
+  builder.def("integrate", integrate, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+              nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("runge_kutta_step", runge_kutta_step);
+  module.def("integrations_agree", solver::integrations_agree);
   module.attr("longest_sort") = trace::kLongestSort;
 }
 

@@ -17,6 +17,7 @@ from cardumen._batches import BatchEvaluator, default_options, library_for
 from cardumen._calling import layout_of, point_evaluator, worker_count
 from cardumen._constraints import ConstraintLayout, constraints_in
 from cardumen._result import Progress, Result, result_from, set_success
+from cardumen._simulation import FixedSteps
 from cardumen._space import space_of
 from cardumen._spec import OPTIONS, Options, ProblemSpec, SeveralValuesError, start_in
 from cardumen._types import Function, Given, Reals
@@ -111,6 +112,7 @@ class _Search:
         self._began = time.perf_counter()
         self._spec = spec
         self._callback = None if callback is None else _Callback(callback)
+        self.fixed_steps = FixedSteps()
 
     def _result(self, found: dict[str, Given], *, compiled: bool) -> Result:
         for text in found["device_warnings"]:
@@ -157,7 +159,30 @@ class _Search:
             _raise_with(error, result)
         if result.stop == "interrupted" and found["error"] is None:  # at an infinite value that the function does give
             result.stop, result.message = "converged", "no value can be better"
+        self._check_fixed_steps(result, code.layout)
         return self._finished(result, found)
+
+    def _check_fixed_steps(self, result: Result, layout: ConstraintLayout) -> None:
+        """A search may have found the optimum of its integration error."""
+        if not (self.fixed_steps.were_used and result.success) or result.stop == "interrupted":
+            return
+        x, spec = np.atleast_2d(result.x)[0], self._spec
+        with np.errstate(all="ignore"):
+            fixed, *samples = (spec.outcome_at(point, layout) for point in (x, *spec.space.samples(9)))
+            self.fixed_steps.are_replaced = True
+            accurate = spec.outcome_at(x, layout)
+            self.fixed_steps.are_replaced = False
+        ordinary = np.nan_to_num(np.fmin.reduce(np.abs(samples)), posinf=0)
+        for k, (own, other) in enumerate(zip(fixed, accurate, strict=True)):
+            is_constraint = 0 < k <= layout.size
+            if is_constraint and k <= layout.counts[0] and other <= 0:
+                continue
+            if not _core.integrations_agree(own, other, ordinary[k] * (1e3 if is_constraint else 1)):
+                result.success = False
+                result.message = (
+                    f"odeint's fixed steps are too few: at the answer, {'a constraint' if is_constraint else 'fun'} is "
+                    f"{own:.6g} with them and {other:.6g} with error control; remove steps"
+                )
 
     def _fall_back(self, result: Result, code: Compiled, before: list[float] | None) -> None:
         """The function raises at the answer. That leaves the best point before it, or the best of the samples."""
@@ -192,6 +217,8 @@ class _Search:
             excess = layout.excess(residuals_at(result.x.ravel()), np.array(found["tolerances"] or 0.0))
             result.violation = float(excess.sum()) or result.violation  # the search may have weighted them
             set_success(result, layout.broken(excess))
+        if not vectorized:
+            self._check_fixed_steps(result, layout)
         return self._finished(result, found)
 
     @contextlib.contextmanager
@@ -279,7 +306,7 @@ def minimize(
             name: value for name, value in default_options(library_for(vectorized)).items() if options[name] is None
         }
     search = _Search(spec_of(fun, bounds, args, constraints, integrality, maximize, options), callback)
-    with _sigterm_as_exit(checkpoint is not None):
+    with _sigterm_as_exit(checkpoint is not None), search.fixed_steps.watching():
         if compile or (compile is None and not vectorized and count is not None):
             try:
                 return search.compiled()

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import linecache
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +25,9 @@ _SECONDS_FOR_SAMPLES = 5e-4
 _SHARE_OF_VALUE = 1e-9
 _SHARE_OF_USUAL = 1e-12
 _SHARE_WORTH_A_WARNING = 1e-3
+#: An integrator's errors add up to many times its tolerance.
+_ERRORS_PER_TOLERANCE = 300
+_MOST_INTEGRATION_ERROR = 0.2
 
 #: A search ends on the very edge of what is allowed, which NumPy's rounding may put on the other side.
 _MOST_STEPS_BACK = 48
@@ -67,6 +72,7 @@ class Compiled:
         self.trace = _traced(spec, _core.F32) if self._precision == "single" else self._exact
         self.layout = self._exact.layout
         spec.objectives = 1 + self.layout.counts[2]
+        self._error = min(_ERRORS_PER_TOLERANCE * self._exact.integration_tolerance, _MOST_INTEGRATION_ERROR)
 
         points = spec.space.samples(_MOST_SAMPLES)
         rows = _rows_at(self._exact, points)
@@ -76,15 +82,31 @@ class Compiled:
             self.check_guards(x)
         self._usual = np.nan_to_num(np.sort(abs(outcomes), axis=0)[_MOST_SAMPLES // 4], posinf=0)
         self.samples: list[tuple[Reals, Reals]] = []
+        has_failed: list[bool] = []
         deadline = time.perf_counter() + _SECONDS_FOR_SAMPLES
         for x in points:
             if len(self.samples) >= _FEWEST_SAMPLES and time.perf_counter() > deadline:
                 break
-            self.samples.append((x, self.real_outcome(x)))
+            with self._noting_failures() as failures:
+                self.samples.append((x, self.real_outcome(x)))
+            has_failed.append(bool(failures))
         with np.errstate(all="ignore"):
             real = np.array([outcome for _, outcome in self.samples])
-            for k in np.flatnonzero(~self._are_close(real, outcomes[: len(real)]).all(axis=1)):
+            agree = self._are_close(real, outcomes[: len(real)]).all(axis=1)
+            if self._error:  # two integrators do not give up at the same points
+                agree |= has_failed | np.isnan(real + outcomes[: len(real)]).any(axis=1)
+            for k in np.flatnonzero(~agree):
                 self._require_agreement(*self.samples[k], outcomes[k])
+
+    @contextlib.contextmanager
+    def _noting_failures(self) -> Iterator[list[warnings.WarningMessage]]:
+        """SciPy's `odeint` warns of a failure, and returns arbitrary numbers."""
+        if not self._error:
+            yield []
+            return
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            yield caught
 
     def _evaluated(self, points: Reals) -> Reals:
         return _rows_at(self._exact, points)[:, :-2]
@@ -123,12 +145,13 @@ class Compiled:
         are_lost = (
             ~np.isfinite(real) & ~np.isfinite(compiled) & ((real == compiled) | np.isnan(real) | np.isnan(compiled))
         )
-        slack = _SHARE_OF_VALUE * np.minimum(abs(real), abs(compiled)) + _SHARE_OF_USUAL * self._usual
+        size = np.minimum(abs(real), abs(compiled))
+        slack = _SHARE_OF_VALUE * size + _SHARE_OF_USUAL * self._usual + self._error * (size + self._usual)
         return are_lost | (abs(real - compiled) <= slack)  # type: ignore[no-any-return]
 
     def _require_agreement(self, x: Reals, real: Reals, compiled: Reals) -> None:
-        """They may differ as much as the value does between points that rounding could confuse."""
-        nearby = self._evaluated(self._spec.space.neighbours(x, np.full(32, 1e-13)))
+        """They may differ as much as the value does between points that rounding, or integration, could confuse."""
+        nearby = self._evaluated(self._spec.space.neighbours(x, np.full(32, max(1e-13, self._error / 100))))
         spread = np.ptp(np.vstack([nearby, compiled]), axis=0)
         is_erratic = ~np.isfinite(spread) & np.isfinite(np.vstack([nearby, compiled])).any(axis=0)
         agree = self._are_close(real, compiled) | (abs(real - compiled) <= 4 * spread) | is_erratic
@@ -194,6 +217,7 @@ class Compiled:
         """With no tolerances, the point need not be feasible."""
         sign = -1 if self._spec.maximize else 1
         slack = (1e-3 if self._precision == "single" else 1e-7) * abs(value) + _SHARE_OF_USUAL * self._usual[0]
+        slack += self._error * (abs(value) + self._usual[0])
 
         def test(outcomes: Reals) -> Reals:
             is_as_good = ~(sign * outcomes[:, 0] > sign * value + slack) & (np.isnan(outcomes[:, 0]) == np.isnan(value))

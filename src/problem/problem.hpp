@@ -90,7 +90,8 @@ struct DataSource {
   std::string file;  // as messages show it
   std::string path;
   std::size_t rows = 0;
-  std::size_t rows_left_out = 0;  // for a missing value
+  std::size_t rows_left_out = 0;    // for a missing value
+  std::size_t values_left_out = 0;  // missing ones, whose rows stay
 };
 
 /// What a benchmark suite says of its Pareto front.
@@ -111,6 +112,8 @@ struct Problem {
   std::vector<ObjectiveInfo> several_objectives{};  // empty with one
   DataSource data{};
   KnownFront known_front{};
+  /// For one that integrates in fixed steps: the same with error control, which checks the answer.
+  std::function<Problem()> with_error_control{};
 
   /// Sets a function given as code, with the constraints and objectives of its layout.
   void set_code(auto code) {

@@ -3,10 +3,9 @@
 #include <cmath>
 #include <utility>
 
-#include "compiler/trace/array_functions.hpp"
 #include "problem/formula/binder.hpp"
 #include "problem/formula/row_use.hpp"
-#include "problem/table/table.hpp"
+#include "problem/ode/states.hpp"
 #include "support/error.hpp"
 #include "support/messages.hpp"
 
@@ -15,9 +14,12 @@ namespace {
 
 class ProblemBuilder {
  public:
-  explicit ProblemBuilder(const ProblemSpec& spec)
+  explicit ProblemBuilder(const ProblemSpec& spec, Table already_read = {})
       : spec_(spec),
-        problem_{.name = spec.name, .variables = spec.variables, .known_front = {spec.reference, spec.true_front}} {}
+        problem_{.name = spec.name, .variables = spec.variables, .known_front = {spec.reference, spec.true_front}},
+        table_(std::move(already_read)) {}
+
+  [[nodiscard]] const Table& table() const { return table_; }
 
   Problem run() {
     try {
@@ -44,7 +46,7 @@ class ProblemBuilder {
     if (spec_.data) read_columns(*spec_.data);
 
     const TermIds variables = declare_names(*graph_, binder_);
-    if (spec_.ode) declare_states(*spec_.ode, variables);
+    if (spec_.ode) bind_ode(*spec_.ode, variables);
     for (const Objective& objective : spec_.objectives) {
       bind_objective(parse(objective.formula));
       problem_.several_objectives.push_back({std::string(trimmed(objective.formula.text)), objective.maximize});
@@ -53,6 +55,7 @@ class ProblemBuilder {
       problem_.maximize = std::exchange(problem_.several_objectives, {})[0].maximize;
     }
     for (const Formula* constraint : constraints) bind_constraint(*constraint);
+    problem_.data.values_left_out = binder_.missing().count_left_out();
     // A mistake in a definition is reported even while nothing uses it.
     for (const Definition& definition : spec_.definitions) {
       if (rate_binder_.has_bound(definition.name.text)) continue;
@@ -105,14 +108,23 @@ class ProblemBuilder {
       parse(state.initial);
       parse(state.rate);
     }
+    for (const OdeSpec::Schedule& schedule : ode.schedules) {
+      parse(schedule.values);
+      if (schedule.at) parse(*schedule.at);
+    }
+    if (!ode.experiments) return;
+    if (!spec_.data)
+      throw InputError("{}: experiments are a column, and there is no data", ode.experiments->position());
+    grouping_ = ode.experiments->text;
+    if (grouping_ == "experiment") names_used_.erase(*grouping_);
   }
 
   /// Variables and definitions come before the columns, and the columns before `e` and `pi`.
   void read_columns(const std::filesystem::path& path) {
     std::erase_if(names_used_, [&](const std::string& name) { return names_taken_.contains(name); });
-    table_ = read_table(path, names_used_, spec_.decimal_mark);
+    if (table_.file.empty()) table_ = read_table(path, names_used_, spec_.decimal_mark, grouping_);
     for (const auto& column : table_.columns) names_taken_.emplace(column.first, "a column of the data");
-    if (!table_.first_gaps.empty()) leave_out_gaps();
+    if (!table_.gaps.empty() && !spec_.ode) leave_out_gaps();
     problem_.data = {table_.file, path, table_.rows, problem_.data.rows_left_out};
   }
 
@@ -125,13 +137,14 @@ class ProblemBuilder {
       if (definition.formula) definitions[definition.name.text] = &parse(*definition.formula).syntax;
     }
     RowAnalysis analysis(columns, definitions);
-    RowUse use = spec_.ode ? RowUse{.columns = columns, .needs_positions = true} : RowUse{};
+    RowUse use;
     for (const Objective& objective : spec_.objectives) use.merge(analysis.of(parse(objective.formula).syntax));
     for (const SourceText& text : spec_.constraints) use.merge(analysis.of(parse(text).syntax));
 
     std::vector<bool> has_gap(table_.rows);
-    for (const auto& [name, place] : table_.first_gaps) {
+    for (const auto& [name, title] : table_.gaps) {
       if (!use.columns.contains(name)) continue;
+      const std::string place = table_.missing_cells(name, 1).begin()->second;
       if (use.needs_positions) {
         throw InputError(
             "{}: the value is missing, and the problem relates rows to one another; fill it in, or remove the row",
@@ -181,80 +194,30 @@ class ProblemBuilder {
       }
     }
     for (const auto& [name, numbers] : table_.columns) {
-      binder.declare(name, graph.constant({static_cast<int>(table_.rows)}, numbers, true));
+      const TermId column = graph.constant({static_cast<int>(table_.rows)}, numbers, true);
+      binder.declare(name, column);
+      if (spec_.ode && table_.gaps.contains(name)) binder.missing().declare(column, table_.missing_cells(name));
     }
     binder.mention_columns(table_.file, table_.column_names);
     return variables;
   }
 
-  /// In a rate a state is one number, at the time `t`. Everywhere else it has an element for each observation.
-  void declare_states(const OdeSpec& ode, const TermIds& variables) {
-    const std::vector<double> observed = times_in(ode.times, 1);
-    std::vector<double> times = ode.start ? times_in(*ode.start, 0) : std::vector{observed.front()};
-    if (times[0] > observed[0]) {
-      throw InputError("{}: the start, {}, is after the first time, {}", ode.start->position(), times[0], observed[0]);
-    }
-    const int skipped = times[0] < observed[0] ? 1 : 0;
-    times.insert(times.end(), observed.begin() + 1 - skipped, observed.end());
-
+  void bind_ode(const OdeSpec& ode, const TermIds& variables) {
     declare_names(*rate_graph_, rate_binder_);
-    auto declare_unless_own = [&](const std::string& name, TermId term) {
-      if (!names_taken_.contains(name) || table_.columns.contains(name)) rate_binder_.declare(name, term);
-    };
-    declare_unless_own("t", rate_graph_->input(variables.size(), {}));
-    declare_unless_own("times", rate_graph_->constant({static_cast<int>(observed.size())}, observed, true));
-    TermIds initial;
-    for (const OdeSpec::State& state : ode.states) {
-      take_name(state.name, "a state");
-      rate_binder_.declare(state.name.text, rate_graph_->input(variables.size() + 1 + initial.size(), {}));
-      initial.push_back(one_number(*graph_, binder_, state.initial, "an initial value must be one number"));
+    for (const OdeSpec::State& state : ode.states) take_name(state.name, "a state");
+    for (const OdeSpec::Schedule& each : ode.schedules) {
+      if (each.kind != OdeSpec::Schedule::Kind::doses) take_name(each.name, "an input");
     }
-    Rates rates{rate_graph_, {}};
-    for (const OdeSpec::State& state : ode.states) {
-      rates.outputs.push_back(
-          one_number(*rate_graph_, rate_binder_, state.rate,
-                     "a rate must be one number; a column at the time t is interp(t, times, column)"));
-    }
-
-    const TermId paths = integrate(*graph_, rates, variables, initial,
-                                   graph_->constant({static_cast<int>(times.size())}, times, true), ode.steps);
-    for (int row = 0; const OdeSpec::State& state : ode.states) {
-      auto view = [row = row++, skipped](const std::vector<trace::Array>& all, ir::Type /*real*/) {
-        return subscript(all[0], {row, trace::Slice{.start = skipped}});
-      };
-      binder_.declare(state.name.text, graph_->apply(view, {paths}, Reading::elsewhere));
-    }
-  }
-
-  std::vector<double> times_in(const SourceText& source, std::size_t axes) {
-    const Graph::Term& term = (*graph_)[binder_.bind(parse(source))];
-    if (!term.numbers || term.numbers->empty() || term.shape.size() != axes) {
-      throw InputError("{}: this must be {} that depends on no variable", source.position(),
-                       axes == 0 ? "one number" : "a column or a list");
-    }
-    const std::vector<double>& times = *term.numbers;
-    for (std::size_t k = 0; k < times.size(); ++k) {
-      if (!std::isfinite(times[k])) throw InputError("{}: times must be finite", source.position());
-      if (k > 0 && times[k] < times[k - 1]) {
-        throw InputError("{}: the times must not go back, and {} follows {}; sort the rows", source.position(),
-                         times[k], times[k - 1]);
-      }
-    }
-    return times;
-  }
-
-  TermId one_number(const Graph& graph, Binder& binder, const SourceText& source, std::string_view rule) {
-    const TermId term = binder.bind(parse(source));
-    if (trace::size_of(graph[term].shape) != 1) {
-      throw InputError("{}: this is an array of shape {}, and {}", source.position(),
-                       trace::to_string(graph[term].shape), rule);
-    }
-    return term;
+    declare_states(
+        ode, {*graph_, binder_, rate_graph_, rate_binder_, variables, table_,
+              [&](const SourceText& text) -> const Formula& { return parse(text); },
+              [&](const std::string& name) { return names_taken_.contains(name) && !table_.columns.contains(name); }});
   }
 
   void bind_objective(const Formula& objective) {
     outputs_.push_back(binder_.bind(objective));
     const trace::Shape& shape = (*graph_)[outputs_.back()].shape;
+    if (trace::size_of(shape) == 1) binder_.missing().refuse(outputs_.back());
     if (trace::size_of(shape) != 1) {
       throw InputError("{}: the objective is an array of shape {}; make it one number, with sum() or mean()",
                        objective.source.position(), trace::to_string(shape));
@@ -276,7 +239,8 @@ class ProblemBuilder {
       }
       const TermId right = binder_.bind(source, parts[k + 1]);
       binder_.call(source, parts[k], sign, {left, right});  // checks the shapes
-      outputs_.insert(outputs_.end(), {sign == ">=" ? right : left, sign == ">=" ? left : right});
+      const TermIds sides = binder_.missing().left_out(sign == ">=" ? TermIds{right, left} : TermIds{left, right});
+      outputs_.insert(outputs_.end(), sides.begin(), sides.end());
       const std::string text(trimmed(source.text));
       problem_.constraints.push_back(
           {parts.size() == 3 ? text : fmt::format("{} (part {})", text, k / 2 + 1), sign == "=="});
@@ -291,6 +255,7 @@ class ProblemBuilder {
   std::shared_ptr<Graph> rate_graph_ = std::make_shared<Graph>();
   Binder rate_binder_{*rate_graph_};
   Table table_;
+  std::optional<std::string> grouping_;
   std::string first_gap_;
   std::map<const SourceText*, Formula> formulas_;
   std::set<std::string> names_used_;
@@ -300,6 +265,15 @@ class ProblemBuilder {
 
 }  // namespace
 
-Problem build_problem(const ProblemSpec& spec) { return ProblemBuilder(spec).run(); }
+Problem build_problem(const ProblemSpec& spec) {
+  ProblemBuilder builder(spec);
+  Problem problem = builder.run();
+  if (spec.ode && spec.ode->steps) {
+    ProblemSpec accurate = spec;
+    accurate.ode->steps.reset();
+    problem.with_error_control = [accurate, table = builder.table()] { return ProblemBuilder(accurate, table).run(); };
+  }
+  return problem;
+}
 
 }  // namespace cardumen::problem

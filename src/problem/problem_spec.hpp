@@ -1,6 +1,6 @@
 #pragma once
 
-#include "problem/ode.hpp"
+#include "problem/ode/ode_spec.hpp"
 #include "problem/problem.hpp"
 
 namespace cardumen::problem {

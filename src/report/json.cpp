@@ -155,6 +155,7 @@ std::string check_json(const problem::Problem& problem, const std::optional<prob
               {"constraints", problem.constraints.size()},
               {"data_rows", problem.data.rows}};
   if (problem.data.rows_left_out > 0) object["rows_left_out"] = problem.data.rows_left_out;
+  if (problem.data.values_left_out > 0) object["values_left_out"] = problem.data.values_left_out;
   if (evaluation) {
     object["value"] = evaluation->value;
     if (problem.has_several_objectives()) object["values"] = evaluation->values;

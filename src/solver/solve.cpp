@@ -6,6 +6,7 @@
 #include "runtime/devices.hpp"
 #include "runtime/split/distributed_device.hpp"
 #include "solver/checkpoint/resumption.hpp"
+#include "solver/integration_check.hpp"
 #include "solver/logs.hpp"
 #include "solver/run/point_batch.hpp"
 #include "solver/seeds.hpp"
@@ -196,6 +197,9 @@ Result solve(const problem::Problem& problem, Options options, Monitor monitor, 
   result.history = logs.history;
   result.seconds = monitor.clock.seconds();
   result.summarize(problem);
+  if (problem.with_error_control && result.best_run().best.is_success()) {
+    result.breakdown = integration_error(problem, result.best_run().best, ordinary_cost_of(problem, ir::Type::f64));
+  }
   return result;
 }
 

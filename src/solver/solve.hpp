@@ -20,7 +20,7 @@ struct Result {
   double seconds;
   std::string hardware{};  // where that is not the CPU
   std::vector<runtime::Move> moves{};
-  std::optional<std::string> breakdown{};       // of external code, which ended the search
+  std::optional<std::string> breakdown{};       // of external code, or of an integration in fixed steps
   std::optional<FrontSummary> front_summary{};  // of several objectives
   std::shared_ptr<const runtime::Profile> profile{};
   bool was_resumed = false;

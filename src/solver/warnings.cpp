@@ -33,6 +33,10 @@ std::vector<std::string> on_bounds(const problem::Variable& variable, const std:
 std::vector<std::string> warnings_about(const problem::Problem& problem, const Result& result) {
   std::vector<std::string> warnings;
   const Solution& best = result.best_run().best;
+  if (problem.data.values_left_out > 0) {
+    warnings.push_back(
+        fmt::format("left out the missing values of {}, {} in all", problem.data.file, problem.data.values_left_out));
+  }
   if (problem.data.rows_left_out > 0) {
     warnings.push_back(fmt::format("left out {} of the {} rows of {}, for a missing value", problem.data.rows_left_out,
                                    problem.data.rows_left_out + problem.data.rows, problem.data.file));

@@ -20,25 +20,25 @@ using Numbers = std::vector<double>;
 constexpr double kMostUlp = 2;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-struct Function {
+struct Tested {
   std::string name;
   std::function<Value(Value, Value)> traced;
   std::function<int(mpfr_ptr, mpfr_srcptr, mpfr_srcptr)> exact;
 };
 
-std::ostream& operator<<(std::ostream& out, const Function& function) { return out << function.name; }
+std::ostream& operator<<(std::ostream& out, const Tested& function) { return out << function.name; }
 
-Function unary(const char* name, Value (*traced)(Value), int (*exact)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t)) {
+Tested unary(const char* name, Value (*traced)(Value), int (*exact)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t)) {
   return {name, [=](Value x, Value /*y*/) { return traced(x); },
           [=](mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr /*y*/) { return exact(out, x, MPFR_RNDN); }};
 }
 
-Function binary(const char* name, Value (*traced)(Value, Value),
-                int (*exact)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t)) {
+Tested binary(const char* name, Value (*traced)(Value, Value),
+              int (*exact)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t)) {
   return {name, traced, [=](mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr y) { return exact(out, x, y, MPFR_RNDN); }};
 }
 
-std::vector<Function> all_functions() {
+std::vector<Tested> all_functions() {
   using namespace trace;
   return {unary("exp", exp, mpfr_exp),        unary("exp2", exp2, mpfr_exp2),    unary("expm1", expm1, mpfr_expm1),
           unary("sinh", sinh, mpfr_sinh),     unary("cosh", cosh, mpfr_cosh),    unary("tanh", tanh, mpfr_tanh),
@@ -112,7 +112,7 @@ std::pair<Numbers, Numbers> arguments(Type real, int random_count) {
 }
 
 /// Infinite where the result is of the wrong kind, or a zero of the wrong sign.
-double ulp_error(const Function& function, double x, double y, double result, Type real) {
+double ulp_error(const Tested& function, double x, double y, double result, Type real) {
   MPFR_DECL_INIT(first, 64);
   MPFR_DECL_INIT(second, 64);
   MPFR_DECL_INIT(exact, 100);
@@ -130,14 +130,14 @@ double ulp_error(const Function& function, double x, double y, double result, Ty
   return std::abs(mpfr_get_d(exact, MPFR_RNDN));
 }
 
-Numbers interpreted(const Function& function, const Numbers& xs, const Numbers& ys, Type real) {
+Numbers interpreted(const Tested& function, const Numbers& xs, const Numbers& ys, Type real) {
   return problem::compute([&](ir::Module& /*module*/) {
     return trace::elementwise({problem::constant_array("x", real, xs), problem::constant_array("y", real, ys)},
                               [&](const trace::Values& both) { return function.traced(both[0], both[1]); });
   });
 }
 
-class Elementary : public testing::TestWithParam<Function> {};
+class Elementary : public testing::TestWithParam<Tested> {};
 
 TEST_P(Elementary, IsWithinTwoUlpOfMpfr) {
   for (const Type real : {Type::f32, Type::f64}) {
@@ -159,7 +159,7 @@ INSTANTIATE_TEST_SUITE_P(Each, Elementary, testing::ValuesIn(all_functions()),
 
 TEST(ConstantPower, IsWithinAsManyUlpAsItsExponent) {
   for (const int n : {-16, -6, -1, 0, 2, 3, 7, 16}) {
-    const Function power{
+    const Tested power{
         "power", [n](Value x, Value /*y*/) { return pow(x, x.like(n)); },
         [n](mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr /*y*/) { return mpfr_pow_si(out, x, n, MPFR_RNDN); }};
     Numbers xs;
@@ -174,7 +174,7 @@ TEST(ConstantPower, IsWithinAsManyUlpAsItsExponent) {
 class ElementaryOnDevice : public OnDevice {};
 
 TEST_P(ElementaryOnDevice, GivesTheInterpretersBits) {
-  const std::vector<Function> functions = all_functions();
+  const std::vector<Tested> functions = all_functions();
   for (const Type real : {Type::f32, Type::f64}) {
     const std::pair<Numbers, Numbers> given = arguments(real, 3001);
     const std::size_t count = given.first.size();

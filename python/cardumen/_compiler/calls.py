@@ -14,10 +14,11 @@ import numpy as np
 from cardumen._compiler import numpy_calls, objects, statements
 from cardumen._compiler.arrays import Array, as_array
 from cardumen._compiler.frames import Closure, Environment
+from cardumen._compiler.interpolants import interpolated, is_interpolant
 from cardumen._compiler.lists import List, selected
 from cardumen._compiler.objects import fixed, owned_result, package_of
 from cardumen._compiler.records import usable
-from cardumen._compiler.rules import ALWAYS, FUNCTIONS, HOOKS, NAMED_FUNCTIONS, Value
+from cardumen._compiler.rules import ALWAYS, ALWAYS_NAMED, FUNCTIONS, HOOKS, NAMED_FUNCTIONS, Value
 from cardumen._compiler.scalars import NUMBERS
 from cardumen._compiler.source import tree_of
 from cardumen._compiler.tape import Builtin, NotFixedError, UntraceableError, side_effect, tape, unsupported
@@ -35,12 +36,6 @@ _PANDAS_METHODS = frozenset(
 )
 
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), str(Path(functools.__file__).parent))
-
-_ADVICE = {
-    "odeint": "use cardumen.odeint, which compiles",
-    "solve_ivp": "use cardumen.odeint, which compiles",
-    "interp1d": "use np.interp, which compiles",
-}
 
 
 def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) -> Value:
@@ -75,7 +70,14 @@ def call(function: Value, args: tuple[Value, ...], options: dict[str, Value]) ->
         )
     if owner is not None and not isinstance(owner, types.ModuleType):
         return _call_method(function, owner, args, options)
-    named_rule = NAMED_FUNCTIONS.get(_public_name(function, module))
+    if is_interpolant(type(function)):
+        return _by_rule(function, functools.partial(interpolated, function), args, options, is_numpy=False)
+    if isinstance(function, type) and is_interpolant(function):
+        return function(*map(fixed, args), **{name: fixed(each) for name, each in options.items()})
+    name = _public_name(function, module)
+    if name in ALWAYS_NAMED:
+        return ALWAYS_NAMED[name](*map(selected, args), **options)
+    named_rule = NAMED_FUNCTIONS.get(name)
     if _is_pure(function, module) or named_rule is not None:
         return _by_rule(function, named_rule, args, options)
     return _call_code(function, args, options)
@@ -168,9 +170,7 @@ def _call_code(function: Value, args: tuple[Value, ...], options: dict[str, Valu
     if function is print or package_of(function) in ("logging", "warnings"):
         raise side_effect("prints")
     if package_of(function) == "scipy" or package_of(type(function)) == "scipy":
-        error = unsupported(function)
-        advice = _ADVICE.get(getattr(function, "__name__", type(function).__name__))
-        raise UntraceableError(f"{error.reason.partition(';')[0]}; {advice}" if advice else error.reason, final=True)
+        raise UntraceableError(unsupported(function).reason, final=True)
     if isinstance(function, np.poly1d):
         return call(np.polyval, (function.coeffs, *args), options)
     if isinstance(function, np.vectorize):

@@ -93,6 +93,9 @@ def whole_of(operand: Value, mask: Array) -> Value:
     """What stands for an operand beside a selection, at every position of the mask."""
     if type(operand) in NUMBERS:
         return operand
+    if type(operand) is not Selection and as_array(operand).shape == mask.shape != (1,):
+        guard(np.logical_not(np.all(mask)), "an array whose length depends on the variables meets a longer one")
+        return operand
     if type(operand) is not Selection or not _are_alike(operand.mask, mask):
         raise UntraceableError("arrays that were picked by different masks meet here; use np.where on the whole arrays")
     return operand.values

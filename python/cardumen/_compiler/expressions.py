@@ -28,6 +28,7 @@ from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, as_python
 from cardumen._compiler.sequences import LazyIterator, indexed
 from cardumen._compiler.source import FunctionNode
 from cardumen._compiler.tape import NotFixedError, Symbolic, UntraceableError
+from cardumen._compiler.trajectories import VARYING
 
 #: By the stem of their special methods.
 OPERATORS: dict[type, str] = {
@@ -62,7 +63,7 @@ def operate(stem: str, *operands: Value) -> Value:
 
 
 def _is_array(value: Value) -> bool:
-    return type(value) in (Array, Selection, np.ndarray) or columns.is_labelled(value)
+    return type(value) in (Array, Selection, np.ndarray, *VARYING) or columns.is_labelled(value)
 
 
 def _gives_array(stem: str, *operands: Value) -> bool:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 import builtins
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import CellType
 
 from cardumen._compiler.arithmetic import opposite
 from cardumen._compiler.guards import guard
 from cardumen._compiler.liveness import names_in
 from cardumen._compiler.paths import JoinPoint
-from cardumen._compiler.records import MISSING, Partial, Record, put, usable
+from cardumen._compiler.records import MISSING, Mapping, Partial, Record, put, usable
 from cardumen._compiler.rules import HOOKS, Value
 from cardumen._compiler.source import FunctionNode
 from cardumen._compiler.tape import UntraceableError, side_effect
@@ -90,6 +90,8 @@ class Closure:
     parent: Frame | None
     defaults: tuple[Value, ...]
     keyword_defaults: dict[str, Value]
+    #: Those that make it an event of `solve_ivp`.
+    attributes: Mapping = field(default_factory=lambda: Mapping({}))
 
     def __call__(self, *args: Value, **options: Value) -> Value:
         return HOOKS.call(self, args, options)

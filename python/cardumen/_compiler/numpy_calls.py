@@ -34,6 +34,7 @@ from cardumen._compiler.rules import HOOKS, Rule, Value
 from cardumen._compiler.scalars import NUMBERS, SYMBOLIC_NUMBERS, as_numpy, cases_of, kind_of, typed
 from cardumen._compiler.sequences import SingleUse
 from cardumen._compiler.tape import Symbolic, UntraceableError, tape
+from cardumen._compiler.trajectories import VARYING
 
 #: They make plain arrays of one type of all their arguments before they compute.
 _CONVERTING = frozenset(
@@ -68,6 +69,8 @@ class _Samples:
         if type(value) in SYMBOLIC_NUMBERS:
             return self._pick(cases_of(value)).sample()
         if type(value) is List and type(value.contents) is Rows:
+            value = value.as_array()
+        if type(value) in VARYING:
             value = value.as_array()
         if type(value) in (Array, Selection):
             array = value if type(value) is Array else value.values
@@ -177,6 +180,7 @@ def _unlabelled(value: Value) -> Value:
 
 def call_ufunc(function: np.ufunc, *operands: Value, **options: Value) -> Value:
     name = {"true_divide": "divide"}.get(function.__name__, function.__name__)
+    operands = tuple(each.as_array() if type(each) in VARYING else each for each in operands)
     if any(map(columns.is_labelled, operands)) and not options:
         return columns.elementwise(lambda *plain: call_ufunc(function, *plain), name, operands)
     own_rule = functools.partial(HOOKS.ufunc, function, "__call__")

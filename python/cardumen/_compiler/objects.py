@@ -22,6 +22,7 @@ from cardumen._compiler.rules import FUNCTIONS, HOOKS, Rule, Value
 from cardumen._compiler.scalars import SYMBOLIC_NUMBERS, Index, cases_of
 from cardumen._compiler.sequences import IndexedSequence, SingleUse
 from cardumen._compiler.tape import NotFixedError, Symbolic, UntraceableError, side_effect, tape
+from cardumen._compiler.trajectories import VARYING
 
 #: Packages whose objects are data, and whose operators and attributes change nothing.
 _DATA_PACKAGES = frozenset({"builtins", "numpy", "pandas", "collections", "fractions", "decimal", "types"})
@@ -171,6 +172,8 @@ def attribute(owner: Value, name: str) -> Value:
     _check_name(name)
     if type(owner) is columns.Column:
         return columns.attribute(owner, name)
+    if type(owner) in VARYING:
+        return owner.attribute(name)
     if isinstance(usable(owner), Symbolic):
         if not all(hasattr(sample, name) for sample in samples_of(owner)):
             raise AttributeError(f"this value may have no attribute '{name}'")
@@ -197,6 +200,8 @@ def attribute(owner: Value, name: str) -> Value:
 
 def set_attribute(owner: Value, name: str, value: Value) -> None:
     _check_name(name)
+    if type(owner) is Closure and name in ("terminal", "direction"):
+        return put(owner.attributes, name, value)
     if id(owner) not in tape().own or type(owner) is dict:
         raise side_effect(f"assigns to '{name}' of an object from outside the function")
     found = inspect.getattr_static(type(owner), name, None)
@@ -214,6 +219,8 @@ def item(container: Value, key: Value) -> Value:
     )
     if is_sequence or isinstance(container, Array | Selection | List):
         return get_item(container, key, is_seen=True)
+    if type(container) in VARYING:
+        return container.item(key)
     if container is np.r_ or container is np.c_:
         parts = [
             FUNCTIONS[np.atleast_1d](FUNCTIONS[np.asarray](part)) for part in (key if type(key) is tuple else (key,))

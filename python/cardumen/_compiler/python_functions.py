@@ -34,6 +34,7 @@ from cardumen._compiler.scalars import NUMBERS, as_python, cases_of, kind_of, se
 from cardumen._compiler.sequences import IndexedIterator, IndexedSequence, LazyIterator, SingleUse, indexed, zipped
 from cardumen._compiler.sorting import argsort, sort
 from cardumen._compiler.tape import UntraceableError, tape
+from cardumen._compiler.trajectories import VARYING
 from cardumen._simulation import takes_two
 
 
@@ -127,6 +128,8 @@ def length(value: Value) -> Value:
         return as_python(total(value.mask))
     if type(value) in (List, IndexedSequence):
         return value.length() if type(value) is List else value.count
+    if type(value) in VARYING:
+        return value.length()
     if type(value) is Column:
         return len(value.values)
     is_real = objects.is_data(usable(value)) or type(getattr(type(value), "__len__", None)) is type(tuple.__len__)

@@ -20,6 +20,8 @@ NAMED_FUNCTIONS: dict[str, Rule] = {}
 
 #: The functions whose rules apply to fixed arguments too, since they give views or objects that only a trace knows.
 ALWAYS: set[Callable[..., object]] = set()
+#: The same by full names, for functions that call the user's code.
+ALWAYS_NAMED: dict[str, Rule] = {}
 
 
 def rule(*functions: Callable[..., object], always: bool = False) -> Callable[[AnyRule], AnyRule]:

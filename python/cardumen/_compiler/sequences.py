@@ -20,6 +20,7 @@ from cardumen._compiler.records import Record, put, usable
 from cardumen._compiler.rules import Value, rule
 from cardumen._compiler.scalars import SYMBOLIC_NUMBERS, Index, as_python, bounded, combined, range_of
 from cardumen._compiler.tape import Symbolic, UntraceableError, side_effect, tape
+from cardumen._compiler.trajectories import Trajectory
 
 #: A loop whose length depends on the variables ends after so many turns, and then fails a guard.
 MOST_TURNS = 1_000_000
@@ -114,6 +115,8 @@ def indexed(value: Value) -> IndexedSequence:
         return value.items
     if type(selected(value)) is Selection:
         raise UntraceableError(VARYING_LENGTH)
+    if type(value) is Trajectory:
+        return IndexedSequence(len(value.values), value.item) if value.values.ndim == 2 else indexed(value.as_array())
     if type(value) is range:
         return IndexedSequence(len(value), lambda k: as_python(k * value.step + value.start))
     if type(value) is LazyIterator:

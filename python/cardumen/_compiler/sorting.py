@@ -15,6 +15,7 @@ from cardumen._compiler.calls import call
 from cardumen._compiler.contents import Contents, Memory, Stored, View
 from cardumen._compiler.elementwise import converted, elementwise, where
 from cardumen._compiler.guards import guard
+from cardumen._compiler.interpolants import note_knots
 from cardumen._compiler.loops import for_each
 from cardumen._compiler.number_types import COMPLEX, FLOAT, INT, MIXED, PYTHON_TYPES, Kind, Range
 from cardumen._compiler.objects import fixed
@@ -136,6 +137,7 @@ def searchsorted(a: Value, v: Value, side: str = "left") -> Value:
 
 @rule(np.interp)
 def interp(x: Value, xp: Value, fp: Value, left: Value = None, right: Value = None) -> Value:
+    note_knots(x, as_array(xp).known())
     count_before, xs, ys = _counter(as_array(xp), True), as_array(xp).frozen(), as_array(fp).frozen()
     if xs.size != ys.size or xs.size == 0:
         raise ValueError("xp and fp must be of one length")

@@ -92,6 +92,13 @@ class Tape:
         #: What has been made of an object, with the object, which keeps its identity taken.
         self.memo: dict[tuple[str, int], tuple[object, Value]] = {}
         self.warnings_raise = False
+        #: The loosest that the function asks of an adaptive integrator, or 0.
+        self.integration_tolerance = 0.0
+        #: Times that an integration must know before they are met, by their purpose and the place of the call: those
+        #: of its dense output, and the knots of its inputs. A trace that adds one is made again.
+        self.later_times: dict[tuple[str, Place | None], set[float]] = {}
+        #: While rates are traced: the node of their time, and the knots of the inputs that are read at it.
+        self.inputs: tuple[int, set[float]] | None = None
         self.unrolled = 1
         self.why_unrolled: UntraceableError | None = None
         self.steps = 0

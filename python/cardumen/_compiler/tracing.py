@@ -12,6 +12,7 @@ from cardumen import _core
 from cardumen._compiler import (  # noqa: F401: their rules
     columns,
     composites,
+    integrators,
     math_functions,
     python_functions,
     shapes,
@@ -40,6 +41,7 @@ class Trace:
     layout: ConstraintLayout
     has_guards: bool
     diagnosis: list[tuple[str, Place | None]] | None
+    integration_tolerance: float
 
 
 def _result_of(function: Rule, args: tuple[Value, ...], point: Stored) -> Value:
@@ -73,10 +75,22 @@ def trace(spec: ProblemSpec, real: int, *, is_diagnosis: bool = False) -> Trace:
     """Raises UntraceableError. A diagnosis gives the number of the first guard that fails, counted from 1."""
     if not {"raise", "call"}.isdisjoint(np.geterr().values()):
         raise UntraceableError("NumPy is set to raise its floating-point errors, which compiled code would not do")
+    later_times: dict[tuple[str, Place | None], set[float]] = {}
+    while True:
+        known = sum(map(len, later_times.values()))
+        found = _trace_once(spec, real, is_diagnosis, later_times)
+        if sum(map(len, later_times.values())) == known:
+            return found
+
+
+def _trace_once(
+    spec: ProblemSpec, real: int, is_diagnosis: bool, later_times: dict[tuple[str, Place | None], set[float]]
+) -> Trace:
     warnings_raise = _numpy_warnings_raise()
     with recording(real, spec.dimension) as own, np.errstate(all="ignore"):
         own.status = Record({FAILED: 0.0 if is_diagnosis else False, WORK: 0.0})
         own.diagnosis, own.warnings_raise = [] if is_diagnosis else None, warnings_raise
+        own.later_times = later_times
         point = Stored(Memory(FLOAT, spec.dimension, buffer=own.builder.point))
         function = spec.objective
         try:
@@ -107,4 +121,5 @@ def _finished(spec: ProblemSpec, objectives: list[Value], values: list[Value]) -
     first, *others = (select(failed, math.inf if spec.maximize else -math.inf, each) for each in objectives)
     for place, value in enumerate([*others, work, failed], layout.size):
         results.store(place, value)
-    return Trace(own.builder.finish(node(first, own.real), *layout.counts), layout, failed is not False, own.diagnosis)
+    recorded = own.builder.finish(node(first, own.real), *layout.counts)
+    return Trace(recorded, layout, failed is not False, own.diagnosis, own.integration_tolerance)

@@ -2,7 +2,7 @@
 
 #include "api/cpp/tracing.hpp"
 #include "compiler/trace/array_functions.hpp"
-#include "compiler/trace/ode.hpp"
+#include "compiler/trace/ode/ode.hpp"
 #include "compiler/trace/random.hpp"
 #include "problem/host_evaluation.hpp"
 #include "support/error.hpp"
@@ -59,9 +59,11 @@ Array detail::loop(int count, const Array& state, const std::function<Array(cons
   return contents();
 }
 
-Array odeint(const std::function<Array(const Array&, const Array&)>& rates, const Array& initial, const Array& times,
-             int steps) {
-  if (steps < 1 || initial.size() == 0 || times.size() == 0) {
+namespace {
+
+Array integrated(const Rates& rates, const Array& initial, const Array& times, std::optional<int> steps,
+                 const OdeOptions& given) {
+  if (steps.value_or(1) < 1 || initial.size() == 0 || times.size() == 0) {
     throw InputError("odeint needs a state, a time and at least one step");
   }
   auto rates_at = [&](Value time, const Values& state) {
@@ -71,8 +73,20 @@ Array odeint(const std::function<Array(const Array&, const Array&)>& rates, cons
     }
     return slopes;
   };
-  return api::wrapped(
-      transpose(trace::integrate(rates_at, elements_of(api::unwrapped(initial)), api::unwrapped(times), steps)));
+  const trace::OdeOptions options{
+      .rtol = given.rtol, .atol = given.atol, .max_step = given.max_step, .max_steps = given.max_steps};
+  return api::wrapped(transpose(trace::integrate(
+      {rates_at, elements_of(api::unwrapped(initial)), stored(api::unwrapped(times), "times")}, steps, options)));
+}
+
+}  // namespace
+
+Array odeint(const Rates& rates, const Array& initial, const Array& times, const OdeOptions& options) {
+  return integrated(rates, initial, times, std::nullopt, options);
+}
+
+Array odeint(const Rates& rates, const Array& initial, const Array& times, int steps) {
+  return integrated(rates, initial, times, steps, {});
 }
 
 Array detail::draw(std::uint64_t seed, const Array& index, bool is_normal) {

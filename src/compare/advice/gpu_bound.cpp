@@ -16,7 +16,9 @@ std::optional<runtime::interpreter::Arithmetic> arithmetic_per_candidate(const s
   if (whole == nullptr) return std::nullopt;
   whole->run({program.first.begin(), std::ranges::find(program.first, program.step)}, 0, 1);
   const auto candidates = std::min<std::int64_t>(program.plan.schedule.evaluations_through(0), kCandidatesCounted);
-  return whole->least_arithmetic({program.step.stage, static_cast<int>(candidates), program.step.argument});
+  return std::ranges::min(
+      whole->count_arithmetic({program.step.stage, static_cast<int>(candidates), program.step.argument}), {},
+      &runtime::interpreter::Arithmetic::total);
 }
 
 void count_launches(const solver::SearchProgram& program, GpuDemand& demand) {

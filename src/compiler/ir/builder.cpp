@@ -98,36 +98,46 @@ Id Builder::add(Node node) {
   return entry->second;
 }
 
+Region Builder::filled(const std::vector<Node>& parameters, bool is_loop, const Body& body) {
+  last_boundary_ = ++clock_;
+  scopes_.push_back({.id = clock_, .is_loop = is_loop});
+  const ScopeExit leave([&] {
+    scopes_.pop_back();
+    last_boundary_ = ++clock_;
+  });
+  Region region;
+  for (Node parameter : parameters) region.parameters.push_back(define(std::move(parameter), depth()));
+  region.yields = body(region.parameters);
+  region.body = std::move(scopes_.back().body);
+  return region;
+}
+
+Region Builder::detached(const std::vector<Type>& parameters, const Body& body) {
+  std::vector<Node> nodes;
+  for (const Type type : parameters) nodes.push_back({.op = Op::parameter, .type = type});
+  return filled(nodes, true, body);
+}
+
 Ids Builder::nest(Node head, const Body& body) {
   if (std::optional<Ids> results = without_region(head, body)) return *results;
 
-  last_boundary_ = ++clock_;
-  scopes_.push_back({.id = clock_, .is_loop = is_loop(head.op)});
-  const std::size_t depth = scopes_.size() - 1;
-  Region region;
-  if (head.op != Op::when) region.parameters.push_back(define({.op = Op::parameter, .type = Type::i32}, depth));
+  std::vector<Node> parameters;
+  if (head.op != Op::when) parameters.push_back({.op = Op::parameter, .type = Type::i32});
   for (std::size_t k = 1; head.op == Op::serial && k < head.args.size(); ++k) {
     const Node& start = program_[head.args[k]];
-    region.parameters.push_back(define({.op = Op::parameter, .type = start.type, .wide = start.wide}, depth));
+    parameters.push_back({.op = Op::parameter, .type = start.type, .wide = start.wide});
   }
-  {
-    const ScopeExit leave([&] {
-      region.body = std::move(scopes_.back().body);
-      scopes_.pop_back();
-      last_boundary_ = ++clock_;
-    });
-    region.yields = body(region.parameters);
-  }
+  Region region = filled(parameters, is_loop(head.op), body);
 
   const std::size_t count = head.op == Op::serial ? head.args.size() - 1 : region.yields.size();
   Ids results;
   for (std::size_t k = 0; k < count; ++k) {
     const Node& yield = program_[region.yields.at(k)];
-    results.push_back(define({.op = Op::result, .type = yield.type, .wide = yield.wide}, depth - 1));
+    results.push_back(define({.op = Op::result, .type = yield.type, .wide = yield.wide}, depth()));
   }
   head.region = std::move(region);
   head.results = results;
-  place(std::move(head), depth - 1);
+  place(std::move(head), depth());
   return results;
 }
 

@@ -39,6 +39,10 @@ class Builder {
   /// A node with a region, which `body` fills. Returns its results. If `body` throws, the region is dropped.
   Ids nest(Node head, const Body& body);
 
+  /// A region that no node owns, to be copied where it is needed. Like a loop's, it may use the values around it, and
+  /// what does not depend on its parameters is placed before it.
+  Region detached(const std::vector<Type>& parameters, const Body& body);
+
   /// How many regions are open.
   [[nodiscard]] std::size_t depth() const { return scopes_.size() - 1; }
 
@@ -81,6 +85,7 @@ class Builder {
   [[nodiscard]] bool is_movable(const Node& node) const;
   Id define(Node&& node, std::size_t depth);
   Id place(Node&& node, std::size_t depth);
+  Region filled(const std::vector<Node>& parameters, bool is_loop, const Body& body);
   std::optional<Ids> without_region(const Node& head, const Body& body);
 
   Module& module_;

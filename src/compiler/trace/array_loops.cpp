@@ -1,8 +1,8 @@
-#include <bit>
 #include <limits>
 
 #include "compiler/trace/array_functions.hpp"
 #include "compiler/trace/buffer.hpp"
+#include "compiler/trace/sorting.hpp"
 #include "support/error.hpp"
 
 namespace cardumen::trace {
@@ -74,12 +74,8 @@ Array interpolate(const Array& x, const Array& xs, const Array& ys) {
                      to_string(ys.shape()));
   }
   const int last = xs.size() - 1;
-  const int steps = static_cast<int>(std::bit_width(static_cast<unsigned>(last)));
   return elementwise(x, [=](Value at) {
-    const Value left = loop(steps, Index(0), [&](Value step, Value found) {
-      const Value probe = lesser(found + (1 << (steps - 1 - step)), last);
-      return select(xs[probe] <= at, probe, found);
-    });
+    const Value left = greater(count_up_to(xs, at) - 1, 0);
     const Value right = lesser(left + 1, last);
     const Value slope = (ys[right] - ys[left]) / (xs[right] - xs[left]);
     const Value is_flat = (at <= xs[left]) | (at >= xs[last]);

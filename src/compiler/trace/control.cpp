@@ -7,14 +7,6 @@
 namespace cardumen::trace {
 namespace {
 
-ir::Ids ids_of(const Values& values) {
-  ir::Ids ids;
-  for (const Value value : values) ids.push_back(value.id());
-  return ids;
-}
-
-Values values_of(const ir::Ids& ids) { return {ids.begin(), ids.end()}; }
-
 ir::Ids prefixed(Value first, const Values& rest) {
   ir::Ids ids = ids_of(rest);
   ids.insert(ids.begin(), first.id());

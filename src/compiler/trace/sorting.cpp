@@ -61,6 +61,14 @@ Array sort(const Array& array) { return sorted_copy(array).first.all(); }
 
 Array argsort(const Array& array) { return sorted_copy(array).second.all(); }
 
+Value count_up_to(const Array& sorted, Value value) {
+  const int steps = static_cast<int>(std::bit_width(static_cast<unsigned>(sorted.size())));
+  return loop(steps, Index(0), [&](Value step, Value found) {
+    const Value probe = lesser(found + (1 << (steps - 1 - step)), sorted.size());
+    return select(sorted[probe - 1] <= value, probe, found);
+  });
+}
+
 Value median(const Array& array) {
   const int count = array.size();
   const Array ordered = sort(reshape(array, {count}));

@@ -13,6 +13,8 @@ Vector sort_in_place(const Vector& values, int count);
 /// Of a vector; these throw InputError for any other shape.
 Array sort(const Array& array);
 Array argsort(const Array& array);
+/// How many elements of a sorted vector are at most `value`, by bisection.
+Value count_up_to(const Array& sorted, Value value);
 /// Of all the elements; NaN wins.
 Value median(const Array& array);
 

@@ -49,6 +49,14 @@ class Value {
 
 using Values = std::vector<Value>;
 
+inline Values values_of(const ir::Ids& ids) { return {ids.begin(), ids.end()}; }
+
+inline ir::Ids ids_of(const Values& values) {
+  ir::Ids ids;
+  for (const Value value : values) ids.push_back(value.id());
+  return ids;
+}
+
 Value constant(Type type, double number);
 
 /// An index or a count, symbolic or not.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "problem/file/ode_table.hpp"
 #include "problem/file/variables.hpp"
 #include "support/messages.hpp"
 
@@ -126,47 +127,6 @@ Definition read_definition(const Document& document, const Document::Entry& entr
   }
   append_numbers(document, entry.value, 0, definition);
   return definition;
-}
-
-/// Numbers need no quotes.
-SourceText formula_in(const Document& document, const toml::node& node) {
-  if (node.is_number()) return document.at(node.source(), fmt::to_string(document.number(node, "")));
-  if (node.is_array()) {
-    return document.at(node.source(), fmt::format("[{}]", fmt::join(document.numbers(node, "the times"), ",")));
-  }
-  return document.text(node, "a formula");
-}
-
-OdeSpec read_ode(const Document& document, const toml::node& table) {
-  constexpr int kMostSteps = 1'000'000;
-  OdeSpec ode;
-  bool has_times = false;
-  for (const auto& [key, value] : document.entries(table, "[ode]")) {
-    if (value.is_table()) {
-      const toml::table& state = *value.as_table();
-      document.allow_keys(state, {"initial", "rate"});
-      if (state.size() < 2) {
-        throw document.fault(value, "the state '{}' needs both initial and rate", printable(key.text));
-      }
-      ode.states.push_back(
-          {key, formula_in(document, *state.get("initial")), formula_in(document, *state.get("rate"))});
-    } else if (key.text == "times") {
-      ode.times = formula_in(document, value);
-      has_times = true;
-    } else if (key.text == "start") {
-      ode.start = formula_in(document, value);
-    } else if (key.text == "steps") {
-      ode.steps = document.count(value, "steps", kMostSteps);
-    } else {
-      throw InputError(R"({}: {}; a state is written {{ initial = "...", rate = "..." }})", key.position(),
-                       unknown_word("key", key.text, {"times", "start", "steps"}));
-    }
-  }
-  if (!has_times) throw document.fault(table, R"([ode] needs the times of the observations, as in times = "year")");
-  if (ode.states.empty()) {
-    throw document.fault(table, R"([ode] needs a state, as in y = {{ initial = 1, rate = "-k * y" }})");
-  }
-  return ode;
 }
 
 std::string as_typed(const Document& document, const toml::node& node) {

@@ -6,7 +6,6 @@
 #include <numbers>
 
 #include "compiler/trace/array_functions.hpp"
-#include "problem/formula/functions.hpp"
 #include "problem/host_evaluation.hpp"
 #include "support/error.hpp"
 #include "support/messages.hpp"
@@ -81,6 +80,9 @@ TermId Binder::bind(const SourceText& source, const Syntax& syntax) {
 }
 
 TermId Binder::bind_name(const SourceText& source, const Syntax& name) {
+  if (forbidden_.contains(name.text)) {
+    throw InputError("{}: '{}' {}", source.position(name.offset), printable(name.text), forbidden_[name.text]);
+  }
   if (terms_.contains(name.text)) return terms_[name.text];
   if (!definitions_.contains(name.text)) {
     if (!named_constants().contains(name.text)) unknown_name(source, name);
@@ -114,10 +116,25 @@ void Binder::unknown_name(const SourceText& source, const Syntax& name) const {
 }
 
 TermId Binder::call(const SourceText& source, const Syntax& at, const std::string& function, const TermIds& arguments) {
-  const FormulaFunction& callee = formula_functions().at(function);
   Arguments given(arguments.begin(), arguments.end());
-  given.resize(callee.parameters.size());
-  return at_position(source, at, [&] { return callee.build(graph_, given); });
+  given.resize(formula_functions().at(function).parameters.size());
+  return at_position(source, at, [&] { return build(function, given); });
+}
+
+TermId Binder::build(const std::string& function, Arguments arguments) {
+  TermIds given;
+  for (const std::optional<TermId>& argument : arguments) {
+    if (argument) given.push_back(*argument);
+  }
+  const Reach reach = reach_of(function);
+  if (reach == Reach::all_in_any_order && given.size() == 1) {
+    arguments[0] = missing_.left_out(given)[0];
+  } else if (reach != Reach::each) {
+    for (const TermId term : given) missing_.refuse(term);
+  }
+  const TermId result = formula_functions().at(function).build(graph_, arguments);
+  if (reach == Reach::each) missing_.pass_on(given, result);
+  return result;
 }
 
 TermId Binder::bind_call(const SourceText& source, const Syntax& syntax) {
@@ -149,7 +166,7 @@ TermId Binder::bind_call(const SourceText& source, const Syntax& syntax) {
   for (std::size_t k = 0; k < function.required; ++k) {
     if (!arguments[k]) throw misuse(syntax, fmt::format("'{}' is missing", names[k]));
   }
-  return at_position(source, syntax, [&] { return function.build(graph_, arguments); });
+  return at_position(source, syntax, [&] { return build(syntax.text, arguments); });
 }
 
 TermId Binder::bind_comparison(const SourceText& source, const Syntax& syntax) {
@@ -167,7 +184,7 @@ TermId Binder::bind_comparison(const SourceText& source, const Syntax& syntax) {
 
 TermId Binder::bind_list(const SourceText& source, const Syntax& syntax) {
   TermIds rows;
-  for (const Syntax& part : syntax.parts) rows.push_back(bind(source, part));
+  for (const Syntax& part : syntax.parts) missing_.refuse(rows.emplace_back(bind(source, part)));
   return at_position(source, syntax, [&] { return stack_terms(graph_, rows); });
 }
 
@@ -194,6 +211,7 @@ TermId Binder::bind_subscript(const SourceText& source, const Syntax& syntax) {
       add_fixed(trace::Slice{slice_end(0), slice_end(1), slice_end(2).value_or(1)});
     } else {
       const TermId id = bind(source, *part);
+      missing_.refuse(id);
       const Graph::Term& index = graph_[id];
       at_position(source, *part,
                   [&] { check_indices(index, axis < shape.size() ? shape[axis] : std::numeric_limits<int>::max()); });
@@ -213,7 +231,13 @@ TermId Binder::bind_subscript(const SourceText& source, const Syntax& syntax) {
     for (const auto& part : parts) filled.push_back(part(arrays));
     return subscript(arrays[0], filled);
   };
-  return at_position(source, syntax, [&] { return graph_.apply(view, operands, Reading::elsewhere); });
+  const TermId result = at_position(source, syntax, [&] { return graph_.apply(view, operands, Reading::elsewhere); });
+  // A part of a column, such as its first value, may have no missing cell.
+  const auto& numbers = graph_[result].numbers;
+  if (!numbers || std::ranges::any_of(*numbers, [](double number) { return std::isnan(number); })) {
+    missing_.refuse(operands[0]);
+  }
+  return result;
 }
 
 }  // namespace cardumen::problem

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "problem/formula/graph.hpp"
+#include "problem/formula/functions.hpp"
+#include "problem/formula/missing_values.hpp"
 #include "problem/formula/syntax.hpp"
 
 namespace cardumen::problem {
@@ -15,9 +16,17 @@ struct Formula {
 /// Turns formulas into terms of a graph. Throws InputError with the position of a mistake.
 class Binder {
  public:
-  explicit Binder(Graph& graph) : graph_(graph) {}
+  explicit Binder(Graph& graph) : graph_(graph), missing_(graph) {}
 
-  void declare(const std::string& name, TermId term) { terms_[name] = term; }
+  void declare(const std::string& name, TermId term) {
+    terms_[name] = term;
+    forbidden_.erase(name);
+  }
+
+  /// To use the name is then an error. `reason` follows the name in the message.
+  void forbid(const std::string& name, const std::string& reason) { forbidden_[name] = reason; }
+
+  MissingValues& missing() { return missing_; }
 
   /// The formula is bound when the name is first used, so definitions may come in any order. It must outlive this.
   void define(const std::string& name, const Formula& formula) { definitions_[name] = &formula; }
@@ -35,6 +44,7 @@ class Binder {
   TermId call(const SourceText& source, const Syntax& at, const std::string& function, const TermIds& arguments);
 
  private:
+  TermId build(const std::string& function, Arguments arguments);
   TermId bind_call(const SourceText& source, const Syntax& syntax);
   TermId bind_comparison(const SourceText& source, const Syntax& syntax);
   TermId bind_list(const SourceText& source, const Syntax& syntax);
@@ -42,7 +52,9 @@ class Binder {
   [[noreturn]] void unknown_name(const SourceText& source, const Syntax& name) const;
 
   Graph& graph_;
+  MissingValues missing_;
   std::map<std::string, TermId> terms_;
+  std::map<std::string, std::string> forbidden_;
   std::map<std::string, const Formula*> definitions_;
   std::vector<std::string> being_defined_;
   std::string data_file_;

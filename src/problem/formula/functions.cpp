@@ -279,6 +279,22 @@ TermId stack_terms(Graph& graph, const TermIds& rows) {
   return graph.constant(shape, std::move(numbers), false);
 }
 
+TermId taken(Graph& graph, TermId term, const std::vector<double>& places, const trace::Shape& shape) {
+  const bool is_a_range = shape.size() == 1 && std::ranges::adjacent_find(places, [](double a, double b) {
+                                                 return b != a + 1;
+                                               }) == places.end();
+  auto view = [=](const Arrays& a, Type /*real*/) {
+    std::vector<trace::Subscript> parts(a[0].shape().size(), trace::Slice{});
+    if (is_a_range) {
+      parts.back() = trace::Slice{static_cast<int>(places.front()), static_cast<int>(places.back()) + 1};
+    } else {
+      parts.back() = reshape(constant_array("places", Type::i32, places), shape);
+    }
+    return subscript(a[0], parts);
+  };
+  return graph.apply(view, {term}, Reading::elsewhere);
+}
+
 int whole_number(const Graph& graph, TermId id, std::string_view role) {
   const double number = known_number(graph, id, role);
   if (number != std::floor(number) || std::abs(number) > 1e9) {

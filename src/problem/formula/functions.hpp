@@ -24,6 +24,9 @@ Reach reach_of(const std::string& function);
 /// A list of terms of one shape, as an array with one more axis.
 TermId stack_terms(Graph& graph, const TermIds& rows);
 
+/// The elements at these places of a term's last axis, which gives way to `shape`.
+TermId taken(Graph& graph, TermId term, const std::vector<double>& places, const trace::Shape& shape);
+
 /// The value of a term that has to be a whole number known before the run. `role` names it in the message.
 int whole_number(const Graph& graph, TermId id, std::string_view role);
 

@@ -86,6 +86,15 @@ TermId Graph::apply(const Function& function, const TermIds& operands, Reading r
   return add(std::move(term));
 }
 
+bool Graph::reads_input(const TermIds& terms, std::size_t first) const {
+  for (std::set<TermId> waiting(terms.begin(), terms.end()); !waiting.empty();) {
+    const Term& term = terms_[waiting.extract(*waiting.rbegin()).value()];
+    if (term.input >= first) return true;
+    waiting.insert(term.operands.begin(), term.operands.end());
+  }
+  return false;
+}
+
 Graph::Tracer Graph::attach(ir::Module& module, Type real, const TermIds& outputs) const {
   std::map<TermId, Use> uses;
   for (const TermId id : outputs) uses[id].total_reads += trace::size_of(terms_[id].shape);

@@ -46,6 +46,9 @@ class Graph {
 
   const Term& operator[](TermId id) const { return terms_[id]; }
 
+  /// Whether any of the terms depends on an input at `first` or after it.
+  [[nodiscard]] bool reads_input(const TermIds& terms, std::size_t first) const;
+
   using Tracer = std::function<std::vector<trace::Array>(const std::vector<trace::Array>& inputs)>;
 
   /// Adds the constants that `outputs` need to a module, and returns what traces them. The graph must outlive it.

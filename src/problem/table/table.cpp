@@ -20,10 +20,16 @@ bool is_missing(std::string_view cell) {
   return std::ranges::find(kMarks, cell) != kMarks.end();
 }
 
+std::string cell_at(const std::string& file, int line, const std::string& title) {
+  return fmt::format("{0}:{1}: row {1}, {2}", file, line, title);
+}
+
 class TableReader {
  public:
-  TableReader(const std::filesystem::path& path, const std::set<std::string>& names)
+  TableReader(const std::filesystem::path& path, std::set<std::string> names,
+              const std::optional<std::string>& only = std::nullopt)
       : text_(read_text_file(path, kLargestTable)), header_(find_header(text_, names)) {
+    if (only) names = {*only};
     table_.file = printable(path.string(), kLongestPath);
     if (header_.line == 0) throw InputError("{}: has no row of column names with numbers below it", table_.file);
     for (const std::string& title : header_.titles) {
@@ -58,7 +64,8 @@ class TableReader {
       if (!number && !is_missing(cell)) {
         throw InputError("{}: '{}' is not a finite number", place(record, column), printable(cell));
       }
-      if (!number && !table_.first_gaps.contains(name)) table_.first_gaps[name] = place(record, column);
+      if (!number && !table_.gaps.contains(name)) table_.gaps[name] = title_of(column);
+      if (k == 0) table_.lines.push_back(record.line);
       numbers[k].push_back(number.value_or(std::nan("")));
       return true;
     });
@@ -68,10 +75,27 @@ class TableReader {
     return std::move(table_);
   }
 
+  /// By the one column that is used.
+  void group_rows(Table& table, const std::string& name) const {
+    if (used_.empty()) {
+      throw InputError("{}: has no column '{}'; the columns are {}", table_.file, printable(name),
+                       listed(table_.column_names));
+    }
+    std::map<std::string, std::size_t> groups;
+    for_each_cell([&](const Record& record, std::size_t /*k*/, const std::string& cell) {
+      if (cell.empty()) throw InputError("{}: the experiment is missing; fill it in", place(record, used_[0].first));
+      table.groups.push_back(groups.try_emplace(cell, groups.size()).first->second);
+      return true;
+    });
+  }
+
  private:
+  [[nodiscard]] std::string title_of(std::size_t column) const {
+    return fmt::format("column {} ('{}')", column + 1, printable(header_.titles[column]));
+  }
+
   [[nodiscard]] std::string place(const Record& record, std::size_t column) const {
-    return fmt::format("{0}:{1}: row {1}, column {2} ('{3}')", table_.file, record.line, column + 1,
-                       printable(header_.titles[column]));
+    return cell_at(table_.file, record.line, title_of(column));
   }
 
   void for_each_cell(const auto& visit) const {
@@ -146,9 +170,20 @@ class TableReader {
 
 }  // namespace
 
+std::map<std::size_t, std::string> Table::missing_cells(const std::string& name, std::size_t most) const {
+  std::map<std::size_t, std::string> cells;
+  const std::vector<double>& numbers = columns.at(name);
+  for (std::size_t row = 0; row < numbers.size() && cells.size() < most; ++row) {
+    if (std::isnan(numbers[row])) cells[row] = cell_at(file, lines[row], gaps.at(name));
+  }
+  return cells;
+}
+
 Table read_table(const std::filesystem::path& path, const std::set<std::string>& names,
-                 std::optional<char> decimal_mark) {
-  return TableReader(path, names).read(decimal_mark);
+                 std::optional<char> decimal_mark, const std::optional<std::string>& grouping) {
+  Table table = TableReader(path, names).read(decimal_mark);
+  if (grouping) TableReader(path, names, grouping).group_rows(table, *grouping);
+  return table;
 }
 
 }  // namespace cardumen::problem

@@ -192,9 +192,9 @@ void HostExecutable::run_items(int member, const Task& task, int first, int end)
                       task.run);
 }
 
-interpreter::Arithmetic HostExecutable::least_arithmetic(const Launch& launch) {
+std::vector<interpreter::Arithmetic> HostExecutable::count_arithmetic(const Launch& launch) {
   const interpreter::Routine routine(module(), module().stages[static_cast<std::size_t>(launch.stage)]);
-  return interpreter::Interpreter(module(), routine, buffers_.data()).least_arithmetic(launch.count, launch.argument);
+  return interpreter::Interpreter(module(), routine, buffers_.data()).count_arithmetic(launch.count, launch.argument);
 }
 
 void HostExecutable::write(ir::BufferId buffer, std::uint64_t offset, std::span<const std::byte> bytes) {

@@ -22,7 +22,7 @@ class HostExecutable : public Executable {
   void limit_threads(int threads) override { most_threads_ = std::clamp(threads, 1, jit_->options.threads); }
 
   /// Interprets the first items of a launch in generation 0.
-  interpreter::Arithmetic least_arithmetic(const Launch& launch);
+  std::vector<interpreter::Arithmetic> count_arithmetic(const Launch& launch);
 
  private:
   /// A launch for one run in one generation.

@@ -59,11 +59,10 @@ void Interpreter::run(int first, int end, int generation, int argument, int run)
   }
 }
 
-Arithmetic Interpreter::least_arithmetic(int items, int argument) {
+std::vector<Arithmetic> Interpreter::count_arithmetic(int items, int argument) {
   counts_.resize(static_cast<std::size_t>(std::min(items, block_)));
   run(0, static_cast<int>(counts_.size()), 0, argument, 0);
-  return std::ranges::min(std::exchange(counts_, {}), {},
-                          [](Arithmetic each) { return each.in_single + each.in_double; });
+  return std::exchange(counts_, {});
 }
 
 void Interpreter::count(const std::vector<Instruction>& instructions, const std::vector<Channel>& channels,

@@ -8,6 +8,8 @@ namespace cardumen::runtime::interpreter {
 struct Arithmetic {
   double in_single = 0;
   double in_double = 0;
+
+  [[nodiscard]] double total() const { return in_single + in_double; }
 };
 
 /// Runs one stage on one thread, an operation at a time over a block of items. This defines what the
@@ -18,8 +20,8 @@ class Interpreter {
 
   void run(int first, int end, int generation, int argument, int run);
 
-  /// Runs a block of items in generation 0, and gives what the cheapest did. It leaves out what all items could share.
-  Arithmetic least_arithmetic(int items, int argument);
+  /// Runs a block of items in generation 0, and gives what each did. It leaves out what all items could share.
+  std::vector<Arithmetic> count_arithmetic(int items, int argument);
 
  private:
   using Mask = std::uint64_t;

@@ -4,7 +4,10 @@
 #include "algorithms/population/population_schedule.hpp"
 #include "compiler/ir/passes.hpp"
 #include "problem/host_evaluation.hpp"
+#include "runtime/cpu/cpu_device.hpp"
+#include "runtime/cpu/host_executable.hpp"
 #include "solver/local_search/log_scale.hpp"
+#include "solver/run/point_batch.hpp"
 
 namespace cardumen::solver {
 namespace {
@@ -19,6 +22,17 @@ using trace::Vector;
 constexpr int kNumbersPerLaunch = 1 << 16;
 constexpr int kFewestProbes = 64;
 constexpr int kUsualProbes = 1024;
+
+/// Whether some loop goes on until it stops itself, as an adaptive integration does.
+bool has_open_loop(const ir::Program& program) {
+  bool found = false;
+  program.walk(program.root, [&](ir::Id id) {
+    const ir::Node& node = program[id];
+    found |=
+        node.op == ir::Op::serial && !program.number(node.args[0]) && node.region.yields.size() > node.results.size();
+  });
+  return found;
+}
 
 }  // namespace
 
@@ -38,6 +52,9 @@ Evaluator::Evaluator(const problem::Problem& problem, const problem::Encoding& e
   operations_ = ir::count_operations(*module_, module_->stages.back());
   if (const auto* const traced = std::get_if<problem::TracedFunction>(&problem.function)) {
     operations_ += traced->unseen_operations;
+  }
+  if (problem.is_compiled() && has_open_loop(module_->stages.back())) {
+    operations_ = std::max(operations_, measured_operations());
   }
   if (!logger_) return;
   // Traced again, since the count of operations steers the search and must not depend on a log.
@@ -118,13 +135,32 @@ void Evaluator::trace_stages(ir::Module& module, const problem::Calibration& cal
   for (ir::Program& stage : module.stages) stage.items = std::min(capacity_, kUsualProbes);
 }
 
+/// The interpreter counts them at some fixed points, so the figure is the same for every device.
+double Evaluator::measured_operations() const {
+  constexpr int kPoints = 8;
+  constexpr double kOperationsPerArithmetic = 2;  // comparisons, choices, loads and stores
+  const auto executable = runtime::open_interpreter({.threads = 1})->load(module_, {});
+  auto* const whole = dynamic_cast<runtime::HostExecutable*>(executable.get());
+  if (whole == nullptr) return 0;
+  Probes probes{.vectors = sample_points(encoding_, kPoints).costs};
+  for (int k = 0; k < kPoints; ++k) probes.add(k, k, 0);
+  write(*whole, probes);
+  auto counts = whole->count_arithmetic({.stage = 0, .count = kPoints});
+  std::ranges::sort(counts, {}, &runtime::interpreter::Arithmetic::total);
+  return kOperationsPerArithmetic * counts[counts.size() / 2].total();
+}
+
+void Evaluator::write(runtime::Executable& executable, const Probes& probes) const {
+  executable.write(buffers_.vectors, 0, std::as_bytes(std::span(probes.vectors)));
+  executable.write(buffers_.bases, 0, std::as_bytes(std::span(probes.bases)));
+  executable.write(buffers_.directions, 0, std::as_bytes(std::span(probes.directions)));
+  executable.write(buffers_.lengths, 0, std::as_bytes(std::span(probes.lengths)));
+}
+
 void Evaluator::launch(const Probes& probes) {
   if (!executable_) executable_ = device_.load(module_, {});
   if (!std::exchange(is_scale_written_, true)) executable_->write_numbers(buffers_.scale, scale_.costs);
-  executable_->write(buffers_.vectors, 0, std::as_bytes(std::span(probes.vectors)));
-  executable_->write(buffers_.bases, 0, std::as_bytes(std::span(probes.bases)));
-  executable_->write(buffers_.directions, 0, std::as_bytes(std::span(probes.directions)));
-  executable_->write(buffers_.lengths, 0, std::as_bytes(std::span(probes.lengths)));
+  write(*executable_, probes);
   count_ = static_cast<int>(probes.lengths.size());
   executable_->advance({{{.stage = 0, .count = count_}}, 1, 1, population::kMostGenerations, true});
 }

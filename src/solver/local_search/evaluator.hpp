@@ -85,6 +85,8 @@ class Evaluator {
   /// The rows of the buffer that holds the scale, with a column for each gene.
   enum ScaleRow : std::uint8_t { kIsFolded, kUnit, kOffset, kGain, kRate, kScaleRows };
 
+  [[nodiscard]] double measured_operations() const;
+  void write(runtime::Executable& executable, const Probes& probes) const;
   void trace_stages(ir::Module& module, const problem::Calibration& calibration);
   [[nodiscard]] double scale_at(ScaleRow row, std::size_t gene) const { return scale_[row][gene]; }
 

@@ -39,10 +39,11 @@ Value needs_wrapping(Value remainder, Value b) {
 
 }  // namespace
 
+/// A function of its own, so that it has a derivative.
 Value copysign(Value magnitude, Value sign) {
-  const Value sign_mask = bitcast(sign.like(-0.0));
-  const Value sign_bit = bitcast(sign) & sign_mask;
-  return bitcast(bitcast(abs(magnitude)) | sign_bit);
+  return function("copysign", magnitude, sign, [](Value size, Value other) {
+    return bitcast(bitcast(abs(size)) | (bitcast(other) & bitcast(other.like(-0.0))));
+  });
 }
 
 Value ceil(Value x) { return -floor(-x); }

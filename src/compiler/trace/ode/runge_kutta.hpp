@@ -20,10 +20,13 @@ State runge_kutta_step(const auto& rates, const auto& times, const auto& moved, 
   return moved(moved(moved(moved(state, k1, sixth), k2, third), k3, third), k4, sixth);
 }
 
+/// state + slopes * span.
+Values moved(Values state, const Values& slopes, Value span);
+
 using Rates = std::function<Values(Value time, const Values& state)>;
 
 /// With so many steps from each of the times to the next, the first of which is that of `initial`. The result has a row
 /// for each element of the state, and a column for each time.
-Array integrate(const Rates& rates, const Values& initial, const Array& times, int steps);
+Array integrate_in_fixed_steps(const Rates& rates, const Values& initial, const Array& times, int steps);
 
 }  // namespace cardumen::trace

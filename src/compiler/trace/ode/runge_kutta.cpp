@@ -1,16 +1,16 @@
-#include "compiler/trace/ode.hpp"
+#include "compiler/trace/ode/runge_kutta.hpp"
 
 namespace cardumen::trace {
-namespace {
 
 Values moved(Values state, const Values& slopes, Value span) {
-  for (std::size_t k = 0; k < state.size(); ++k) state[k] = fma(slopes[k], span, state[k]);
+  for (std::size_t k = 0; k < state.size() && span.known() != 0; ++k) {
+    if (slopes[k].known() == 0) continue;
+    state[k] = state[k].known() == 0 ? slopes[k] * span : fma(slopes[k], span, state[k]);
+  }
   return state;
 }
 
-}  // namespace
-
-Array integrate(const Rates& rates, const Values& initial, const Array& times, int steps) {
+Array integrate_in_fixed_steps(const Rates& rates, const Values& initial, const Array& times, int steps) {
   const Shape shape{static_cast<int>(initial.size()), times.size()};
   const Vector path = Vector::local("path", initial[0].type(), static_cast<int>(size_of(shape)));
   auto record = [&](Index column, const Values& state) {
