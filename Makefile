@@ -97,9 +97,11 @@ $(INTEL)/libintelocl.so: | $(VENV)/.can-build
 	$(VENV)/pip install --quiet --ignore-installed --prefix $(INTEL)/.. 'intel-opencl-rt==2026.*' 'intel-cmplr-lib-rt==2026.*'
 
 benchmark: all $(VENV)/.installed
+	tools/install_packages.sh benchmark
 	$(VENV)/pip install --quiet -r benchmarks/requirements.txt
 	$(VENV)/python benchmarks/race.py $(if $(YARDSTICK),--yardstick $(YARDSTICK))
-	for name in scaling placement long_runs answers versus_pycma catalogue time_to_return jobs_beside_peers overhead bbob cec2006 nist; do \
+	for name in scaling placement long_runs answers versus_pycma catalogue time_to_return jobs_beside_peers overhead bbob cec2006 nist \
+	  ode_fits ode_solves; do \
 	  $(VENV)/python benchmarks/$$name.py | tee build/benchmarks/$$name.md; done
 
 gpu-bundle: test-tools

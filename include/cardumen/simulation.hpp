@@ -43,7 +43,8 @@ using Rates = std::function<Array(const Array& y, const Array& t)>;
 /// has a row of the state for each time, which is NaN from where the integration failed.
 CARDUMEN_API Array odeint(const Rates& rates, const Array& initial, const Array& times, const OdeOptions& options = {});
 
-/// The same with `steps` classical Runge-Kutta steps from each time to the next, and no error control.
+/// The same with `steps` classical Runge-Kutta steps from each time to the next. The function is then traced a second
+/// time, to check the answer against error control.
 CARDUMEN_API Array odeint(const Rates& rates, const Array& initial, const Array& times, int steps);
 
 /// Random numbers that depend on the seed and a whole index alone, so that every candidate meets the same ones.

@@ -206,7 +206,7 @@ class ProblemBuilder {
     declare_names(*rate_graph_, rate_binder_);
     for (const OdeSpec::State& state : ode.states) take_name(state.name, "a state");
     for (const OdeSpec::Schedule& each : ode.schedules) {
-      if (each.kind != OdeSpec::Schedule::Kind::doses) take_name(each.name, "an input");
+      if (each.kind != ScheduleKind::doses) take_name(each.name, "an input");
     }
     declare_states(
         ode, {*graph_, binder_, rate_graph_, rate_binder_, variables, table_,

@@ -45,3 +45,17 @@ def test_every_key_of_the_json_is_in_the_manual():
     result |= ask("run", "zdt1", "--generations", 1)
     keys = {*result, *result["best"], *comparison, *comparison["rows"][0], *comparison["verdict"]} - {"version"}
     assert [key for key in keys if f"`{key}`" not in PAGES["commands.md"]] == []
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    def leads_somewhere(page, file, anchor):
+        target = page.parent / file if file else page
+        if not (anchor and target.exists()):
+            return target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+        return anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    links = [(page, *link) for page in pages for link in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text())]
+    assert len(links) > 50
+    assert [link for link in links if not leads_somewhere(*link)] == []

@@ -61,6 +61,11 @@ TEST_P(Fingerprint, IsOneForManySmallRunsOfPermutations) {
   expect_the_interpreters(mixed_problem(), {.algorithm = "ga", .runs = 17}, {7});
 }
 
+TEST_P(Fingerprint, IsOneWithErrorControl) {
+  const Type real = GetParam().name.ends_with("lane") ? Type::f32 : Type::f64;
+  expect_the_interpreters(ode_problem(), {.algorithm = "de", .precision = real}, {GetParam().device == "cuda" ? 7 : 33});
+}
+
 TEST_P(Fingerprint, IsOneForAuto) {
   const problem::Problem problem = awkward_problem(3);
   const solver::Options options{.algorithm = "auto", .evaluations = 25'000, .seed = 1};

@@ -1,6 +1,7 @@
 #include "fixtures.hpp"
 
 #include "compiler/ir/passes.hpp"
+#include "problem/file/problem_file.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
@@ -78,6 +79,10 @@ problem::Problem mixed_problem(const std::string& algorithm, const std::string& 
                                                {"y", {2}, {-1, -1}, {1, 1}}},
                                  .objectives = objectives,
                                  .constraints = {{equality}}});
+}
+
+problem::Problem ode_problem() {
+  return problem::build_problem(problem::read_problem_file(EXAMPLES "/../tests/engine/stiff_or_not.toml").spec);
 }
 
 std::vector<std::string> algorithm_names(std::size_t turn, std::size_t one_in) {

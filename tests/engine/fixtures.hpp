@@ -39,6 +39,9 @@ problem::Problem awkward_problem(int dimension, const std::string& algorithm = "
 /// One with every kind of variable, and an equality.
 problem::Problem mixed_problem(const std::string& algorithm = "de", const std::string& equality = "sum(y^2) == 0.5");
 
+/// Differential equations that are stiff for some candidates and blow up for others, with a dose.
+problem::Problem ode_problem();
+
 /// One in so many of the algorithms that are one search program, a different part for each turn. With CARDUMEN_THOROUGH
 /// set, all of them.
 std::vector<std::string> algorithm_names(std::size_t turn = 0, std::size_t one_in = 1);

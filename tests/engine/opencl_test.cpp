@@ -55,6 +55,10 @@ TEST_F(Oclgrind, FindsNoFaultInARepairByNewtonSteps) {
   expect_clean_and_exact({mixed_problem("de"), {.algorithm = "de", .population = 4, .generations = 1, .seed = 1}});
 }
 
+TEST_F(Oclgrind, FindsNoFaultWhereCandidatesTakeOtherSteps) {
+  expect_clean_and_exact({ode_problem(), {.algorithm = "de", .population = 5, .generations = 0, .seed = 1}});
+}
+
 TEST_F(Oclgrind, FindsNoFaultWhereABlockOrTheGridSharesACandidate) {
   for (const char* formula : {"sum(sin(x*arange(2500)))", "std(x*arange(9000)) + x"}) {
     SCOPED_TRACE(formula);

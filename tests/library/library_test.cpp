@@ -106,6 +106,20 @@ TEST(Library, HasTheFunctionsOfFormulasAndPython) {
   EXPECT_NEAR(value_at(point, decay), 3 * std::exp(-2), 1e-8);
 }
 
+TEST(Library, IntegratesAStiffEquationAndFindsTooFewFixedSteps) {
+  auto relaxed = [](auto... how) {
+    return [=](const Array& x) {
+      auto rates = [&](const Array& y, const Array& t) { return x[0] * (cos(t) - y) - sin(t); };
+      return cardumen::odeint(rates, 1.0, Array{0, 3}, how...)[1][0];
+    };
+  };
+  EXPECT_NEAR(value_at({1e7}, relaxed()), std::cos(3), 1e-7);
+  EXPECT_NEAR(value_at({2}, relaxed(cardumen::OdeOptions{.rtol = 1e-12})), std::cos(3), 1e-11);
+  const cardumen::Options options{.algorithm = "de", .generations = 0};
+  EXPECT_TRUE(minimize(relaxed(100), box(4, 5, 1), options).success);
+  EXPECT_FALSE(minimize(relaxed(3), box(4, 5, 1), options).success);
+}
+
 TEST(Library, ArraysMeanWhatTheySay) {
   const std::vector<double> point{1, -2, 3, 4};
   EXPECT_EQ(value_at(point, [](const auto& x) { return x[-1] * 10 + max(x.slice(0, 2)) + min(x); }), 39);

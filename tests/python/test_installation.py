@@ -78,12 +78,16 @@ def test_the_manuals_cpp_compiles(tmp_path):
 
 
 @pytest.mark.filterwarnings("error::cardumen.CompileWarning")
-def test_the_manuals_python_runs(tmp_path):
+@pytest.mark.parametrize("name", ["python.md", "tutorial.md", "differential-equations.md"])
+def test_the_manuals_python_runs_and_ends_with_the_output_shown(name, tmp_path, monkeypatch, capsys):
     page = tmp_path / "page.py"
-    page.write_text("\n".join(python_blocks("docs/python.md")))
+    page.write_text("\n".join(python_blocks(f"docs/{name}")))
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
     names = {}
     exec(compile(ast.parse(page.read_text()), str(page), "exec"), names)
     assert names["result"].success
+    assert re.findall(r"```text\n(.*?)```", (ROOT / "docs" / name).read_text(), re.DOTALL)[-1] in capsys.readouterr().out
 
 
 def test_every_argument_and_field_is_in_the_manual():

@@ -83,8 +83,8 @@ def hides_behind_except(x):
         return 1e100
 
 
-def integrates_with_scipy(x):
-    return x[0] + 0 * integrate.odeint(lambda y, t: -y, 1, [0, 1e-3])[1, 0]  # here
+def wants_the_integrators_report(x):
+    return x[0] + 0 * integrate.odeint(lambda y, t: -y, 1, [0, 1e-3], full_output=True)[0][1, 0]  # here
 
 
 def calls_a_library(x):
@@ -121,7 +121,7 @@ REFUSED = {
     draws_from_python: "random numbers",
     reads_the_clock: "time.time",
     hides_behind_except: "numpy.fft.fft",
-    integrates_with_scipy: "use cardumen.odeint",
+    wants_the_integrators_report: "odeint does not compile with full_output",
     calls_a_library: "textwrap.fill is not among",
     keeps_some: "length of an array or a list here depends",
     sizes_by_a_variable: "numpy.zeros|fixed one is needed",

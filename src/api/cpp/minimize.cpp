@@ -65,11 +65,11 @@ class Call {
   std::exception_ptr exception_;
 };
 
-std::shared_ptr<const problem::Recorded> record(const detail::TracedFunction& objective,
-                                                const detail::TracedFunction& constraints, int dimension, ir::Type real,
-                                                int equalities) {
-  problem::Recorder recorder(real, dimension);
-  const api::Trace trace(real);
+problem::Problem traced(const detail::TracedFunction& objective, const detail::TracedFunction& constraints,
+                        const problem::Problem& outline, ir::Type real, int equalities, bool replaces_fixed_steps) {
+  problem::Recorder recorder(real, outline.dimension());
+  api::Trace trace(real);
+  trace.replaces_fixed_steps = replaces_fixed_steps;
   const Array x = api::wrapped(recorder.point().all());
   const trace::Array value = api::unwrapped(objective(x));
   const trace::Array residuals = api::unwrapped(constraints ? constraints(x) : Array(std::vector<double>{}));
@@ -77,7 +77,11 @@ std::shared_ptr<const problem::Recorded> record(const detail::TracedFunction& ob
   const trace::Vector results = recorder.make_results(counts.size());
   trace::for_each(residuals.size(), [&](trace::Value j) { results.put(j, residuals[j]); });
   for (int k = 1; k < value.size(); ++k) results.put(residuals.size() + k - 1, value[k]);
-  return recorder.finish(value[0], counts);
+  problem::Problem problem = problem::problem_of(recorder.finish(value[0], counts), outline);
+  if (trace.has_fixed_steps && !replaces_fixed_steps) {
+    problem.with_error_control = [=] { return traced(objective, constraints, outline, real, equalities, true); };
+  }
+  return problem;
 }
 
 std::vector<double> centre_of(const Bounds& bounds) {
@@ -142,9 +146,7 @@ Result detail::minimize_traced(const TracedFunction& objective, const TracedFunc
                                const Options& options) {
   Call call(options);
   const problem::Problem outline{"the objective", api::variables_in(bounds), options.maximize};
-  return call.search(problem::problem_of(
-      record(objective, constraints, outline.dimension(), call.engine_options().precision, options.equalities),
-      outline));
+  return call.search(traced(objective, constraints, outline, call.engine_options().precision, options.equalities, false));
 }
 
 Result detail::minimize_plain(const PlainObjective& objective, const PlainConstraints& constraints,

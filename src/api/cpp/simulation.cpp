@@ -86,7 +86,9 @@ Array odeint(const Rates& rates, const Array& initial, const Array& times, const
 }
 
 Array odeint(const Rates& rates, const Array& initial, const Array& times, int steps) {
-  return integrated(rates, initial, times, steps, {});
+  const api::Trace& trace = api::Trace::current();
+  trace.has_fixed_steps = true;
+  return integrated(rates, initial, times, trace.replaces_fixed_steps ? std::nullopt : std::optional(steps), {});
 }
 
 Array detail::draw(std::uint64_t seed, const Array& index, bool is_normal) {

@@ -30,6 +30,10 @@ class Trace {
   const ir::Type real;
   const std::uint64_t number;
 
+  /// An answer from fixed steps is checked by a second trace, in which error control replaces them.
+  bool replaces_fixed_steps = false;
+  mutable bool has_fixed_steps = false;
+
  private:
   const Trace* outer_;
 };

@@ -75,6 +75,11 @@ void when(Value condition, const std::function<void()>& body) {
   });
 }
 
+Values either(Value test, Values a, const Values& b) {
+  for (std::size_t k = 0; k < a.size(); ++k) a[k] = select(test, a[k], b[k]);
+  return a;
+}
+
 Values unless_rarely(Value condition, const Values& usual, const std::function<Values()>& otherwise) {
   const ir::Node head{.op = Op::when, .args = prefixed(condition, usual), .literal = ir::kRarely};
   return values_of(builder().nest(head, [&](const ir::Ids& /*none*/) { return ids_of(otherwise()); }));

@@ -41,6 +41,9 @@ void in_order(Index count, const std::function<void(Value index)>& body);
 
 void when(Value condition, const std::function<void()>& body);
 
+/// `select` for each pair of elements.
+Values either(Value test, Values a, const Values& b);
+
 /// `usual`, except where the condition holds. The other values are computed only if some lane needs them.
 Values unless_rarely(Value condition, const Values& usual, const std::function<Values()>& otherwise);
 

@@ -19,11 +19,6 @@ void put_entry(const Workspace& matrix, Index row, Index column, const Entry& en
   for (std::size_t k = 0; k < entry.size(); ++k) matrix.parts[k].put(row * matrix.columns + column, entry[k]);
 }
 
-Entry either(Value test, Entry a, const Entry& b) {
-  for (std::size_t k = 0; k < a.size(); ++k) a[k] = select(test, a[k], b[k]);
-  return a;
-}
-
 Value magnitude(const Entry& a) { return a.size() == 1 ? abs(a[0]) : hypot(a[0], a[1]); }
 
 Entry less_product(const Entry& rest, const Entry& a, const Entry& b) {

@@ -15,11 +15,10 @@ SourceText formula_in(const Document& document, const toml::node& node) {
 }
 
 void read_state_or_input(const Document& document, const Document::Entry& entry, OdeSpec& ode) {
-  using Kind = OdeSpec::Schedule::Kind;
   const toml::table& table = *entry.value.as_table();
   document.allow_keys(table, {"initial", "rate", "doses", "steps", "linear", "at"});
   auto formula = [&](const char* key) { return formula_in(document, *table.get(key)); };
-  auto add_schedule = [&](Kind kind, const char* key) {
+  auto add_schedule = [&](ScheduleKind kind, const char* key) {
     ode.schedules.push_back(
         {kind, entry.key, formula(key), table.contains("at") ? std::optional(formula("at")) : std::nullopt});
   };
@@ -28,13 +27,13 @@ void read_state_or_input(const Document& document, const Document::Entry& entry,
     if (table.size() > 1 + (table.contains("at") ? 1 : 0)) {
       throw document.fault(table, "the input '{}' takes either steps or linear, and perhaps at", name);
     }
-    return is_linear ? add_schedule(Kind::linear, "linear") : add_schedule(Kind::steps, "steps");
+    return is_linear ? add_schedule(ScheduleKind::linear, "linear") : add_schedule(ScheduleKind::steps, "steps");
   }
   if (!table.contains("initial") || !table.contains("rate")) {
     throw document.fault(table, "the state '{}' needs both initial and rate", name);
   }
   ode.states.push_back({entry.key, formula("initial"), formula("rate")});
-  if (table.contains("doses")) return add_schedule(Kind::doses, "doses");
+  if (table.contains("doses")) return add_schedule(ScheduleKind::doses, "doses");
   if (table.contains("at")) throw document.fault(table, "'at' gives the times of doses, and '{}' has none", name);
 }
 

@@ -9,7 +9,6 @@ namespace {
 using trace::Array;
 using trace::Value;
 using trace::Values;
-using Kind = OdeSpec::Schedule::Kind;
 
 struct TimedValues {
   const Experiments::Schedule& schedule;
@@ -21,7 +20,7 @@ struct TimedValues {
     const Value count = count_up_to(times, time);
     const Value last = greater(count - 1, 0);
     const Value next = lesser(count, times.size() - 1);
-    if (schedule.kind == Kind::steps) {
+    if (schedule.kind == ScheduleKind::steps) {
       state[schedule.state] = select(count > 0, values[last], 0);
       return;
     }
@@ -32,7 +31,7 @@ struct TimedValues {
   }
 
   void apply(Value time, Values& state) const {
-    if (schedule.kind != Kind::doses) return set_input(time, state);
+    if (schedule.kind != ScheduleKind::doses) return set_input(time, state);
     const Value count = count_up_to(times, time);
     state[schedule.state] = loop(count, Values{state[schedule.state]}, [&](Value k, const Values& sum) {
       const Value is_due = times[count - 1 - k] == time;
@@ -53,7 +52,7 @@ Array path_of(const Experiments& all, const std::vector<Array>& operands, Value 
     Values slopes(state.size(), time.like(0));
     for (std::size_t k = 0; const Array& rate : traced(all.rates, time, state)) slopes[k++] = rate[0];
     for (const Experiments::Schedule& each : all.schedules) {
-      if (each.kind == Kind::linear) slopes[each.state] = state[each.state + 1];
+      if (each.kind == ScheduleKind::linear) slopes[each.state] = state[each.state + 1];
     }
     return slopes;
   };
@@ -66,7 +65,7 @@ Array path_of(const Experiments& all, const std::vector<Array>& operands, Value 
                                                      : traced({each.times, each.values}, system.times[0], {});
     schedules.push_back({each, found[0], found[1]});
     system.breaks.push_back(schedules.back().times);
-    if (each.kind != Kind::doses) schedules.back().set_input(system.times[0], system.initial);
+    if (each.kind != ScheduleKind::doses) schedules.back().set_input(system.times[0], system.initial);
   }
   system.jump = [&](Value time, Values state) {
     for (const TimedValues& each : schedules) each.apply(time, state);

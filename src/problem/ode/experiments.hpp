@@ -9,7 +9,7 @@ namespace cardumen::problem {
 /// for each experiment.
 struct Experiments {
   struct Schedule {
-    OdeSpec::Schedule::Kind kind;
+    ScheduleKind kind;
     std::size_t state;  // an input is a state too, which jumps at its times; a linear one's slope is the next
     bool is_operand;    // otherwise `times` and `values` are terms of `graph`
     std::size_t times;  // sorted; those that only fill a row are infinite

@@ -5,6 +5,8 @@
 
 namespace cardumen::problem {
 
+enum class ScheduleKind : std::uint8_t { doses, steps, linear };
+
 /// Ordinary differential equations, whose states become arrays with an element for each observation time.
 struct OdeSpec {
   struct State {
@@ -15,9 +17,7 @@ struct OdeSpec {
 
   /// Values at times: the doses of a state, or an input of the rates.
   struct Schedule {
-    enum class Kind : std::uint8_t { doses, steps, linear };
-
-    Kind kind;
+    ScheduleKind kind;
     SourceText name;
     SourceText values;
     std::optional<SourceText> at{};  // with none, there is a value for each observation

@@ -12,16 +12,15 @@
 namespace cardumen::problem {
 namespace {
 
-using Numbers = std::vector<double>;
+using Reals = std::vector<double>;
 using Rows = std::vector<std::size_t>;
-using Kind = OdeSpec::Schedule::Kind;
 
 /// A matrix, whose shorter rows are filled with a number or else with their last.
-Graph::Term padded(const std::vector<Numbers>& rows, std::optional<double> filler = std::nullopt) {
-  const std::size_t width = std::max<std::size_t>(std::ranges::max(rows, {}, &Numbers::size).size(), 1);
+Graph::Term padded(const std::vector<Reals>& rows, std::optional<double> filler = std::nullopt) {
+  const std::size_t width = std::max<std::size_t>(std::ranges::max(rows, {}, &Reals::size).size(), 1);
   check_constant_size(static_cast<std::int64_t>(rows.size() * width));
-  Numbers all;
-  for (const Numbers& row : rows) {
+  Reals all;
+  for (const Reals& row : rows) {
     all.insert(all.end(), row.begin(), row.end());
     all.insert(all.end(), width - row.size(), filler ? *filler : row.back());
   }
@@ -42,12 +41,12 @@ class StateBinder : OdeScopes {
       throw InputError("atol has {} numbers, and there are {} states", ode_.options.atol.size(), ode_.states.size());
     }
     group_rows();
-    const Numbers places = lay_out_times();
+    const Reals places = lay_out_times();
     for (const OdeSpec::State& state : ode_.states) declare_in_rates(state.name);
     std::vector<std::size_t> targets;
     for (const OdeSpec::Schedule& each : ode_.schedules) {
-      targets.push_back(each.kind == Kind::doses ? numbers_.at(each.name.text) : declare_in_rates(each.name));
-      if (each.kind == Kind::linear) ++system_.states;
+      targets.push_back(each.kind == ScheduleKind::doses ? numbers_.at(each.name.text) : declare_in_rates(each.name));
+      if (each.kind == ScheduleKind::linear) ++system_.states;
     }
     for (std::size_t k = 0; k < targets.size(); ++k) bind_schedule(ode_.schedules[k], targets[k]);
     for (const OdeSpec::State& state : ode_.states) {
@@ -68,7 +67,7 @@ class StateBinder : OdeScopes {
   }
 
  private:
-  Numbers times_in(const SourceText& source, std::size_t axes) {
+  Reals times_in(const SourceText& source, std::size_t axes) {
     const TermId id = binder.bind(parsed(source));
     binder.missing().refuse(id);
     const Graph::Term& term = graph[id];
@@ -103,7 +102,7 @@ class StateBinder : OdeScopes {
   void declare_conditions() {
     const TermId experiment = rate_graph->input(variables.size(), {});
     for (const auto& [name, numbers] : table.columns) {
-      Numbers conditions;
+      Reals conditions;
       bool is_condition = true;
       for (const Rows& rows : rows_) {
         double& own = conditions.emplace_back(std::nan(""));
@@ -129,10 +128,10 @@ class StateBinder : OdeScopes {
   }
 
   /// Returns the place of each observation in the paths.
-  Numbers lay_out_times() {
-    std::vector<Numbers> times;
+  Reals lay_out_times() {
+    std::vector<Reals> times;
     for (const Rows& rows : rows_) {
-      Numbers& own = times.emplace_back(ode_.start ? times_in(*ode_.start, 0) : Numbers{observed_[rows[0]]});
+      Reals& own = times.emplace_back(ode_.start ? times_in(*ode_.start, 0) : Reals{observed_[rows[0]]});
       for (const std::size_t row : rows) {
         if (observed_[row] < own.back() && own.size() == 1) {
           throw InputError("{}: the start, {}, is after the first time, {}", ode_.start->position(), own[0],
@@ -148,7 +147,7 @@ class StateBinder : OdeScopes {
     }
     const Graph::Term all = padded(times);
     system_.times = operand(graph.constant(all.shape, *all.numbers, true));
-    Numbers places(observed_.size());
+    Reals places(observed_.size());
     for (int first = 1; const Rows& rows : rows_) {
       for (int place = first; const std::size_t row : rows) places[row] = place++;
       first += all.shape[1];
@@ -173,7 +172,7 @@ class StateBinder : OdeScopes {
   /// One for each experiment. Of a column, it is the experiment's first value.
   TermId initial_values(const SourceText& source) {
     const TermId term = binder.bind(parsed(source));
-    Numbers places(rows_.size());
+    Reals places(rows_.size());
     if (ode_.experiments && has_rows(term)) {
       for (std::size_t k = 0; k < rows_.size(); ++k) {
         binder.missing().refuse(term, rows_[k][0]);
@@ -201,9 +200,9 @@ class StateBinder : OdeScopes {
     if (rate_graph->reads_input(terms, variables.size() + 1)) {
       throw InputError("{}: doses and inputs cannot depend on t or on a state", spec.values.position());
     }
-    for (const double time : (*rate_graph)[terms[0]].numbers.value_or(Numbers{})) {
+    for (const double time : (*rate_graph)[terms[0]].numbers.value_or(Reals{})) {
       if (!std::isfinite(time)) throw InputError("{}: times must be finite", spec.at->position());
-      if (spec.kind == Kind::doses && time < latest_start_) {
+      if (spec.kind == ScheduleKind::doses && time < latest_start_) {
         throw InputError("{0}: the dose at {1} is before the start, {2}; write start = {1}", spec.at->position(), time,
                          latest_start_);
       }
@@ -223,18 +222,18 @@ class StateBinder : OdeScopes {
     if (!has_rows(term)) {
       throw InputError("{}: this is no column, so give its times, as in at = [0, 12]", spec.values.position());
     }
-    std::vector<Numbers> times;
-    std::vector<Numbers> places;
+    std::vector<Reals> times;
+    std::vector<Reals> places;
     for (const Rows& rows : rows_) {
       times.emplace_back();
       places.emplace_back();
       for (const std::size_t row : rows) {
-        const bool is_no_dose = spec.kind == Kind::doses && graph[term].numbers && (*graph[term].numbers)[row] == 0;
+        const bool is_no_dose = spec.kind == ScheduleKind::doses && graph[term].numbers && (*graph[term].numbers)[row] == 0;
         if (is_no_dose || binder.missing().has(term, row)) continue;
         times.back().push_back(observed_[row]);
         places.back().push_back(static_cast<double>(row));
       }
-      if (times.back().empty() && spec.kind != Kind::doses) binder.missing().refuse(term, rows[0]);
+      if (times.back().empty() && spec.kind != ScheduleKind::doses) binder.missing().refuse(term, rows[0]);
     }
     const Graph::Term all = padded(times, HUGE_VAL);
     const std::size_t at = operand(graph.constant(all.shape, *all.numbers, true));
@@ -250,7 +249,7 @@ class StateBinder : OdeScopes {
   }
 
   const OdeSpec& ode_;
-  Numbers observed_;
+  Reals observed_;
   TermIds operands_;
   Experiments system_;
   std::vector<Rows> rows_;                      // of each experiment

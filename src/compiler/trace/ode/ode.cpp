@@ -51,11 +51,6 @@ struct Progress {
   }
 };
 
-Values either(Value test, const Values& a, Values b) {
-  for (std::size_t k = 0; k < b.size(); ++k) b[k] = select(test, a[k], b[k]);
-  return b;
-}
-
 /// Of the time and the state. It gives `count` values and a fault.
 Closure closure_of(const Rates& function, const Values& state, std::size_t count) {
   return {state[0].type(), static_cast<int>(state.size()) + 1, [&](const Values& given) {

@@ -1,0 +1,103 @@
+"""Calibrations of differential equations on every core: how long each call takes to return, and whether it is right.
+
+The jobs are `dynamics.py` and `lotka_volterra` of `jobs.py`, in a folder that is not part of the repository.
+"""
+
+import argparse
+import contextlib
+import importlib
+import multiprocessing
+import os
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import cma
+import numpy as np
+from program import ROOT
+from scipy.optimize import differential_evolution
+
+import cardumen
+
+JOBS: dict[str, Any] = {}
+Batch = Callable[[Any], list[float]]
+
+
+def evaluate(name: str, x: Any) -> float:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        value = float(JOBS[name].fun(x))
+    return value if np.isfinite(value) else 1e30
+
+
+def by_scipy(batch: Batch, job: Any, seed: int) -> None:
+    options = {"workers": lambda _, points: batch(list(points)), "updating": "deferred"}
+    differential_evolution(lambda x: batch([x])[0], job.bounds, rng=seed, **options)
+
+
+def by_pycma(batch: Batch, job: Any, seed: int) -> None:
+    lower, upper = np.transpose(job.bounds).astype(float)
+    options = {"bounds": [lower, upper], "CMA_stds": upper - lower, "seed": seed, "verbose": -9, "tolfun": job.tolerance / 10}
+    search = cma.CMAEvolutionStrategy(np.random.default_rng(seed).uniform(lower, upper), 0.25, options)
+    while not search.stop():
+        points = search.ask()
+        search.tell(points, batch(points))
+
+
+def timed(search: Callable[[Batch, Any, int], None], job: Any, seed: int, cap: float) -> tuple[float, bool]:
+    """A peer is credited with the best point that it evaluated, also if it is cut off."""
+    best = np.inf
+    with multiprocessing.Pool() as pool, contextlib.suppress(multiprocessing.TimeoutError):
+        began = time.perf_counter()
+
+        def batch(points: Any) -> list[float]:
+            nonlocal best
+            pending = pool.starmap_async(evaluate, [(job.name, x) for x in points], chunksize=2)
+            values = pending.get(max(began + cap - time.perf_counter(), 0))
+            best = min(best, *values)
+            return values
+
+        search(batch, job, seed)
+    return time.perf_counter() - began, best <= job.best + job.tolerance
+
+
+def first_call(name: str, seed: int) -> tuple[float, bool]:
+    with tempfile.TemporaryDirectory() as os.environ["CARDUMEN_CACHE"]:
+        job, began = JOBS[name], time.perf_counter()
+        result = cardumen.minimize(job.fun, job.bounds, seed=seed)
+        return time.perf_counter() - began, result.compiled and job.is_solved_by(result.x)
+
+
+def cell(runs: list[tuple[float, bool]]) -> str:
+    seconds, solved = zip(*runs, strict=True)
+    return f"{median(seconds):.2f} s (most {max(seconds):.2f}), {sum(solved)} of {len(runs)}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, default=ROOT.parent / "shared" / "jobs")
+    parser.add_argument("--jobs", nargs="+")
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--peer-seeds", type=int, default=3)
+    parser.add_argument("--cap", type=float, default=60, help="seconds for a peer")
+    given = parser.parse_args()
+    if not (given.folder / "dynamics.py").exists():
+        return print(f"Skipped: {given.folder} has no dynamics.py")
+    sys.path.insert(0, str(given.folder))
+    JOBS.update(importlib.import_module("dynamics").JOBS, lotka_volterra=importlib.import_module("jobs").JOBS["lotka_volterra"])
+    print("| Job | Cardumen | SciPy's DE | pycma |\n|" + " --- |" * 4)
+    for name in given.jobs or JOBS:
+        with multiprocessing.Pool(1, maxtasksperchild=1) as new_process:
+            runs = [[new_process.apply(first_call, (name, seed + 1)) for seed in range(given.seeds)]]
+        for peer in (by_scipy, by_pycma):
+            runs.append([timed(peer, JOBS[name], seed + 1, given.cap) for seed in range(given.peer_seeds)])
+        print(f"| `{name}` |", " | ".join(cell(own) for own in runs if own), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
