@@ -9,7 +9,7 @@ from program import EXAMPLES, cardumen, times_of
 BEST_KNOWN = {
     "solar_cell": 9.860219e-4,
     "thurber": 5642.7082397,
-    "lynx_hare": 594.748404,
+    "lynx_hare": 594.744561,
     "pressure_vessel": 6059.714335,
     "welded_beam": 1.724852,
     "lennard_jones": -44.326801,

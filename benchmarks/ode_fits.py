@@ -42,7 +42,13 @@ def by_scipy(batch: Batch, job: Any, seed: int) -> None:
 
 def by_pycma(batch: Batch, job: Any, seed: int) -> None:
     lower, upper = np.transpose(job.bounds).astype(float)
-    options = {"bounds": [lower, upper], "CMA_stds": upper - lower, "seed": seed, "verbose": -9, "tolfun": job.tolerance / 10}
+    options = {
+        "bounds": [lower, upper],
+        "CMA_stds": upper - lower,
+        "seed": seed,
+        "verbose": -9,
+        "tolfun": job.tolerance / 10,
+    }
     search = cma.CMAEvolutionStrategy(np.random.default_rng(seed).uniform(lower, upper), 0.25, options)
     while not search.stop():
         points = search.ask()
@@ -89,7 +95,9 @@ def main() -> None:
     if not (given.folder / "dynamics.py").exists():
         return print(f"Skipped: {given.folder} has no dynamics.py")
     sys.path.insert(0, str(given.folder))
-    JOBS.update(importlib.import_module("dynamics").JOBS, lotka_volterra=importlib.import_module("jobs").JOBS["lotka_volterra"])
+    JOBS.update(
+        importlib.import_module("dynamics").JOBS, lotka_volterra=importlib.import_module("jobs").JOBS["lotka_volterra"]
+    )
     print("| Job | Cardumen | SciPy's DE | pycma |\n|" + " --- |" * 4)
     for name in given.jobs or JOBS:
         with multiprocessing.Pool(1, maxtasksperchild=1) as new_process:

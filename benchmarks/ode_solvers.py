@@ -84,7 +84,9 @@ def scipy(method: str, system: System, rtol: float) -> Batch:
 
 
 def with_diffrax(method: str, system: System, rtol: float) -> Batch:
-    return lambda rows: np.asarray(_vmapped(method, system.rates, system.end)(rows, np.array(system.initial), rtol, rtol * system.scale))
+    return lambda rows: np.asarray(
+        _vmapped(method, system.rates, system.end)(rows, np.array(system.initial), rtol, rtol * system.scale)
+    )
 
 
 @functools.cache
@@ -94,7 +96,9 @@ def _vmapped(method: str, rates: Any, end: float) -> Any:
     def solve(row: Any, initial: Any, rtol: float, atol: float) -> Any:
         options = {"stepsize_controller": diffrax.PIDController(rtol, atol), "max_steps": 100_000, "throw": False}
         solver = getattr(diffrax, method)()
-        return diffrax.diffeqsolve(term, solver, 0, end, None, initial, row, adjoint=diffrax.ForwardMode(), **options).ys[0]
+        return diffrax.diffeqsolve(
+            term, solver, 0, end, None, initial, row, adjoint=diffrax.ForwardMode(), **options
+        ).ys[0]
 
     return jax.jit(jax.vmap(solve, (0, None, None, None)))
 
@@ -127,7 +131,9 @@ def _numba_loop(method: str) -> Any:
 
 def with_numbalsoda(method: str, system: System, rtol: float) -> Batch:
     address = _machine_code(system.rates).address
-    return functools.partial(_numba_loop(method), address, np.array(system.initial), system.end, rtol, rtol * system.scale)
+    return functools.partial(
+        _numba_loop(method), address, np.array(system.initial), system.end, rtol, rtol * system.scale
+    )
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +12,7 @@ os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before JAX counts the
 
 import numpy as np  # noqa: E402
 from ode_solvers import SYSTEMS, System, peers_for, scipy  # noqa: E402
-from program import ROOT, SECONDS_TO_COMPILE  # noqa: E402
+from program import ROOT  # noqa: E402
 
 import cardumen  # noqa: E402
 
@@ -29,20 +30,21 @@ def final_state(system: System, rtol: float) -> Callable[[Any], Any]:
     return lambda p: cardumen.odeint(rates, system.initial, times, (p,), tfirst=True, **options)[1, system.watched]
 
 
-def seconds_per_solve(function: Callable[[Any], Any], box: Any) -> float:
-    """From the first populations of two sizes, which are random points. That includes drawing and comparing them."""
+def kernels_of(function: Callable[[Any], Any], box: Any, count: int) -> Any:
+    """The profile of a first population, which is random."""
+    options = {"algorithm": "de", "generations": 0, "device": "cpu", "threads": 1, "compile": True, "profile": True}
+    return cardumen.minimize(function, box, population=count, seed=1, **options).profile["kernels"]
 
-    def seconds(count: int) -> float:
-        options = {"algorithm": "de", "generations": 0, "device": "cpu", "threads": 1, "compile": True}
-        return float(cardumen.minimize(function, box, population=count, seed=1, **options).seconds)
 
-    count = 256
-    while seconds(count) < 0.1:
-        count *= 2
-    warm = time.perf_counter() + SECONDS_TO_COMPILE
-    while time.perf_counter() < warm:
-        seconds(count)
-    return (min(seconds(5 * count) for _ in range(3)) - min(seconds(count) for _ in range(3))) / (4 * count)
+def wait_for_machine_code(function: Callable[[Any], Any], box: Any, count: int) -> None:
+    while any(kernel["device"] == "interpreter" for kernel in kernels_of(function, box, count)):
+        time.sleep(0.5)
+
+
+def seconds_per_solve(function: Callable[[Any], Any], box: Any, count: int = 4096) -> float:
+    """That includes drawing and comparing the points."""
+    wait_for_machine_code(function, box, count)
+    return float(min(sum(each["seconds"] for each in kernels_of(function, box, count)) for _ in range(3))) / count
 
 
 def rate_of(batch: Callable[[Any], Any], system: System) -> float:
@@ -91,13 +93,23 @@ def plot(curves: dict[str, dict[str, Curve]], path: Path) -> None:
     from matplotlib import pyplot
 
     pyplot.rcParams["svg.fonttype"] = "none"
-    figure, panels = pyplot.subplots(1, len(curves), figsize=(10, 4.6), layout="constrained", sharey=True, squeeze=False)
-    colours = {"Cardumen": "#0072b2", "solve_ivp": "#999999", "diffrax": "#009e73", "numbalsoda": "#d55e00", "CVODE": "#cc79a7"}
+    figure, panels = pyplot.subplots(
+        1, len(curves), figsize=(10, 4.6), layout="constrained", sharey=True, squeeze=False
+    )
+    colours = {
+        "Cardumen": "#0072b2",
+        "solve_ivp": "#999999",
+        "diffrax": "#009e73",
+        "numbalsoda": "#d55e00",
+        "CVODE": "#cc79a7",
+    }
     for axes, (title, own) in zip(panels[0], curves.items(), strict=True):
         last = ""
         for name, curve in own.items():
             package = name.split()[0]
-            axes.loglog(*zip(*curve, strict=True), ".--" if package == last else ".-", color=colours[package], label=name)
+            axes.loglog(
+                *zip(*curve, strict=True), ".--" if package == last else ".-", color=colours[package], label=name
+            )
             last = package
         axes.set(title=title, xlabel="relative error", xlim=(1e-2, 1e-11))
         axes.legend(fontsize="x-small", ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.17), frameon=False)
@@ -115,26 +127,53 @@ def lane_occupancy() -> None:
         return inner(10**logarithms)
 
     for name, box in {"twofold either way": np.log10(system.box), "ten decades": np.array([(-5, 5)] * 6)}.items():
-        points = rows_in(system._replace(box=box), 24)
-        alone = np.mean([seconds_per_solve(function, np.transpose([row, row + 1e-9])) for row in points])
+        points = rows_in(system._replace(box=box), 100)
+        alone = np.mean([seconds_per_solve(function, np.transpose([row, row + 1e-9]), 512) for row in points])
         print(f"stat5, each rate over {name}: lanes {alone / seconds_per_solve(function, box):.0%} occupied")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--systems", nargs="*", choices=SYSTEMS, default=list(SYSTEMS))
-    parser.add_argument("--output", type=Path, default=ROOT / "build" / "benchmarks")
-    given = parser.parse_args()
+def compile_times() -> None:
+    """Of 50 states and 30 parameters: from an empty cache until machine code runs."""
+    size, generator = 50, np.random.default_rng(0)
+    first, second, product = generator.integers(0, size, (3, 60))
+    stoichiometry = (np.eye(size)[product] - np.eye(size)[first] - np.eye(size)[second]).T
+
+    def chain(y: Any, t: float, k: Any) -> Any:
+        return [k[(i - 1) % 30] * y[i - 1] * y[(i + 7) % size] - k[i % 30] * y[i] / (1 + y[i]) for i in range(size)]
+
+    def network(y: Any, t: float, k: Any) -> Any:
+        return stoichiometry @ (np.tile(k, 2) * y[first] * y[second])
+
+    for rates in (chain, network):
+
+        def misfit(p: Any, rates: Any = rates) -> Any:
+            return np.sum(cardumen.odeint(rates, np.linspace(0.1, 1, size), np.linspace(0, 1, 21), (10**p,)) ** 2)
+
+        with tempfile.TemporaryDirectory() as os.environ["CARDUMEN_CACHE"]:
+            began = time.perf_counter()
+            wait_for_machine_code(misfit, [(-2, 0)] * 30, 64)
+            print(f"50 states, as a {rates.__name__}: machine code after {time.perf_counter() - began:.1f} s")
+
+
+def beside_peers(output: Path) -> None:
     curves = {}
-    for name in given.systems:
-        curves[name] = curves_of(SYSTEMS[name])
+    for name, system in SYSTEMS.items():
+        curves[name] = curves_of(system)
         rates = {solver: rate_at_the_error(curve) for solver, curve in curves[name].items()}
         cells = (f"{solver} {rate:,.0f} ({rates['Cardumen'] / max(rate, 1e-9):.1f})" for solver, rate in rates.items())
         print(f"{name}, solves a second at an error of {ERROR:g}:", "; ".join(cells), flush=True)
-    if curves:
-        given.output.mkdir(parents=True, exist_ok=True)
-        plot(curves, given.output / "work_precision.svg")
-    lane_occupancy()
+    output.mkdir(parents=True, exist_ok=True)
+    plot(curves, output / "work_precision.svg")
+
+
+def main() -> None:
+    parts = {"peers": lambda: beside_peers(given.output), "occupancy": lane_occupancy, "size": compile_times}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--output", type=Path, default=ROOT / "build" / "benchmarks")
+    given = parser.parse_args()
+    for part in given.parts:
+        parts[part]()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from program import EXAMPLES, SOLAR_CELL, ask, call, refusal
 BEST_KNOWN = {
     "berlin52": 7542,
     "lennard_jones": -44.326801,
-    "lynx_hare": 594.748404,
+    "lynx_hare": 594.744561,
     "pressure_vessel": 6059.714335,
     "solar_cell": 9.860219e-4,
     "thurber": 5642.7082397,

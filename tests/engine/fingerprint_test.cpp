@@ -63,7 +63,8 @@ TEST_P(Fingerprint, IsOneForManySmallRunsOfPermutations) {
 
 TEST_P(Fingerprint, IsOneWithErrorControl) {
   const Type real = GetParam().name.ends_with("lane") ? Type::f32 : Type::f64;
-  expect_the_interpreters(ode_problem(), {.algorithm = "de", .precision = real}, {GetParam().device == "cuda" ? 7 : 33});
+  expect_the_interpreters(ode_problem(), {.algorithm = "de", .precision = real},
+                          {GetParam().device == "cuda" ? 7 : 33});
 }
 
 TEST_P(Fingerprint, IsOneForAuto) {

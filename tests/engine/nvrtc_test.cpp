@@ -107,7 +107,7 @@ TEST(Nvrtc, SpillsNoRegistersInTheExamples) {
     const solver::SearchProgram program(problem,
                                         {.algorithm = solver::plain_algorithm(problem), .population = 4096, .seed = 1});
     const Nvrtc::Listing listing = listing_of(program.module, program.later, 90);
-    EXPECT_THAT(spilling_kernels(listing.resources), IsEmpty()) << file;
+    EXPECT_THAT(spilling_kernels(listing.resources), IsEmpty()) << file << listing.resources;
     EXPECT_THAT(inexact_instructions(listing.ptx), IsEmpty()) << file;
     ++count;
   }

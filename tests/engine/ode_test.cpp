@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "compiler/trace/array_functions.hpp"
 #include "compiler/trace/elementary/elementary.hpp"
 #include "problem/host_evaluation.hpp"
@@ -91,13 +93,13 @@ TEST(Ode, VanDerPolAtAMillion) {
 }
 
 TEST(Ode, EachMethodHasOrderFive) {
-  // It is solved by exp(sin t). The second has so many states that its stages stay a loop.
+  // It is solved by exp(sin t). The second loops over its stages, and the third over its states too.
   auto rates = [](Value t, Values y) {
     for (Value& each : y) each = each * cos(t) + (each * each - exp(2 * sin(t))) * 0.5;
     return y;
   };
   for (const OdeMethod method : {OdeMethod::dormand_prince, OdeMethod::rosenbrock}) {
-    for (const Numbers& initial : {Numbers(1, 1), Numbers(9, 1)}) {
+    for (const Numbers& initial : {Numbers(1, 1), Numbers(9, 1), Numbers(20, 1)}) {
       auto error_with = [&](double span) {
         const OdeOptions options{.method = method, .rtol = 1e9, .max_step = span, .first_step = span};
         return std::abs(solved(rates, initial, {0, 1}, options).path[1] - std::exp(std::sin(1)));
@@ -136,6 +138,29 @@ TEST(Ode, AChainOfStatesThatStartAtZeroIsErlangs) {
   Numbers initial(11);
   initial[0] = 1;
   EXPECT_NEAR(solved(rates, initial, {0, 2}).path.back() / (1024 * std::exp(-2) / 3628800), 1, 1e-6);
+}
+
+TEST(Ode, ACoupledStiffSystemIsSolvedWithItsFactorsUnrolledOrNot) {
+  // Random sparse couplings pull each state towards (i + 1) cos t, on which it starts.
+  std::mt19937 random(1);
+  for (const std::size_t size : {7, 40}) {
+    std::vector<std::size_t> partners;
+    Numbers initial;
+    for (std::size_t k = 0; k < 3 * size; ++k) partners.push_back(random() % size);
+    while (initial.size() < size) initial.push_back(1 + static_cast<double>(initial.size()));
+    auto rates = [&](Value t, const Values& y) {
+      Values slopes;
+      auto lag = [&](std::size_t i) { return 1e6 * (initial[i] * cos(t) - y[i]); };
+      for (std::size_t i = 0; i < size; ++i) {
+        const Value pull = 3.1 * lag(i) + lag(partners[3 * i]) - lag(partners[3 * i + 1]) + lag(partners[3 * i + 2]);
+        slopes.push_back(pull - initial[i] * sin(t));
+      }
+      return slopes;
+    };
+    const Solved found = solved(rates, initial, {0, 3});
+    for (std::size_t i = 0; i < size; ++i) EXPECT_NEAR(found.path[2 * i + 1] / initial[i], std::cos(3), 1e-7) << i;
+    EXPECT_LT(found.steps, 300);
+  }
 }
 
 TEST(Ode, APulseBetweenTwoTimesIsNotMissed) {

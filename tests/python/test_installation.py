@@ -87,7 +87,9 @@ def test_the_manuals_python_runs_and_ends_with_the_output_shown(name, tmp_path, 
     names = {}
     exec(compile(ast.parse(page.read_text()), str(page), "exec"), names)
     assert names["result"].success
-    assert re.findall(r"```text\n(.*?)```", (ROOT / "docs" / name).read_text(), re.DOTALL)[-1] in capsys.readouterr().out
+    assert (
+        re.findall(r"```text\n(.*?)```", (ROOT / "docs" / name).read_text(), re.DOTALL)[-1] in capsys.readouterr().out
+    )
 
 
 def test_every_argument_and_field_is_in_the_manual():

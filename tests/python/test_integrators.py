@@ -226,3 +226,26 @@ def fills_one_array(p):
 )
 def test_what_is_not_reproduced_is_not_compiled(function, cause):
     assert cause in cardumen.check(function, [(0, 1)]).reason
+
+
+def test_fifty_stiff_states_diffuse_whether_written_as_a_loop_or_as_a_matrix():
+    size = 50
+    laplacian = np.eye(size, k=1) - 2 * np.eye(size) + np.eye(size, k=-1)
+    mode = np.sin(np.pi * np.arange(1, size + 1) / (size + 1))
+
+    def looped(y, t, rate):
+        slopes = -2 * y
+        for k in range(size - 1):
+            slopes[k] += y[k + 1]
+            slopes[k + 1] += y[k]
+        return rate * slopes
+
+    for rates in (looped, lambda y, t, rate: rate * (laplacian @ y)):
+
+        def middle(x, rates=rates):
+            return cardumen.odeint(rates, mode, [0, 1], (x[0],))[1, 25]
+
+        decay = 4 * np.sin(np.pi / (size + 1) / 2) ** 2
+        assert cardumen.check(middle, [(1, 2e3)], at=[1e3]).value == pytest.approx(
+            mode[25] * np.exp(-1e3 * decay), 1e-7
+        )

@@ -11,7 +11,7 @@ import numpy as np
 
 from cardumen import _core, _simulation
 from cardumen._compiler.arrays import Array, Selection, as_array, fresh
-from cardumen._compiler.contents import Memory, Stored, listed
+from cardumen._compiler.contents import SMALL, Memory, Stored, listed
 from cardumen._compiler.elementwise import converted
 from cardumen._compiler.frames import Closure
 from cardumen._compiler.guards import FAILED, guard
@@ -73,7 +73,9 @@ def _traced(function: OfState, size: int, knots: set[float], time: int, state: l
             raise ValueError(f"the rates or events must be {size} numbers, and have the shape {found.shape}")
         if any(record is not own.status and record.scope.depth <= outer.depth for record, _ in changes_since(mark)):
             raise side_effect("changes something outside the function of the rates")
-        values = [*map(found.at, range(found.size)), cast(own.status.fields[FAILED], FLOAT)]
+        # Reading a long lazy array element by element would repeat its code for each.
+        element = found.frozen().memory().load if size > SMALL else found.at
+        values = [*map(element, range(size)), cast(own.status.fields[FAILED], FLOAT)]
         nodes = [node(value, own.real) for value in values]
         undo(mark)
     return nodes

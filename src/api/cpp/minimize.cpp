@@ -146,7 +146,8 @@ Result detail::minimize_traced(const TracedFunction& objective, const TracedFunc
                                const Options& options) {
   Call call(options);
   const problem::Problem outline{"the objective", api::variables_in(bounds), options.maximize};
-  return call.search(traced(objective, constraints, outline, call.engine_options().precision, options.equalities, false));
+  return call.search(
+      traced(objective, constraints, outline, call.engine_options().precision, options.equalities, false));
 }
 
 Result detail::minimize_plain(const PlainObjective& objective, const PlainConstraints& constraints,

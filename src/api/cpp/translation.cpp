@@ -61,7 +61,7 @@ Result public_result(const problem::Problem& problem, const solver::Result& resu
   const solver::Options& options = result.options;
   Result shown{{problem::flattened(best.point), best.evaluation.value, best.fitness.violation, result.generations(),
                 result.evaluations()},
-               best.is_success(),
+               !solver::failure_of(result),
                problem.is_compiled(),
                std::string(name_of(result.stop())),
                solver::failure_of(result).value_or(report::stop_text(result)),

@@ -23,7 +23,7 @@ class DeadCodeRemover : public Rewriter {
     if (live_[id]) copy(id);
   }
 
-  void serialize(Id id) {
+  void mark_live(Id id) {
     changed_ |= !live_[id];
     live_[id] = true;
   }
@@ -43,11 +43,11 @@ class DeadCodeRemover : public Rewriter {
       const Id id = region.body[position];
       const Node& node = from[id];
       const bool used = std::any_of(node.results.begin(), node.results.end(), [&](Id r) { return live_[r]; });
-      if (mark(node.region) || used || has_effect(node)) serialize(id);
+      if (mark(node.region) || used || has_effect(node)) mark_live(id);
       if (!live_[id]) continue;
       any = true;
-      for (const Id arg : node.args) serialize(arg);
-      for (const Id yield : node.region.yields) serialize(yield);
+      for (const Id arg : node.args) mark_live(arg);
+      for (const Id yield : node.region.yields) mark_live(yield);
       if (reads_memory(node.op)) changed_ |= buffers_read_.insert(node.literal).second;
     }
     return any;

@@ -13,6 +13,7 @@ using ir::Dependence;
 
 /// `sum` + `tangents` * `factor`.
 Tangents chained(Tangents sum, const Tangents& tangents, Value factor) {
+  if (factor.known() == 0) return sum;
   for (const auto& [direction, tangent] : tangents) {
     if (const auto known = sum.find(direction); known == sum.end()) {
       sum.emplace(direction, tangent * factor);

@@ -2,30 +2,43 @@
 
 #include <map>
 
-#include "compiler/trace/value.hpp"
+#include "compiler/trace/local_vector.hpp"
 
 namespace cardumen::trace {
 
-/// The LU factors of a matrix whose zeros are known while it is traced, as straight-line code. The pivots are the
-/// diagonal, in Markowitz's order, so the matrix should be nearly diagonally dominant.
+/// The LU factors of a matrix whose zeros are known while it is traced. The pivots are the diagonal, in Markowitz's
+/// order, so the matrix should be nearly diagonally dominant.
 class SparseLu {
  public:
   using Row = std::map<int, Value>;
 
   /// Each row has its diagonal entry. Throws InputError if the factors would take too many operations.
-  explicit SparseLu(std::vector<Row> rows);
+  SparseLu(const std::vector<Row>& rows, bool is_unrolled) : SparseLu(rows, Pattern(rows), is_unrolled) {}
 
-  [[nodiscard]] Values solve(Values sides) const;
+  /// In place. The sides are unrolled if the factors are.
+  void solve(LocalVector& sides) const;
 
  private:
-  struct Pivot {
-    std::size_t place;
-    Value reciprocal;
-    Row column;  // the negated multipliers, by their rows
-    Row row;     // the rest of its row
+  /// The entries of each pivot lie together: its own, the rest of its column, and the rest of its row.
+  struct Pattern {
+    explicit Pattern(const std::vector<Row>& rows);
+
+    std::map<std::pair<int, int>, int> places;  // of the entries, by row and column
+    std::vector<double> pivots;                 // the place of each, and the end
+    std::vector<double> rows;                   // the place where the rest of each pivot's row begins
+    std::vector<double> unknowns;               // of each entry: its row if it is below a pivot, or else its column
+    std::vector<double> targets;                // the place that each product is added to
+    std::vector<double> offsets;  // of an entry below a pivot: with the place of a factor, that product's number
   };
 
-  std::vector<Pivot> pivots_;
+  SparseLu(const std::vector<Row>& rows, const Pattern& pattern, bool is_unrolled);
+
+  void each_between(Index first, Index end, const std::function<void(Value)>& body) const;
+
+  Constants pivots_;
+  Constants rows_;
+  Constants unknowns_;
+  LocalVector entries_;  // the pivots' reciprocals, the negated multipliers, and the rest of U
 };
 
 }  // namespace cardumen::trace

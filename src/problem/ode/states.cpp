@@ -228,7 +228,8 @@ class StateBinder : OdeScopes {
       times.emplace_back();
       places.emplace_back();
       for (const std::size_t row : rows) {
-        const bool is_no_dose = spec.kind == ScheduleKind::doses && graph[term].numbers && (*graph[term].numbers)[row] == 0;
+        const bool is_no_dose =
+            spec.kind == ScheduleKind::doses && graph[term].numbers && (*graph[term].numbers)[row] == 0;
         if (is_no_dose || binder.missing().has(term, row)) continue;
         times.back().push_back(observed_[row]);
         places.back().push_back(static_cast<double>(row));

@@ -19,6 +19,9 @@ constexpr int kMostForcedSteps = 50;
 constexpr int kStiffSteps = 8;
 constexpr int kStepsWorthAChange = 30;
 
+/// With more, the code for a step would take long to compile if it were unrolled.
+constexpr std::size_t kMostUnrolledStates = 10;
+
 /// What the loop over the steps carries. Its times rise: they are negated where the real ones fall.
 struct Progress {
   Value time;
@@ -29,24 +32,33 @@ struct Progress {
   Value stiff;
   Value fault;
   Value event;
-  Values state;
-  Values peaks;     // the largest size of each state so far
-  Values slopes{};  // for the explicit method
-  Values signs{};   // the values of the events
+  LocalVector state;
+  std::optional<LocalVector> peaks{};   // the largest size of each state so far, if a tolerance follows it
+  std::optional<LocalVector> slopes{};  // for the explicit method
+  Values signs{};                       // the values of the events
 
   [[nodiscard]] Value has_ended() const { return (forced > kMostForcedSteps) | (event >= 0); }
 
-  [[nodiscard]] Values packed() const {
-    Values all{time, span, next, steps, forced, stiff, fault, event};
-    for (const Values* part : {&state, &peaks, &slopes, &signs}) all.insert(all.end(), part->begin(), part->end());
+  void move_if(Value test, const LocalVector& to) {
+    state.fill([&](Value i) { return select(test, to[i], state[i]); });
+    if (peaks) peaks->fill([&](Value i) { return greater((*peaks)[i], abs(state[i])); });
+  }
+
+  Values packed() {
+    Values all;
+    for_each_carried([&](Value& each) { all.push_back(each); });
     return all;
   }
 
   void unpack(const Values& all) {
     auto from = all.begin();
-    for (Value* part : {&time, &span, &next, &steps, &forced, &stiff, &fault, &event}) *part = *from++;
-    for (Values* part : {&state, &peaks, &slopes, &signs}) {
-      for (Value& element : *part) element = *from++;
+    for_each_carried([&](Value& each) { each = *from++; });
+  }
+
+  void for_each_carried(const std::function<void(Value&)>& visit) {
+    for (Value* each : {&time, &span, &next, &steps, &forced, &stiff, &fault, &event}) visit(*each);
+    for (Values* part : {&signs, &state.held(), peaks ? &peaks->held() : nullptr, slopes ? &slopes->held() : nullptr}) {
+      if (part != nullptr) std::ranges::for_each(*part, visit);
     }
   }
 };
@@ -69,6 +81,7 @@ class Integrator {
         epsilon_(real_ == Type::f32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon()),
         least_(real_ == Type::f32 ? 1e-36 : 1e-300),
         rtol_(std::max(options.rtol, 100 * epsilon_)),
+        atol_(real_, options.atol),
         count_(system.times.size()),
         direction_(select(system.times[count_ - 1] < system.times[0], -1, constant(real_, 1))),
         end_(time_at(count_ - 1)),
@@ -90,20 +103,23 @@ class Integrator {
       advance_through_breaks(now);
     }
     const Value has_stopped = now.event >= 0;
-    const Values last = either(has_stopped, now.state, Values(now.state.size(), constant(real_, std::nan(""))));
-    in_order(select(system_.is_wanted, count_ - now.next, 0), [&](Value k) { record(now.next + k, last); });
+    now.state.fill([&](Value i) { return select(has_stopped, now.state[i], std::nan("")); });
+    in_order(select(system_.is_wanted, count_ - now.next, 0), [&](Value k) { record(now.next + k, now.state); });
     return {path_, (now.next == count_) | has_stopped, now.fault, now.steps, now.event, now.time * direction_};
   }
 
  private:
   [[nodiscard]] Value time_at(Index column) const { return system_.times[lesser(column, count_ - 1)] * direction_; }
 
-  void record(Value column, const Values& state) const {
-    for (int i = 0; const Value element : state) path_.put(column + count_ * i++, element);
+  /// In a loop, since a scatter is long in vector code.
+  void record(Value column, const LocalVector& state) const {
+    LocalVector row = state;
+    if (state.is_unrolled()) row = LocalVector(real_, state.size(), false).like(state.all());
+    in_order(row.size(), [&](Value i) { path_.put(column + count_ * i, row[i]); });
   }
 
   /// Records the state at each time up to `time`, and returns the first later one.
-  Value record_until(Value next, Value time, const std::function<Values(Value time)>& state_at) const {
+  Value record_until(Value next, Value time, const std::function<LocalVector(Value time)>& state_at) const {
     auto is_due = [&](Value column) { return (column < count_) & (time_at(column) <= time); };
     return loop(select(is_due(next), Index(count_), 0), Values{next}, [&](Value /*turn*/, const Values& column) {
       record(column[0], state_at(time_at(column[0])));
@@ -112,12 +128,17 @@ class Integrator {
   }
 
   [[nodiscard]] Progress start() const {
-    const Values& initial = system_.initial;
+    const std::size_t size = system_.initial.size();
+    const LocalVector initial =
+        LocalVector(real_, static_cast<int>(size), size <= kMostUnrolledStates).like(system_.initial);
     const Value time = time_at(0);
     const Value next = record_until(Index(0), time, [&](Value /*time*/) { return initial; });
     const Value forced = select(system_.is_wanted, Index(0), kMostForcedSteps + 1);
     const Value zero = time.like(0);
-    Progress now{time, zero, next, Index(0), forced, Index(0), zero, Index(-1), initial, Values(initial.size(), zero)};
+    Progress now{time, zero, next, Index(0), forced, Index(0), zero, Index(-1), initial};
+    if (options_.atol.empty() || std::ranges::min(options_.atol) == 0) {
+      now.peaks = initial.like([&](Value i) { return abs(initial[i]); });
+    }
     if (events_) now.signs = values_at(*events_, system_.times[0], initial, now.fault);
     return now;
   }
@@ -137,7 +158,7 @@ class Integrator {
           const Value goes_on = (now.time >= limit) & !now.has_ended() & (now.next < count_);
           now.time = select(goes_on, greater(now.time, stop + gap), now.time);
           now.next = record_until(now.next, now.time, [&](Value /*time*/) { return now.state; });
-          if (system_.jump) now.state = either(goes_on, system_.jump(stop * direction_, now.state), now.state);
+          if (system_.jump) now.move_if(goes_on, now.state.like(system_.jump(stop * direction_, now.state.all())));
           all = now.packed();
           all.insert(all.end(), {stop, !goes_on});
           return all;
@@ -160,7 +181,7 @@ class Integrator {
     choose_first_step(now, limit);
     if (options_.method != OdeMethod::rosenbrock) repeat(&Integrator::step_explicitly, now, limit);
     now.stiff = Index(0);
-    now.slopes.clear();
+    now.slopes.reset();
     if (options_.method != OdeMethod::dormand_prince) repeat(&Integrator::step_implicitly, now, limit);
     now.stiff = Index(0);
   }
@@ -168,20 +189,18 @@ class Integrator {
   /// It changes no state by more than a hundredth of itself. A state that is 0 gives no scale.
   void choose_first_step(Progress& now, Value limit) const {
     Value fault = now.fault;
-    now.slopes = values_at(rates_, now.time * direction_, now.state, fault);
+    const LocalVector& slopes =
+        now.slopes.emplace(now.state.like(values_at(rates_, now.time * direction_, now.state, fault)));
     const Value interval = interval_of(now);
-    now.span = interval * 0.1;
-    Value is_defined = fault == 0;
-    for (std::size_t i = 0; i < now.state.size(); ++i) {
+    const Values found = slopes.fold({interval * 0.1, fault == 0}, [&](Value i, const Values& so_far) {
       const Value size = abs(now.state[i]);
-      const Value slope = abs(now.slopes[i]);
-      const Value scale = options_.atol.empty() ? size : size + atol_of(i) / rtol_;
-      now.peaks[i] = greater(now.peaks[i], size);
-      now.span = lesser(select(scale > 0, 0.01 * scale / slope, kShareForZeros * interval), now.span);
-      is_defined = is_defined & (size + slope < HUGE_VAL);
-    }
-    if (options_.first_step) now.span = now.span.like(*options_.first_step);
-    const Value fails = (now.time < limit) & !is_defined;
+      const Value slope = abs(slopes[i]);
+      const Value scale = options_.atol.empty() ? size : size + atol_[i] / rtol_;
+      return Values{lesser(select(scale > 0, 0.01 * scale / slope, kShareForZeros * interval), so_far[0]),
+                    so_far[1] & (size + slope < HUGE_VAL)};
+    });
+    now.span = options_.first_step ? now.span.like(*options_.first_step) : found[0];
+    const Value fails = (now.time < limit) & !found[1];
     now.forced = select(fails, kMostForcedSteps + 1, now.forced);
     now.fault = select(fails, fault, now.fault);
   }
@@ -206,14 +225,14 @@ class Integrator {
   void step_explicitly(Progress& now, Value limit) const {
     const Value began = now.time;
     const Value end = end_of_step(now, limit);
-    Values weights;
-    for (std::size_t i = 0; i < now.state.size(); ++i) weights.push_back(1 / tolerance(now, i, abs(now.state[i])));
     const Value span = end - began;
-    const ExplicitStep step =
-        dormand_prince_step(rates_, began * direction_, now.state, now.slopes, span * direction_, weights);
+    LocalVector& slopes = now.slopes.value();
+    const ExplicitStep step = dormand_prince_step(rates_, began * direction_, now.state, slopes, span * direction_,
+                                                  [&](Value i) { return 1 / tolerance(now, i, abs(now.state[i])); });
     const Value is_accepted = judge(now, step, end);
-    now.slopes = either(is_accepted, step.slopes, now.slopes);
     now.next = record_until(now.next, now.time, [&](Value time) { return step.between((time - began) / span); });
+    now.move_if(is_accepted, step.state);
+    slopes.fill([&](Value i) { return select(is_accepted, step.slopes[i], slopes[i]); });
     if (options_.method != OdeMethod::automatic) return;
     const Value is_slowed = step.is_stiff & (limit - end > kStepsWorthAChange * span);
     now.stiff = select(is_slowed, now.stiff + 1, select((now.steps & 3) == 0, greater(now.stiff - 1, 0), now.stiff));
@@ -224,7 +243,8 @@ class Integrator {
   /// Its steps end at the times, since nothing controls the error of a Rosenbrock method's interpolant.
   void step_implicitly(Progress& now, Value limit) const {
     const Value end = end_of_step(now, lesser(time_at(now.next), limit));
-    judge(now, rosenbrock_step(rates_, now.time * direction_, now.state, (end - now.time) * direction_), end);
+    const OdeStep step = rosenbrock_step(rates_, now.time * direction_, now.state, (end - now.time) * direction_);
+    now.move_if(judge(now, step, end), step.state);
     now.next = record_until(now.next, now.time, [&](Value /*time*/) { return now.state; });
   }
 
@@ -238,35 +258,33 @@ class Integrator {
     return select(fma(span, 1.01, now.time) >= latest, latest, now.time + span);
   }
 
-  [[nodiscard]] double atol_of(std::size_t i) const { return options_.atol[options_.atol.size() == 1 ? 0 : i]; }
-
   /// With no `atol`, a state is held to `rtol` until it has fallen far below its own peak.
-  [[nodiscard]] Value tolerance(const Progress& now, std::size_t i, Value size) const {
-    if (!options_.atol.empty()) return fma(size, rtol_, atol_of(i) + least_);
-    return fma(size, rtol_, fma(now.peaks[i], std::max(1e-6 * rtol_, 50 * epsilon_), least_));
+  [[nodiscard]] Value tolerance(const Progress& now, Value i, Value size) const {
+    if (!options_.atol.empty()) return fma(size, rtol_, atol_[i] + least_);
+    return fma(size, rtol_, fma(now.peaks.value()[i], std::max(1e-6 * rtol_, 50 * epsilon_), least_));
   }
 
-  /// Accepts or rejects a step, and chooses the next one's length. Returns whether it was accepted.
+  /// Accepts or rejects a step, and chooses the next one's length. It leaves the state, and returns whether to take the
+  /// step's.
   Value judge(Progress& now, const OdeStep& step, Value end) const {
     const Value span = end - now.time;
-    Values sizes;
-    Value largest = span.like(0);
-    for (std::size_t i = 0; i < now.state.size(); ++i) {
-      largest = greater(sizes.emplace_back(greater(abs(now.state[i]), abs(step.state[i]))), largest);
-    }
+    auto size_of = [&](Value i) { return greater(abs(now.state[i]), abs(step.state[i])); };
+    // The total is 0, or NaN if a state is not finite.
+    const Values sizes = now.state.fold({span.like(0), span.like(0)}, [&](Value i, const Values& so_far) {
+      return Values{greater(size_of(i), so_far[0]), fma(step.state[i], 0, so_far[1])};
+    });
+    const Value total = sizes[1];
     // A state that leaves 0 as a high power of the time has no relative accuracy in its first step, however short.
-    const Value for_zeros = select(span <= 2 * kShareForZeros * interval_of(now), largest * (1e-6 * rtol_), 0);
-    Value square = span.like(0);
-    for (std::size_t i = 0; i < sizes.size(); ++i) {
-      const Value allowed = tolerance(now, i, sizes[i]) + select(now.peaks[i] == 0, for_zeros, 0);
+    const Value for_zeros = select(span <= 2 * kShareForZeros * interval_of(now), sizes[0] * (1e-6 * rtol_), 0);
+    const Values sum = now.state.fold({span.like(0)}, [&](Value i, const Values& so_far) {
+      Value allowed = tolerance(now, i, size_of(i));
+      if (now.peaks) allowed = allowed + select((*now.peaks)[i] == 0, for_zeros, 0);
       const Value error = step.errors[i] / allowed;
-      square = fma(error, error, square);
-    }
-    square = square * (1.0 / static_cast<double>(sizes.size()));
+      return Values{fma(error, error, so_far[0])};
+    });
+    const Value square = sum[0] * (1.0 / now.state.size());
     now.fault = step.fault;
     const Values signs = events_ ? values_at(*events_, end * direction_, step.state, now.fault) : Values{};
-    Value total = span.like(0);
-    for (const Value element : step.state) total = fma(element, 0, total);
     const Value is_defined = (total == 0) & (now.fault == 0) & !is_nan(square);
     const Value is_shortest = span <= 2 * shortest_step(now);
     const Value is_accurate = is_defined & (square <= 1);
@@ -278,8 +296,6 @@ class Integrator {
     now.forced = now.forced + select(is_shortest & !is_accurate, select(is_defined, Index(1), kMostForcedSteps + 1), 0);
     if (events_) is_accepted = locate_event(now, signs, end, is_accepted);
     now.time = select(is_accepted, end, now.time);
-    now.state = either(is_accepted, step.state, now.state);
-    for (std::size_t i = 0; i < sizes.size(); ++i) now.peaks[i] = greater(now.peaks[i], abs(now.state[i]));
     now.steps = now.steps + 1;
     return is_accepted;
   }
@@ -318,6 +334,7 @@ class Integrator {
   double epsilon_;
   double least_;
   double rtol_;
+  Constants atol_;
   int count_;
   Value direction_;
   Value end_;

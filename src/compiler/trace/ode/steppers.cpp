@@ -7,6 +7,7 @@
 #include "compiler/trace/derivatives.hpp"
 #include "compiler/trace/ode/runge_kutta.hpp"
 #include "compiler/trace/sparse_lu.hpp"
+#include "compiler/trace/unrolling.hpp"
 
 namespace cardumen::trace {
 namespace {
@@ -14,85 +15,84 @@ namespace {
 using Row = std::vector<double>;
 using Table = std::vector<Row>;
 
-/// The vectors of a step's stages. A small system has its stages unrolled, and keeps them in registers. A larger one
-/// loops over them, so that the compiler meets its rates only once.
+/// The vectors of a step's stages. A tiny system has its stages unrolled. Any other loops over them, so that the
+/// compiler meets its rates only once.
 class Stages {
  public:
-  Stages(const Closure& rates, const Values& state, int count)
-      : real_(state[0].type()), size_(static_cast<int>(state.size())), count_(count), is_unrolled_(is_small(rates)) {
-    if (!is_unrolled_) memory_ = Vector::local("stages", real_, count * size_);
+  Stages(const Closure& rates, const LocalVector& state, int count)
+      : model_(state), count_(count), all_(state.type(), count * state.size(), is_tiny(rates, state)) {}
+
+  /// Puts the vector that `body` gives for each stage, and returns the fault.
+  Value compute_from(int first, const std::function<LocalVector(Value stage, Value& fault)>& body) {
+    return loop_between(first, count_, all_.is_unrolled(), {constant(all_.type(), 0)}, [&](Value stage, Values fault) {
+      put(stage, body(stage, fault[0]));
+      return fault;
+    })[0];
   }
 
-  Values each_from(int first, Values state, const std::function<Values(Value stage, const Values& state)>& body) const {
-    if (!is_unrolled_) {
-      return loop(count_ - first, state, [&](Value k, const Values& now) { return body(k + first, now); });
-    }
-    for (int stage = first; stage < count_; ++stage) state = body(Index(stage), state);
-    return state;
+  void put(Index stage, const LocalVector& vector) {
+    vector.fold({}, [&](Value i, const Values& none) {
+      all_.put(stage * model_.size() + i, vector[i]);
+      return none;
+    });
   }
 
-  void put(Index stage, const Values& vector) {
-    if (is_unrolled_) return registers_.push_back(vector);
-    for (int i = 0; const Value element : vector) memory_->put(stage * size_ + i++, element);
-  }
-
-  [[nodiscard]] Values operator[](Index stage) const {
-    if (is_unrolled_) return registers_[static_cast<std::size_t>(stage.known().value())];
-    Values vector;
-    for (int i = 0; i < size_; ++i) vector.push_back((*memory_)[stage * size_ + i]);
-    return vector;
-  }
-
-  [[nodiscard]] Value at(const Row& row, Index place) const {
-    if (const auto known = place.known()) return constant(real_, row[static_cast<std::size_t>(*known)]);
-    return Vector::constant(builder().module(), "tableau", real_, row)[place];
-  }
+  [[nodiscard]] Value at(Index stage, Index i) const { return all_[stage * model_.size() + i]; }
+  [[nodiscard]] Value of(const Row& row, Index stage) const { return Constants(all_.type(), row)[stage]; }
 
   /// The sum of the stages before one, with the weights in that stage's row of the table.
-  [[nodiscard]] Values combined(const Table& table, Index stage) const {
-    if (const auto known = stage.known()) return combined(table[static_cast<std::size_t>(*known)]);
+  [[nodiscard]] LocalVector combined(const Table& table, Index stage) const {
     Row square(table.size() * table.size());
     for (std::size_t i = 0; i < table.size(); ++i) std::ranges::copy(table[i], &square[i * table.size()]);
-    return loop(stage, zeros(),
-                [&](Value j, const Values& sum) { return moved(sum, (*this)[j], at(square, stage * count_ + j)); });
+    return combined(square, stage * count_, stage);
   }
 
-  [[nodiscard]] Values combined(const Row& weights) const {
-    Values sum = zeros();
-    for (std::size_t j = 0; j < weights.size(); ++j) {
-      if (weights[j] != 0) sum = moved(sum, (*this)[j], constant(real_, weights[j]));
-    }
-    return sum;
-  }
+  [[nodiscard]] LocalVector combined(const Row& weights) const { return combined(weights, 0, weights.size()); }
 
  private:
-  [[nodiscard]] bool is_small(const Closure& rates) const {
-    constexpr int kMostOperations = 100;
-    return ir::count_operations(builder().module(), rates.program(), rates.region()) + 12 * size_ <= kMostOperations;
+  [[nodiscard]] LocalVector combined(const Row& weights, Index first, Index count) const {
+    auto sums_for = [&](const Values& positions) {
+      const Values zeros(positions.size(), constant(all_.type(), 0));
+      return loop_between(0, count, all_.is_unrolled(), zeros, [&](Value j, const Values& sums) {
+        Values terms;
+        for (const Value i : positions) terms.push_back(at(j, i));
+        return moved(sums, terms, of(weights, first + j));
+      });
+    };
+    if (!model_.is_unrolled()) return model_.like([&](Value i) { return sums_for({i})[0]; });
+    return model_.like(sums_for(model_.like([](Value i) { return i; }).all()));
   }
 
-  [[nodiscard]] Values zeros() const { return Values(static_cast<std::size_t>(size_), constant(real_, 0)); }
+  static bool is_tiny(const Closure& rates, const LocalVector& state) {
+    constexpr int kMostOperations = 100;
+    return ir::count_operations(builder().module(), rates.program(), rates.region()) + 12 * state.size() <=
+           kMostOperations;
+  }
 
-  Type real_;
-  int size_;
+  LocalVector model_;
   int count_;
-  bool is_unrolled_;
-  std::optional<Vector> memory_;
-  std::vector<Values> registers_;
+  LocalVector all_;
 };
+
+/// state + slopes * span, in the place of the slopes.
+LocalVector moved_by(const LocalVector& state, LocalVector slopes, Value span) {
+  slopes.fill([&](Value i) { return moved({state[i]}, {slopes[i]}, span)[0]; });
+  return slopes;
+}
 
 }  // namespace
 
-Values values_at(const Closure& function, Value time, Values state, Value& fault) {
-  state.insert(state.begin(), time);
-  Values found = function(state);
+Values values_at(const Closure& function, Value time, const LocalVector& state, Value& fault) {
+  Values arguments = state.all();
+  arguments.insert(arguments.begin(), time);
+  Values found = function(arguments);
   if (found.back().known() != 0) fault = fault + found.back();
   found.pop_back();
   return found;
 }
 
-ExplicitStep dormand_prince_step(const Closure& rates, Value time, const Values& state, const Values& slopes,
-                                 Value span, const Values& weights) {
+ExplicitStep dormand_prince_step(const Closure& rates, Value time, const LocalVector& state, const LocalVector& slopes,
+                                 Value span, const Term& weight) {
   static const Row kNodes{0, 1.0 / 5, 3.0 / 10, 4.0 / 5, 8.0 / 9, 1, 1};
   static const Table kStates{{},
                              {1.0 / 5},
@@ -110,40 +110,37 @@ ExplicitStep dormand_prince_step(const Closure& rates, Value time, const Values&
 
   Stages stages(rates, state, 7);
   stages.put(0, slopes);
-  const Value fault = stages.each_from(1, {time.like(0)}, [&](Value stage, Values so_far) {
-    const Values point = moved(state, stages.combined(kStates, stage), span);
-    stages.put(stage, values_at(rates, fma(stages.at(kNodes, stage), span, time), point, so_far[0]));
-    return so_far;
-  })[0];
+  const Value fault = stages.compute_from(1, [&](Value stage, Value& so_far) {
+    const LocalVector point = moved_by(state, stages.combined(kStates, stage), span);
+    return state.like(values_at(rates, fma(stages.of(kNodes, stage), span, time), point, so_far));
+  });
 
   // The last two stages are at one time, so their differences estimate the largest eigenvalue.
-  const Values mean_slopes = stages.combined(kStates[6]);
-  const Values rough_slopes = stages.combined(kStates[5]);
-  const Values last = stages[6];
-  const Values before_last = stages[5];
-  Value change = time.like(0);
-  Value distance = change;
-  Values errors = stages.combined(kError);
-  for (std::size_t i = 0; i < state.size(); ++i) {
-    change = change + abs(last[i] - before_last[i]) * weights[i];
-    distance = distance + abs(mean_slopes[i] - rough_slopes[i]) * weights[i];
-    errors[i] = errors[i] * span;
-  }
+  const LocalVector mean_slopes = stages.combined(kStates[6]);
+  const LocalVector rough_slopes = stages.combined(kStates[5]);
+  const LocalVector last = state.like([&](Value i) { return stages.at(6, i); });
+  const Values changes = state.fold({time.like(0), time.like(0)}, [&](Value i, const Values& sums) {
+    return Values{sums[0] + abs(last[i] - stages.at(5, i)) * weight(i),
+                  sums[1] + abs(mean_slopes[i] - rough_slopes[i]) * weight(i)};
+  });
+  LocalVector errors = stages.combined(kError);
+  errors.fill([&](Value i) { return errors[i] * span; });
 
   auto between = [=](Value share) {
-    Values found = stages.combined(kQuartic);
+    LocalVector found = stages.combined(kQuartic);
     const Value rest = 1 - share;
-    for (std::size_t i = 0; i < found.size(); ++i) {
+    found.fill([&](Value i) {
       const Value quadratic = slopes[i] - mean_slopes[i];
       const Value cubic = fma(rest, found[i], mean_slopes[i] - last[i] - quadratic);
-      found[i] = fma(rest, fma(share, cubic, quadratic), mean_slopes[i]);
-    }
-    return moved(state, found, share * span);
+      return fma(rest, fma(share, cubic, quadratic), mean_slopes[i]);
+    });
+    return moved_by(state, found, share * span);
   };
-  return {{moved(state, mean_slopes, span), errors, fault}, last, change > kEdgeOfStability * distance, between};
+  const LocalVector end = state.like([&](Value i) { return fma(mean_slopes[i], span, state[i]); });
+  return {{end, errors, fault}, last, changes[0] > kEdgeOfStability * changes[1], between};
 }
 
-OdeStep rosenbrock_step(const Closure& rates, Value time, const Values& state, Value span) {
+OdeStep rosenbrock_step(const Closure& rates, Value time, const LocalVector& state, Value span) {
   constexpr double kGamma = 0.21193756319429014;
   static const Row kNodes{0, 0.6358126895828704, 0.4095798393397535, 0.9769306725060716, 0.4288403609558664, 1, 1, 1};
   static const Row kOfTime{
@@ -173,13 +170,13 @@ OdeStep rosenbrock_step(const Closure& rates, Value time, const Values& state, V
 
   const Value one = time.like(1);
   std::vector<Dual> arguments{{time, {{kTime, one}}}};
-  for (int i = 0; const Value element : state) arguments.push_back({element, {{i++, one}}});
-  const std::vector<Dual> jacobian = differentiate(rates, arguments);
+  for (int i = 0; const Value element : state.all()) arguments.push_back({element, {{i++, one}}});
+  const std::vector<Dual> jacobian = differentiate(unrolled(rates, time.type()), arguments);
 
   const Value reciprocal = 1 / span;
-  std::vector<SparseLu::Row> matrix(state.size());
-  Values drifts(state.size(), time.like(0));
-  for (std::size_t i = 0; i < state.size(); ++i) {
+  std::vector<SparseLu::Row> matrix(jacobian.size() - 1);
+  Values drifts(matrix.size(), time.like(0));
+  for (std::size_t i = 0; i < matrix.size(); ++i) {
     SparseLu::Row& row = matrix[i] = {{static_cast<int>(i), reciprocal * (1 / kGamma)}};
     for (const auto& [j, exact] : jacobian[i].tangents) {
       // A root has no finite derivative at 0, where a state often starts.
@@ -191,17 +188,21 @@ OdeStep rosenbrock_step(const Closure& rates, Value time, const Values& state, V
       }
     }
   }
-  const SparseLu factors(matrix);
+  const LocalVector drift = state.like(drifts);
+  const SparseLu factors(matrix, state.is_unrolled());
 
   Stages stages(rates, state, 8);
-  const Value fault = stages.each_from(0, {time.like(0)}, [&](Value stage, Values so_far) {
-    const Values point = moved(state, stages.combined(kStates, stage), one);
-    const Values slopes = values_at(rates, fma(stages.at(kNodes, stage), span, time), point, so_far[0]);
-    const Values sides = moved(slopes, stages.combined(kSides, stage), reciprocal);
-    stages.put(stage, factors.solve(moved(sides, drifts, stages.at(kOfTime, stage))));
-    return so_far;
-  })[0];
-  return {moved(state, stages.combined(kSolution), one), stages[7], fault};
+  const Value fault = stages.compute_from(0, [&](Value stage, Value& so_far) {
+    const LocalVector point = moved_by(state, stages.combined(kStates, stage), one);
+    const LocalVector slopes = state.like(values_at(rates, fma(stages.of(kNodes, stage), span, time), point, so_far));
+    LocalVector sides = moved_by(slopes, stages.combined(kSides, stage), reciprocal);
+    const Value share = stages.of(kOfTime, stage);
+    sides.fill([&](Value i) { return moved({sides[i]}, {drift[i]}, share)[0]; });
+    factors.solve(sides);
+    return sides;
+  });
+  return {moved_by(state, stages.combined(kSolution), one), state.like([&](Value i) { return stages.at(7, i); }),
+          fault};
 }
 
 }  // namespace cardumen::trace

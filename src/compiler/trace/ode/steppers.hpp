@@ -1,35 +1,36 @@
 #pragma once
 
 #include "compiler/trace/closure.hpp"
+#include "compiler/trace/local_vector.hpp"
 
 namespace cardumen::trace {
 
 /// Calls a function of the time and the state, such as the rates. Its last value is 0 where the others are defined, and
 /// is added to `fault`.
-Values values_at(const Closure& function, Value time, Values state, Value& fault);
+Values values_at(const Closure& function, Value time, const LocalVector& state, Value& fault);
 
 /// One attempt at a step.
 struct OdeStep {
-  Values state;
-  Values errors;  // estimates
+  LocalVector state;
+  LocalVector errors;  // estimates
   Value fault;
 };
 
 struct ExplicitStep : OdeStep {
-  Values slopes;   // at its end
-  Value is_stiff;  // the step is near the edge of stability
+  LocalVector slopes;  // at its end
+  Value is_stiff;      // the step is near the edge of stability
 
   /// Traces the state at a share of the step, to fourth order.
-  std::function<Values(Value share)> between;
+  std::function<LocalVector(Value share)> between;
 };
 
 /// The pair of orders 5 and 4 of Dormand and Prince (1980). The interpolant and the test for stiffness are as in
-/// Hairer, Nørsett and Wanner, Solving Ordinary Differential Equations I and II. `weights` scale the states in that
+/// Hairer, Nørsett and Wanner, Solving Ordinary Differential Equations I and II. `weight` scales the states in that
 /// test.
-ExplicitStep dormand_prince_step(const Closure& rates, Value time, const Values& state, const Values& slopes,
-                                 Value span, const Values& weights);
+ExplicitStep dormand_prince_step(const Closure& rates, Value time, const LocalVector& state, const LocalVector& slopes,
+                                 Value span, const Term& weight);
 
 /// Rodas5P (Steinebach, 2023): a stiffly accurate Rosenbrock method of order 5, with the exact Jacobian.
-OdeStep rosenbrock_step(const Closure& rates, Value time, const Values& state, Value span);
+OdeStep rosenbrock_step(const Closure& rates, Value time, const LocalVector& state, Value span);
 
 }  // namespace cardumen::trace
