@@ -15,32 +15,35 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, TypeAlias
 
 import cma
 import numpy as np
+from numpy.typing import NDArray
 from program import ROOT
 from scipy.optimize import differential_evolution
 
 import cardumen
 
-JOBS: dict[str, Any] = {}
-Batch = Callable[[Any], list[float]]
+Job: TypeAlias = Any  # of the folder's jobs.py
+Vector = NDArray[np.float64]
+Batch = Callable[[list[Vector]], list[float]]
+JOBS: dict[str, Job] = {}
 
 
-def evaluate(name: str, x: Any) -> float:
+def evaluate(name: str, x: Vector) -> float:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         value = float(JOBS[name].fun(x))
     return value if np.isfinite(value) else 1e30
 
 
-def by_scipy(batch: Batch, job: Any, seed: int) -> None:
+def by_scipy(batch: Batch, job: Job, seed: int) -> None:
     options = {"workers": lambda _, points: batch(list(points)), "updating": "deferred"}
     differential_evolution(lambda x: batch([x])[0], job.bounds, rng=seed, **options)
 
 
-def by_pycma(batch: Batch, job: Any, seed: int) -> None:
+def by_pycma(batch: Batch, job: Job, seed: int) -> None:
     lower, upper = np.transpose(job.bounds).astype(float)
     options = {
         "bounds": [lower, upper],
@@ -55,13 +58,13 @@ def by_pycma(batch: Batch, job: Any, seed: int) -> None:
         search.tell(points, batch(points))
 
 
-def timed(search: Callable[[Batch, Any, int], None], job: Any, seed: int, cap: float) -> tuple[float, bool]:
+def timed(search: Callable[[Batch, Job, int], None], job: Job, seed: int, cap: float) -> tuple[float, bool]:
     """A peer is credited with the best point that it evaluated, also if it is cut off."""
     best = np.inf
     with multiprocessing.Pool() as pool, contextlib.suppress(multiprocessing.TimeoutError):
         began = time.perf_counter()
 
-        def batch(points: Any) -> list[float]:
+        def batch(points: list[Vector]) -> list[float]:
             nonlocal best
             pending = pool.starmap_async(evaluate, [(job.name, x) for x in points], chunksize=2)
             values = pending.get(max(began + cap - time.perf_counter(), 0))

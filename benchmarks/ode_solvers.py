@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import diffrax
 import jax
@@ -21,32 +21,36 @@ from scipy.integrate import solve_ivp
 jax.config.update("jax_enable_x64", True)
 
 
+Array: TypeAlias = Any  # or one number: NumPy's, JAX's, Numba's or symbolic
+Function = Callable[..., Array]
+
+
 class System(NamedTuple):
-    rates: Callable[[Any], Callable[[Any, Any, Any], tuple[Any, ...]]]  # given the exponential function
+    rates: Callable[[Function], Function]  # given the exponential function
     initial: list[float]
     end: float
-    box: list[tuple[float, float]]
+    box: Array
     watched: int  # the state whose error counts
     scale: float  # atol over rtol
     is_stiff: bool
 
 
-def lorenz(_exp: Any) -> Any:
+def lorenz(_exp: Function) -> Function:
     return lambda t, y, p: (p[0] * (y[1] - y[0]), y[0] * (p[1] - y[2]) - y[1], y[0] * y[1] - p[2] * y[2])
 
 
-def robertson(_exp: Any) -> Any:
-    def rates(t: Any, y: Any, k: Any) -> Any:
+def robertson(_exp: Function) -> Function:
+    def rates(t: Array, y: Array, k: Array) -> Array:
         first, third = k[2] * y[1] * y[2] - k[0] * y[0], k[1] * y[1] * y[1]
         return first, -first - third, third
 
     return rates
 
 
-def stat5(exp: Any) -> Any:
+def stat5(exp: Function) -> Function:
     """Boehm et al. (2014)."""
 
-    def rates(t: Any, y: Any, k: Any) -> Any:
+    def rates(t: Array, y: Array, k: Array) -> Array:
         drive, back = 1.25e-7 * exp(-k[0] * t) * k[5], 0.45 / 1.4
         return (
             -drive * y[0] * (2 * y[0] + y[1]) + back * (2 * k[2] * y[5] + k[1] * y[6]),
@@ -74,7 +78,7 @@ SYSTEMS = {
     ),
 }
 
-Batch = Callable[[Any], Any]
+Batch = Callable[[Array], Array]
 
 
 def scipy(method: str, system: System, rtol: float) -> Batch:
@@ -90,43 +94,41 @@ def with_diffrax(method: str, system: System, rtol: float) -> Batch:
 
 
 @functools.cache
-def _vmapped(method: str, rates: Any, end: float) -> Any:
+def _vmapped(method: str, rates: Function, end: float) -> Function:
     term = diffrax.ODETerm(lambda t, y, p: jax.numpy.stack(rates(jax.numpy.exp)(t, y, p)))
 
-    def solve(row: Any, initial: Any, rtol: float, atol: float) -> Any:
+    def solve(row: Array, initial: Array, rtol: float, atol: float) -> Array:
         options = {"stepsize_controller": diffrax.PIDController(rtol, atol), "max_steps": 100_000, "throw": False}
         solver = getattr(diffrax, method)()
         return diffrax.diffeqsolve(
             term, solver, 0, end, None, initial, row, adjoint=diffrax.ForwardMode(), **options
         ).ys[0]
 
-    return jax.jit(jax.vmap(solve, (0, None, None, None)))
+    return jax.jit(jax.vmap(solve, (0, None, None, None)))  # type: ignore[no-any-return]
 
 
 @functools.cache
-def _machine_code(rates: Any) -> Any:
+def _machine_code(rates: Function) -> Array:
     inner = numba.njit(rates(np.exp), fastmath=True)
 
-    @numba.cfunc(numbalsoda.lsoda_sig)
-    def function(t: float, y: Any, slopes: Any, parameters: Any) -> None:
+    def function(t: float, y: Array, slopes: Array, parameters: Array) -> None:
         for k, slope in enumerate(inner(t, y, parameters)):
             slopes[k] = slope
 
-    return function
+    return numba.cfunc(numbalsoda.lsoda_sig)(function)
 
 
 @functools.cache
-def _numba_loop(method: str) -> Any:
+def _numba_loop(method: str) -> Function:
     solve = getattr(numbalsoda, method)
 
-    @numba.njit
-    def each(address: int, initial: Any, end: float, rtol: float, atol: float, rows: Any) -> Any:
+    def each(address: int, initial: Array, end: float, rtol: float, atol: float, rows: Array) -> Array:
         ends, times = np.empty((len(rows), len(initial))), np.array([0, end])
         for k in range(len(rows)):
             ends[k] = solve(address, initial, times, rows[k], rtol, atol, 100_000)[0][-1]
         return ends
 
-    return each
+    return numba.njit(each)  # type: ignore[no-any-return]
 
 
 def with_numbalsoda(method: str, system: System, rtol: float) -> Batch:
@@ -137,7 +139,7 @@ def with_numbalsoda(method: str, system: System, rtol: float) -> Batch:
 
 
 @functools.cache
-def _cvode() -> Any:
+def _cvode() -> Function:
     with tempfile.TemporaryDirectory() as folder:
         source, library = Path(__file__).with_name("cvode.c"), f"{folder}/cvode.so"
         subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", library, "-lsundials_cvode"], check=True)
@@ -148,7 +150,7 @@ def _cvode() -> Any:
 
 
 def cvode(method: str, system: System, rtol: float) -> Batch:
-    def batch(rows: Any) -> Any:
+    def batch(rows: Array) -> Array:
         ends = np.empty((len(rows), len(system.initial)))
         start = (_machine_code(system.rates).address, method == "BDF", ends.shape[1], np.array(system.initial))
         _cvode()(*start, system.end, rtol, rtol * system.scale, *rows.shape, rows, ends)

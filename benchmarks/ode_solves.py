@@ -4,14 +4,12 @@ import argparse
 import os
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before JAX counts the cores
+os.sched_setaffinity(0, {max(CORES := os.sched_getaffinity(0))})  # before JAX counts the cores
 
 import numpy as np  # noqa: E402
-from ode_solvers import SYSTEMS, System, peers_for, scipy  # noqa: E402
+from ode_solvers import SYSTEMS, Array, Function, System, peers_for, scipy  # noqa: E402
 from program import ROOT  # noqa: E402
 
 import cardumen  # noqa: E402
@@ -21,33 +19,47 @@ ERROR = 1e-7
 Curve = list[tuple[float, float]]  # errors, and solves a second
 
 
-def rows_in(system: System, count: int) -> Any:
-    return np.random.default_rng(1).uniform(*np.transpose(system.box), (count, len(system.box)))
+def rows_in(system: System, count: int) -> Array:
+    lower, upper = np.transpose(system.box)
+    return np.random.default_rng(1).uniform(lower, upper, (count, len(lower)))
 
 
-def final_state(system: System, rtol: float) -> Callable[[Any], Any]:
-    rates, times, options = system.rates(np.exp), [0, system.end], {"rtol": rtol, "atol": rtol * system.scale}
-    return lambda p: cardumen.odeint(rates, system.initial, times, (p,), tfirst=True, **options)[1, system.watched]
+def final_state(system: System, rtol: float) -> Function:
+    rates, times, atol = system.rates(np.exp), [0, system.end], rtol * system.scale
+    return lambda p: cardumen.odeint(rates, system.initial, times, (p,), tfirst=True, rtol=rtol, atol=atol)[
+        1, system.watched
+    ]
 
 
-def kernels_of(function: Callable[[Any], Any], box: Any, count: int) -> Any:
+def kernels_of(function: Function, box: Array, count: int) -> Array:
     """The profile of a first population, which is random."""
-    options = {"algorithm": "de", "generations": 0, "device": "cpu", "threads": 1, "compile": True, "profile": True}
-    return cardumen.minimize(function, box, population=count, seed=1, **options).profile["kernels"]
+    result = cardumen.minimize(
+        function,
+        box,
+        algorithm="de",
+        population=count,
+        generations=0,
+        seed=1,
+        device="cpu",
+        threads=1,
+        compile=True,
+        profile=True,
+    )
+    return result["profile"]["kernels"]
 
 
-def wait_for_machine_code(function: Callable[[Any], Any], box: Any, count: int) -> None:
+def wait_for_machine_code(function: Function, box: Array, count: int) -> None:
     while any(kernel["device"] == "interpreter" for kernel in kernels_of(function, box, count)):
         time.sleep(0.5)
 
 
-def seconds_per_solve(function: Callable[[Any], Any], box: Any, count: int = 4096) -> float:
+def seconds_per_solve(function: Function, box: Array, count: int = 4096) -> float:
     """That includes drawing and comparing the points."""
     wait_for_machine_code(function, box, count)
     return float(min(sum(each["seconds"] for each in kernels_of(function, box, count)) for _ in range(3))) / count
 
 
-def rate_of(batch: Callable[[Any], Any], system: System) -> float:
+def rate_of(batch: Function, system: System) -> float:
     """At the best of the sizes of batch that take under a third of a second."""
     best = 0.0
     for count in (16, 256, 4096):
@@ -65,7 +77,7 @@ def curves_of(system: System) -> dict[str, Curve]:
     rows = rows_in(system, 16)
     exact = scipy("Radau" if system.is_stiff else "DOP853", system._replace(scale=1e-3 * system.scale), 3e-13)(rows)
 
-    def error_of(found: Any) -> float:
+    def error_of(found: Array) -> float:
         return float(np.sqrt(np.mean((found / exact[:, system.watched] - 1) ** 2)))
 
     curves: dict[str, Curve] = {"Cardumen": []}
@@ -123,8 +135,8 @@ def lane_occupancy() -> None:
     system = SYSTEMS["stat5"]
     inner = final_state(system, 1e-8)
 
-    def function(logarithms: Any) -> Any:
-        return inner(10**logarithms)
+    def function(logarithms: Array) -> Array:
+        return inner(10**logarithms) + 1  # the state itself may be far below atol
 
     for name, box in {"twofold either way": np.log10(system.box), "ten decades": np.array([(-5, 5)] * 6)}.items():
         points = rows_in(system._replace(box=box), 100)
@@ -133,20 +145,21 @@ def lane_occupancy() -> None:
 
 
 def compile_times() -> None:
-    """Of 50 states and 30 parameters: from an empty cache until machine code runs."""
+    """Of 50 states and 30 parameters: from an empty cache until machine code runs, on every core."""
+    os.sched_setaffinity(0, CORES)
     size, generator = 50, np.random.default_rng(0)
     first, second, product = generator.integers(0, size, (3, 60))
     stoichiometry = (np.eye(size)[product] - np.eye(size)[first] - np.eye(size)[second]).T
 
-    def chain(y: Any, t: float, k: Any) -> Any:
+    def chain(y: Array, t: float, k: Array) -> Array:
         return [k[(i - 1) % 30] * y[i - 1] * y[(i + 7) % size] - k[i % 30] * y[i] / (1 + y[i]) for i in range(size)]
 
-    def network(y: Any, t: float, k: Any) -> Any:
+    def network(y: Array, t: float, k: Array) -> Array:
         return stoichiometry @ (np.tile(k, 2) * y[first] * y[second])
 
     for rates in (chain, network):
 
-        def misfit(p: Any, rates: Any = rates) -> Any:
+        def misfit(p: Array, rates: Function = rates) -> Array:
             return np.sum(cardumen.odeint(rates, np.linspace(0.1, 1, size), np.linspace(0, 1, 21), (10**p,)) ** 2)
 
         with tempfile.TemporaryDirectory() as os.environ["CARDUMEN_CACHE"]:
@@ -155,8 +168,8 @@ def compile_times() -> None:
             print(f"50 states, as a {rates.__name__}: machine code after {time.perf_counter() - began:.1f} s")
 
 
-def beside_peers(output: Path) -> None:
-    curves = {}
+def beside_peers() -> None:
+    curves, output = {}, ROOT / "build" / "benchmarks"
     for name, system in SYSTEMS.items():
         curves[name] = curves_of(system)
         rates = {solver: rate_at_the_error(curve) for solver, curve in curves[name].items()}
@@ -166,15 +179,9 @@ def beside_peers(output: Path) -> None:
     plot(curves, output / "work_precision.svg")
 
 
-def main() -> None:
-    parts = {"peers": lambda: beside_peers(given.output), "occupancy": lane_occupancy, "size": compile_times}
+if __name__ == "__main__":
+    parts = {"peers": beside_peers, "occupancy": lane_occupancy, "size": compile_times}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--output", type=Path, default=ROOT / "build" / "benchmarks")
-    given = parser.parse_args()
-    for part in given.parts:
+    for part in parser.parse_args().parts:
         parts[part]()
-
-
-if __name__ == "__main__":
-    main()

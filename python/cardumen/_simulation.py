@@ -123,20 +123,31 @@ def runge_kutta(rates: Function, y: Given, times: Given, steps: int) -> Given:
 def with_error_control(
     rates: Function, y: Given, times: Given, rtol: float, atol: Given, max_step: float, max_steps: int | None
 ) -> Given:
-    """On plain numbers this is SciPy's LSODA, which is then an independent check of the compiled integrators."""
+    """On plain numbers this is SciPy's LSODA or BDF, which is then an independent check of the compiled integrators."""
     from scipy import integrate
 
+    # LSODA would step over a pulse between two of the times.
+    longest, most = min(max_step, abs(np.diff(times)).max(initial=0) / 12), max_steps or 50_000
+
     def path_with(rtol: float, atol: Given) -> Given:
-        # LSODA would step over a pulse between two of the times.
-        longest = min(max_step, abs(np.diff(times)).max() / 12)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", integrate.ODEintWarning)
             path, report = integrate.odeint(
-                rates, y, times, rtol=rtol, atol=atol, hmax=longest, mxstep=max_steps or 50_000, full_output=True
+                rates, y, times, rtol=rtol, atol=atol, hmax=longest, mxstep=most, full_output=True
             )
+        if report["message"] == "Integration successful.":
+            return path
         is_short = (report["tcur"] - times[1:]) * np.sign(times[-1] - times[0]) < 0
-        if report["message"] != "Integration successful.":
-            path[1 + np.argmax(is_short & (np.diff(times) != 0)) :] = np.nan
+        path[1 + np.argmax(is_short & (np.diff(times) != 0)) :] = np.nan
+        # It may not notice the stiffness of a state that is far below atol.
+        if report["message"].startswith("Excess work"):
+            solver = integrate.BDF(lambda time, state: rates(state, time), times[0], y, times[-1], longest, rtol, atol)
+            with contextlib.suppress(ValueError):  # of a Jacobian that is not finite
+                for _ in range(most // 10):
+                    if solver.status != "running" or solver.step() is not None:
+                        break
+                    are_passed = (times - solver.t_old) * (times - solver.t) <= 0
+                    path[are_passed] = solver.dense_output()(times[are_passed]).T
         return path
 
     if len(times) == 1 or times[0] == times[-1]:

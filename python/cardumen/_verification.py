@@ -94,7 +94,7 @@ class Compiled:
             real = np.array([outcome for _, outcome in self.samples])
             agree = self._are_close(real, outcomes[: len(real)]).all(axis=1)
             if self._error:  # two integrators do not give up at the same points
-                agree |= has_failed | np.isnan(real + outcomes[: len(real)]).any(axis=1)
+                agree |= np.array(has_failed) | np.isnan(real + outcomes[: len(real)]).any(axis=1)
             for k in np.flatnonzero(~agree):
                 self._require_agreement(*self.samples[k], outcomes[k])
 

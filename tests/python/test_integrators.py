@@ -249,3 +249,20 @@ def test_fifty_stiff_states_diffuse_whether_written_as_a_loop_or_as_a_matrix():
         assert cardumen.check(middle, [(1, 2e3)], at=[1e3]).value == pytest.approx(
             mode[25] * np.exp(-1e3 * decay), 1e-7
         )
+
+
+def test_the_plain_integrator_goes_on_where_lsoda_misses_the_stiffness():
+    """STAT5's dimerisation (Boehm et al., 2014), so slow that almost nothing happens. LSODA runs out of steps."""
+    decay, mixed, same, into_mixed, into_same, gain = 10 ** np.array(
+        [3.9472065, -2.28094238, 4.8667793, -1.09585977, -0.02787456, -3.19676268]
+    )
+
+    def rates(y, t):
+        a, b, *dimers = y[:5]
+        formed = 1.25e-7 * np.exp(-decay * t) * gain * np.array([a * b, a * a, b * b])
+        entering, leaving = np.array([into_mixed, into_same, into_same]) * dimers, [mixed, same, same] * y[5:]
+        freed = leaving - formed
+        return [freed[0] + 2 * freed[1], freed[0] + 2 * freed[2], *(formed - entering), *(entering - leaving)]
+
+    start = [143.9, 63.7, 0, 0, 0, 0, 0, 0]
+    assert cardumen.odeint(rates, start, [0, 240], atol=1e-8)[1] == pytest.approx(start, abs=1e-6)

@@ -26,8 +26,8 @@ from cardumen._compiler.tape import Builtin, UntraceableError, side_effect, tape
 from cardumen._compiler.trajectories import EventStates, Trajectory
 from cardumen._types import Reals
 
-#: SciPy's methods make other errors than these, and a search would find the optimum of those errors. So compiled calls of them
-#: are at least this accurate, whatever tolerance was asked for.
+#: SciPy's methods make other errors than these, and a search would find the optimum of those errors. So compiled calls
+#: of them are at least this accurate, whatever tolerance was asked for.
 _LOOSEST = 1e-7
 _ODEINT_TOLERANCE = 1.49012e-8
 _METHODS = ("RK23", "RK45", "DOP853", "Radau", "BDF", "LSODA")
@@ -135,10 +135,13 @@ def _integrated(
 
 
 @rule(_simulation.with_error_control, always=True)
-def with_error_control(rates: Value, *others: Value) -> Value:
-    return np.copy(
-        np.transpose(_integrated(lambda y, t: HOOKS.call(rates, (y, t), {}), *others, loosest=math.inf).path)
+def with_error_control(
+    rates: Value, y0: Value, t: Value, rtol: Value, atol: Value, max_step: Value, max_steps: int | None
+) -> Value:
+    found = _integrated(
+        lambda y, time: HOOKS.call(rates, (y, time), {}), y0, t, rtol, atol, max_step, max_steps, loosest=math.inf
     )
+    return np.copy(np.transpose(found.path))
 
 
 @rule(_simulation.with_fixed_steps, always=True)
@@ -174,7 +177,8 @@ def odeint(
         lambda y, time: HOOKS.call(func, (time, y, *args) if tfirst else (y, time, *args), {}),
         y0,
         t,
-        *(_ODEINT_TOLERANCE if each is None else each for each in (rtol, atol)),
+        _ODEINT_TOLERANCE if rtol is None else rtol,
+        _ODEINT_TOLERANCE if atol is None else atol,
         fixed(hmax) or math.inf,
         min(mxstep * len(as_array(t)), 10**8) if mxstep > 20_000 else None,
     )
@@ -233,7 +237,8 @@ def solve_ivp(
     extra = () if args is None else tuple(args)
     listed_events = [] if events is None else [events] if callable(events) else list(events)
 
-    inner, columns = times, slice(1, -1)
+    inner = times
+    columns: Value = slice(1, -1)
     if dense_output:
         guard(end <= start, "dense output compiles for rising times")
         dense = np.union1d(fixed(times), sorted(_later_times("dense")))
@@ -253,10 +258,13 @@ def solve_ivp(
     t: Value
     y: Value
     if t_eval is None:
-        t, y = Trajectory(as_array([start, last]), None), Trajectory(np.copy(found.path[:, [0, -1]]), None)
+        t, y = Trajectory(as_array([start, last]), None), Trajectory(as_array(found.path[:, [0, -1]]), None)
     elif listed_events:
         is_reached = (last - times) * (end - start) >= 0
-        t, y = Selection(np.copy(times), is_reached), Trajectory(np.copy(found.path[:, columns]), is_reached)
+        t, y = (
+            Selection(as_array(np.copy(times)), is_reached),
+            Trajectory(as_array(np.copy(found.path[:, columns])), is_reached),
+        )
     else:
         t, y = np.copy(times), np.copy(found.path[:, columns])
     happened = [found.event == k for k in range(len(listed_events))]
@@ -270,7 +278,7 @@ def solve_ivp(
         else List(Selection(as_array([last]), as_array([each])) for each in happened),
         "y_events": None
         if events is None
-        else List(EventStates(np.copy(found.path[None, :, -1]), each) for each in happened),
+        else List(EventStates(as_array(np.copy(found.path[None, :, -1])), each) for each in happened),
         **{name: Poison(f"the {name} of solve_ivp is not reproduced") for name in ("message", "nfev", "njev", "nlu")},
     }.items():
         put(tape().own[id(solution)], name, value)

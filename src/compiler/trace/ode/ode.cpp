@@ -15,7 +15,7 @@ namespace {
 /// A step that is as short as the time's rounding is accepted whatever its error, which gets past a jump in the rates.
 /// More of them mean a singularity.
 constexpr int kMostForcedSteps = 50;
-/// Steps near the edge of stability that show stiffness, and the steps that must then be left for a change to pay.
+/// Steps that show stiffness, and the steps that must then be left for a change to pay.
 constexpr int kStiffSteps = 8;
 constexpr int kStepsWorthAChange = 30;
 
@@ -234,7 +234,9 @@ class Integrator {
     now.move_if(is_accepted, step.state);
     slopes.fill([&](Value i) { return select(is_accepted, step.slopes[i], slopes[i]); });
     if (options_.method != OdeMethod::automatic) return;
-    const Value is_slowed = step.is_stiff & (limit - end > kStepsWorthAChange * span);
+    // To follow the fastest mode accurately, the steps would have to be far shorter than this.
+    const double edge = std::min(3.25, 60 * std::sqrt(std::sqrt(rtol_)));
+    const Value is_slowed = (step.stiffness > edge) & (limit - end > kStepsWorthAChange * span);
     now.stiff = select(is_slowed, now.stiff + 1, select((now.steps & 3) == 0, greater(now.stiff - 1, 0), now.stiff));
     // A stiff state may also hold the steps down through its error, short of that edge.
     now.stiff = select(now.steps >= most_steps_ / 2, kStiffSteps, now.stiff);

@@ -106,7 +106,6 @@ ExplicitStep dormand_prince_step(const Closure& rates, Value time, const LocalVe
                             87487479700.0 / 32700410799,   -10690763975.0 / 1880347072,
                             701980252875.0 / 199316789632, -1453857185.0 / 822651844,
                             69997945.0 / 29380423};
-  constexpr double kEdgeOfStability = 3.25;
 
   Stages stages(rates, state, 7);
   stages.put(0, slopes);
@@ -137,7 +136,7 @@ ExplicitStep dormand_prince_step(const Closure& rates, Value time, const LocalVe
     return moved_by(state, found, share * span);
   };
   const LocalVector end = state.like([&](Value i) { return fma(mean_slopes[i], span, state[i]); });
-  return {{end, errors, fault}, last, changes[0] > kEdgeOfStability * changes[1], between};
+  return {{end, errors, fault}, last, changes[0] / changes[1], between};
 }
 
 OdeStep rosenbrock_step(const Closure& rates, Value time, const LocalVector& state, Value span) {

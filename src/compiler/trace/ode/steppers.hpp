@@ -18,7 +18,7 @@ struct OdeStep {
 
 struct ExplicitStep : OdeStep {
   LocalVector slopes;  // at its end
-  Value is_stiff;      // the step is near the edge of stability
+  Value stiffness;     // the step times the largest eigenvalue, roughly; the method is stable up to 3.3
 
   /// Traces the state at a share of the step, to fourth order.
   std::function<LocalVector(Value share)> between;
