@@ -77,7 +77,8 @@ test: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppre
 # LeakSanitizer misreads the thread-local storage of libraries that are loaded at run time. PoCL's LLVM may replace
 # a thread's signal stack with one from the heap, which AddressSanitizer would try to unmap as its own.
 test: export ASAN_OPTIONS = intercept_tls_get_addr=0:use_sigaltstack=0
-test: lint test-builds
+test:
+	@$(MAKE) --no-print-directory -j 2 lint test-builds  # each uses a core that the other leaves idle
 	$(WITH_NVRTC) ctest --test-dir build -j $(JOBS) --output-on-failure
 	ctest --test-dir build-sanitize -j $(JOBS) --output-on-failure --exclude-regex 'Nvrtc|Oclgrind|Double\.|LooseDivision|opencl_gpu|Fingerprint.*(_bytes|opencl|sequential)'
 	CARDUMEN_BUILD=build-sanitize CARDUMEN_ALGORITHMS=de $(VENV)/pytest -q -n $(JOBS) tests/cli -m 'not slow and not double'

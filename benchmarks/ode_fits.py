@@ -6,8 +6,10 @@ The jobs are `dynamics.py` and `lotka_volterra` of `jobs.py`, in a folder that i
 import argparse
 import contextlib
 import importlib
+import json
 import multiprocessing
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -23,7 +25,13 @@ from numpy.typing import NDArray
 from program import ROOT
 from scipy.optimize import differential_evolution
 
-import cardumen
+#: In a new process. Its imports are not timed, as the peers' are not.
+FIRST_CALL = """
+import json, sys, time, cardumen, dynamics, jobs
+job, began = (jobs.JOBS | dynamics.JOBS)[sys.argv[1]], time.perf_counter()
+result = cardumen.minimize(job.fun, job.bounds, seed=int(sys.argv[2]))
+print(json.dumps([time.perf_counter() - began, result.compiled and job.is_solved_by(result.x)]))
+"""
 
 Job: TypeAlias = Any  # of the folder's jobs.py
 Vector = NDArray[np.float64]
@@ -75,11 +83,13 @@ def timed(search: Callable[[Batch, Job, int], None], job: Job, seed: int, cap: f
     return time.perf_counter() - began, best <= job.best + job.tolerance
 
 
-def first_call(name: str, seed: int) -> tuple[float, bool]:
-    with tempfile.TemporaryDirectory() as os.environ["CARDUMEN_CACHE"]:
-        job, began = JOBS[name], time.perf_counter()
-        result = cardumen.minimize(job.fun, job.bounds, seed=seed)
-        return time.perf_counter() - began, result.compiled and job.is_solved_by(result.x)
+def first_call(folder: Path, name: str, seed: int) -> tuple[float, bool]:
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"CARDUMEN_CACHE": cache, "PYTHONPATH": str(folder)}
+        seconds, is_solved = json.loads(
+            subprocess.check_output([sys.executable, "-c", FIRST_CALL, name, str(seed)], env=environment)
+        )
+    return seconds, is_solved
 
 
 def cell(runs: list[tuple[float, bool]]) -> str:
@@ -103,8 +113,7 @@ def main() -> None:
     )
     print("| Job | Cardumen | SciPy's DE | pycma |\n|" + " --- |" * 4)
     for name in given.jobs or JOBS:
-        with multiprocessing.Pool(1, maxtasksperchild=1) as new_process:
-            runs = [[new_process.apply(first_call, (name, seed + 1)) for seed in range(given.seeds)]]
+        runs = [[first_call(given.folder, name, seed + 1) for seed in range(given.seeds)]]
         for peer in (by_scipy, by_pycma):
             runs.append([timed(peer, JOBS[name], seed + 1, given.cap) for seed in range(given.peer_seeds)])
         print(f"| `{name}` |", " | ".join(cell(own) for own in runs if own), "|", flush=True)

@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+import cbor2
 import xxhash
 
 ROOT = Path(__file__).parents[1]
@@ -72,18 +73,42 @@ def table(generator: random.Random, folder: Path) -> list[object]:
     return ["check", EXAMPLES / "solar_cell.toml", "--data", "case.csv"]
 
 
-def checkpoint(generator: random.Random, folder: Path) -> list[object]:
-    """Its checksum is right, and a field is missing or of another length."""
-    name = generator.choice(["l-shade", "nsga3", "auto"])
-    body, texts = (ROOT / "tests" / "formats" / f"checkpoint-1-{name}.ckpt").read_bytes().split(b"\n", 1)[1], []
+def damaged_format_1(generator: random.Random, body: bytes) -> bytes:
+    texts = []
     while body:
         end = 8 + struct.unpack_from("<Q", body)[0]
         texts.append(body[8:end])
         body = body[end:]
     k = generator.randrange(len(texts))
     texts[k] = generator.choice([b"", texts[k][:-8], texts[k][:-1], texts[k] * 2])
-    body = b"".join(struct.pack("<Q", len(text)) + text for text in texts)[: generator.choice([None] * 9 + [-5])]
-    (folder / "case.ckpt").write_bytes(f"cardumen checkpoint 1 {xxhash.xxh3_128_hexdigest(body)}\n".encode() + body)
+    return b"".join(struct.pack("<Q", len(text)) + text for text in texts)
+
+
+def damaged_format_2(generator: random.Random, body: bytes) -> bytes:
+    part = whole = cbor2.loads(body)
+    del whole["engine"]
+    while isinstance(part[key := generator.choice(list(part))], dict) and part[key] and generator.random() < 0.9:
+        part = part[key]
+    choices = [None, "", -1, 2**40, float("nan"), {}, []]
+    if isinstance(array := part.pop(key), cbor2.CBORTag):
+        choices = [
+            cbor2.CBORTag(array.tag, each) for each in (b"", array.value[:-8], array.value[:-1], array.value * 2)
+        ]
+    if generator.random() < 0.8:
+        part[key] = generator.choice(choices)
+    return bytes(cbor2.dumps(whole))
+
+
+def checkpoint(generator: random.Random, folder: Path) -> list[object]:
+    """Its checksum is right, and a field is missing, or of another length or type."""
+    name, number = generator.choice(["l-shade", "nsga3", "auto"]), generator.choice([1, 2])
+    body = (ROOT / "tests" / "formats" / f"checkpoint-{number}-{name}.ckpt").read_bytes().split(b"\n", 1)[1]
+    body = (damaged_format_1 if number == 1 else damaged_format_2)(generator, body)[
+        : generator.choice([None] * 9 + [-5])
+    ]
+    (folder / "case.ckpt").write_bytes(
+        f"cardumen checkpoint {number} {xxhash.xxh3_128_hexdigest(body)}\n".encode() + body
+    )
     words = ["--dimension", 3, "--algorithm", name, "--population", 8, "--evaluations", 3000, "--device", "interpreter"]
     return ["run", "dtlz2" if name == "nsga3" else "rastrigin", *words, "--checkpoint", "case.ckpt"]
 

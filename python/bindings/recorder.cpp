@@ -78,7 +78,10 @@ void bind_memory(nb::class_<IrBuilder>& builder) {
   builder.def_prop_ro("point", [](IrBuilder& self) { return self.recorder().point(); });
   builder.def("results", [](IrBuilder& self, int size) { return self.recorder().make_results(size); });
   builder.def("table", [](IrBuilder& self, int type, const Reals& numbers) {
-    return trace::Vector::constant(self.builder().module(), "data", static_cast<Type>(type), span_of(numbers));
+    ir::Module& module = self.builder().module();
+    const auto table = trace::Vector::constant(module, "data", static_cast<Type>(type), span_of(numbers));
+    module.buffers[table.id()].is_data = true;
+    return table;
   });
   builder.def("local", [](IrBuilder& self, int type, int size) {
     self.recorder();

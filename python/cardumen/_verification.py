@@ -210,8 +210,11 @@ class Compiled:
         sign = -1 if self._spec.maximize else 1
         if not sign * (real - seen) > _SHARE_WORTH_A_WARNING * max(abs(seen), _SHARE_WORTH_A_WARNING * self._usual[0]):
             return None
+        seen_and_real = f"the search saw {seen:.6g} at the answer, and the function gives {real:.6g}"
+        if self._error:
+            return f"{seen_and_real}: the error of its integration sways it; give a smaller rtol and atol"
         hint = '; precision="double" may help' if self._precision == "single" else ""
-        return f"the search saw {seen:.6g} at the answer, and the function gives {real:.6g}: rounding sways it{hint}"
+        return f"{seen_and_real}: rounding sways it{hint}"
 
     def _confirming(self, value: float, tolerances: Given) -> Callable[[Reals], Reals]:
         """With no tolerances, the point need not be feasible."""

@@ -23,7 +23,7 @@ def test_nan_everywhere_fails(problem, solve, algorithm):
     assert result["best"]["value"] is None
     assert not result["best"]["feasible"]
     assert result["nan_evaluations"] == result["evaluations"]
-    assert "gave NaN" in call("run", path, "--algorithm", algorithm, status=1).stderr
+    assert "gave NaN" in call("run", path, "--algorithm", algorithm, "--evaluations", 500, status=1).stderr
 
 
 def test_infinity_ranks_above_nan(problem, solve):

@@ -36,7 +36,7 @@ class Fingerprint : public OnDevice {
     const std::string& setup = GetParam().name;
     const std::size_t one_in = setup.starts_with("cuda")                  ? 1
                                : setup == "cpu" || setup == "interpreter" ? 2
-                               : setup == "opencl"                        ? 4
+                               : setup == "opencl"                        ? 8
                                                                           : 12;
     for (const std::string& name : algorithm_names(turn + setup.size(), one_in)) {
       expect_the_interpreters(

@@ -84,6 +84,7 @@ def test_the_manuals_python_runs_and_ends_with_the_output_shown(name, tmp_path, 
     page.write_text("\n".join(python_blocks(f"docs/{name}")))
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CARDUMEN_OPENCL", "absent")
     names = {}
     exec(compile(ast.parse(page.read_text()), str(page), "exec"), names)
     assert names["result"].success

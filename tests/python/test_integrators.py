@@ -266,3 +266,14 @@ def test_the_plain_integrator_goes_on_where_lsoda_misses_the_stiffness():
 
     start = [143.9, 63.7, 0, 0, 0, 0, 0, 0]
     assert cardumen.odeint(rates, start, [0, 240], atol=1e-8)[1] == pytest.approx(start, abs=1e-6)
+
+
+def test_the_jacobian_sees_the_variables_that_a_loop_in_the_rates_reads():
+    def rates(y, t, k):
+        return [k[i] * (np.cos(t) - y[i]) - np.sin(t) for i in range(len(y))]
+
+    def mean_at_the_end(x):
+        return cardumen.odeint(rates, np.ones(40), [0, 3], (x,), max_steps=500)[1].mean()
+
+    found = cardumen.check(mean_at_the_end, [(1e5, 1e7)] * 40, at=np.geomspace(1e5, 1e7, 40))
+    assert found.value == pytest.approx(np.cos(3), 1e-7)

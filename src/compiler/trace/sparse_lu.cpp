@@ -1,6 +1,7 @@
 #include "compiler/trace/sparse_lu.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "support/error.hpp"
@@ -50,20 +51,21 @@ SparseLu::Pattern::Pattern(const std::vector<Row>& given) {
   for (const auto& entry : products) targets.push_back(places.at(entry));
 }
 
-SparseLu::SparseLu(const std::vector<Row>& rows, const Pattern& pattern, bool is_unrolled)
+SparseLu::SparseLu(Value shift, const std::vector<Row>& rows, const Pattern& pattern, bool is_unrolled)
     : pivots_(Type::i32, pattern.pivots),
       rows_(Type::i32, pattern.rows),
       unknowns_(Type::i32, pattern.unknowns),
-      entries_(rows[0].at(0).type(), static_cast<int>(pattern.unknowns.size()), is_unrolled) {
+      entries_(shift.type(), static_cast<int>(pattern.unknowns.size()), is_unrolled) {
   entries_.fill([&](Value /*place*/) { return constant(entries_.type(), 0); });
   for (int i = 0; const Row& row : rows) {
     for (const auto& [j, entry] : row) entries_.put(pattern.places.at({i, j}), entry);
     ++i;
   }
+  entries_.fill([&](Value place) { return select(abs(entries_[place]) < HUGE_VAL, -entries_[place], 0); });
   const Constants targets(Type::i32, pattern.targets);
   const Constants offsets(Type::i32, pattern.offsets);
   each_between(0, rows.size(), [&](Value k) {
-    const Value reciprocal = 1 / entries_[pivots_[k]];
+    const Value reciprocal = 1 / (shift + entries_[pivots_[k]]);
     entries_.put(pivots_[k], reciprocal);
     each_between(pivots_[k] + 1, rows_[k], [&](Value below) {
       const Value factor = -entries_[below] * reciprocal;

@@ -6,14 +6,15 @@
 
 namespace cardumen::trace {
 
-/// The LU factors of a matrix whose zeros are known while it is traced. The pivots are the diagonal, in Markowitz's
-/// order, so the matrix should be nearly diagonally dominant.
+/// The LU factors of shift I - J, for a Jacobian J whose zeros are known while it is traced. The pivots are the
+/// diagonal, in Markowitz's order, so the matrix should be nearly diagonally dominant.
 class SparseLu {
  public:
   using Row = std::map<int, Value>;
 
-  /// Each row has its diagonal entry. Throws InputError if the factors would take too many operations.
-  SparseLu(const std::vector<Row>& rows, bool is_unrolled) : SparseLu(rows, Pattern(rows), is_unrolled) {}
+  /// An entry of J that is not finite counts as 0. Throws InputError if the factors would take too many operations.
+  SparseLu(Value shift, const std::vector<Row>& rows, bool is_unrolled)
+      : SparseLu(shift, rows, Pattern(rows), is_unrolled) {}
 
   /// In place. The sides are unrolled if the factors are.
   void solve(LocalVector& sides) const;
@@ -31,7 +32,7 @@ class SparseLu {
     std::vector<double> offsets;  // of an entry below a pivot: with the place of a factor, that product's number
   };
 
-  SparseLu(const std::vector<Row>& rows, const Pattern& pattern, bool is_unrolled);
+  SparseLu(Value shift, const std::vector<Row>& rows, const Pattern& pattern, bool is_unrolled);
 
   void each_between(Index first, Index end, const std::function<void(Value)>& body) const;
 

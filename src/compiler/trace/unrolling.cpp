@@ -32,9 +32,9 @@ class Unroller : public Closure::Copier {
   std::optional<ir::Id> element(std::uint64_t number, double position) {
     if (stored_[number].contains(position)) return stored_[number][position];
     const ir::Buffer& buffer = to.module().buffers[number];
+    // Any other constant, such as the point of a recording, may be replaced before it is read.
     const std::size_t size = ir::size_of(buffer.type);
-    if (!ir::is_read_only(buffer.space) || position < 0 ||
-        position >= static_cast<double>(buffer.contents.size() / size)) {
+    if (!buffer.is_data || position < 0 || position >= static_cast<double>(buffer.contents.size() / size)) {
       return std::nullopt;
     }
     std::uint64_t bits = 0;

@@ -60,10 +60,6 @@ Compiler::Compiler(int lanes) {
   } else {
     // Vector code arrives optimised. It runs as fast this way as with -O2, and compiles in three quarters of the time.
     command_.insert(command_.end(), {"-O1", "-fexpensive-optimizations", "-fcaller-saves"});
-    // These searches through memory take a third of GCC's time on a long kernel.
-    command_.insert(command_.end(),
-                    {"--param=max-cselib-memory-locations=16", "--param=max-dse-active-local-stores=50",
-                     "--param=dse-max-alias-queries-per-store=16", "--param=sccvn-max-alias-queries-per-access=50"});
   }
   const InstructionSet set = host_instruction_set();
   if (set != InstructionSet::portable) command_.insert(command_.end(), {"-mavx2", "-mfma"});

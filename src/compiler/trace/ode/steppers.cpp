@@ -173,22 +173,17 @@ OdeStep rosenbrock_step(const Closure& rates, Value time, const LocalVector& sta
   const std::vector<Dual> jacobian = differentiate(unrolled(rates, time.type()), arguments);
 
   const Value reciprocal = 1 / span;
-  std::vector<SparseLu::Row> matrix(jacobian.size() - 1);
-  Values drifts(matrix.size(), time.like(0));
-  for (std::size_t i = 0; i < matrix.size(); ++i) {
-    SparseLu::Row& row = matrix[i] = {{static_cast<int>(i), reciprocal * (1 / kGamma)}};
-    for (const auto& [j, exact] : jacobian[i].tangents) {
-      // A root has no finite derivative at 0, where a state often starts.
-      const Value entry = select(abs(exact) < HUGE_VAL, exact, 0);
-      if (j == kTime) {
-        drifts[i] = entry * span;
-      } else {
-        row.insert_or_assign(j, row.contains(j) ? row.at(j) - entry : -entry);
-      }
-    }
+  std::vector<SparseLu::Row> rows;
+  Values in_time;
+  for (const Dual& rate : std::span(jacobian).first(jacobian.size() - 1)) {
+    const auto own = rows.emplace_back(rate.tangents).extract(kTime);
+    in_time.push_back(own.empty() ? time.like(0) : own.mapped());
   }
-  const LocalVector drift = state.like(drifts);
-  const SparseLu factors(matrix, state.is_unrolled());
+  // A root has no finite derivative at 0, where a state or the time often starts.
+  LocalVector drift = state.like(in_time);
+  drift.fill(
+      [&](Value i) { return drift[i].known() == 0 ? drift[i] : select(abs(drift[i]) < HUGE_VAL, drift[i] * span, 0); });
+  const SparseLu factors(reciprocal * (1 / kGamma), rows, state.is_unrolled());
 
   Stages stages(rates, state, 8);
   const Value fault = stages.compute_from(0, [&](Value stage, Value& so_far) {
