@@ -146,6 +146,7 @@ def lane_occupancy() -> None:
 
 def compile_times() -> None:
     """Of 50 states and 30 parameters: from an empty cache until machine code runs, on every core."""
+    pinned = os.sched_getaffinity(0)
     os.sched_setaffinity(0, CORES)
     size, generator = 50, np.random.default_rng(0)
     first, second, product = generator.integers(0, size, (3, 60))
@@ -166,6 +167,7 @@ def compile_times() -> None:
             began = time.perf_counter()
             wait_for_machine_code(misfit, [(-2, 0)] * 30, 64)
             print(f"50 states, as a {rates.__name__}: machine code after {time.perf_counter() - began:.1f} s")
+    os.sched_setaffinity(0, pinned)
 
 
 def beside_peers() -> None:
