@@ -89,7 +89,7 @@ def damaged_format_2(generator: random.Random, body: bytes) -> bytes:
     del whole["engine"]
     while isinstance(part[key := generator.choice(list(part))], dict) and part[key] and generator.random() < 0.9:
         part = part[key]
-    choices = [None, "", -1, 2**40, float("nan"), {}, []]
+    choices: list[object] = [None, "", -1, 2**40, float("nan"), {}, []]
     if isinstance(array := part.pop(key), cbor2.CBORTag):
         choices = [
             cbor2.CBORTag(array.tag, each) for each in (b"", array.value[:-8], array.value[:-1], array.value * 2)
