@@ -113,8 +113,9 @@ class ProblemBuilder {
       if (schedule.at) parse(*schedule.at);
     }
     if (!ode.experiments) return;
-    if (!spec_.data)
+    if (!spec_.data) {
       throw InputError("{}: experiments are a column, and there is no data", ode.experiments->position());
+    }
     grouping_ = ode.experiments->text;
     if (grouping_ == "experiment") names_used_.erase(*grouping_);
   }

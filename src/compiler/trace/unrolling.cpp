@@ -34,7 +34,7 @@ class Unroller : public Closure::Copier {
     const ir::Buffer& buffer = to.module().buffers[number];
     // Any other constant, such as the point of a recording, may be replaced before it is read.
     const std::size_t size = ir::size_of(buffer.type);
-    if (!buffer.is_data || position < 0 || position >= static_cast<double>(buffer.contents.size() / size)) {
+    if (!buffer.is_data || position < 0 || position >= static_cast<double>(buffer.size)) {
       return std::nullopt;
     }
     std::uint64_t bits = 0;
@@ -64,8 +64,9 @@ class Unroller : public Closure::Copier {
       ir::Ids parameters{to.index(index)};
       if (node.op == Op::serial) parameters.insert(parameters.end(), state.begin(), state.end());
       ir::Ids next = rewrite_region(node.region, parameters);
-      for (std::size_t k = 0; k < node.combiners.size(); ++k)
+      for (std::size_t k = 0; k < node.combiners.size(); ++k) {
         next[k] = to.apply(node.combiners[k], {state[k], next[k]});
+      }
       state = next;
     }
     bind(node.results, state);

@@ -129,8 +129,7 @@ class Integrator {
 
   [[nodiscard]] Progress start() const {
     const std::size_t size = system_.initial.size();
-    const LocalVector initial =
-        LocalVector(real_, static_cast<int>(size), size <= kMostUnrolledStates).like(system_.initial);
+    LocalVector initial = LocalVector(real_, static_cast<int>(size), size <= kMostUnrolledStates).like(system_.initial);
     const Value time = time_at(0);
     const Value next = record_until(Index(0), time, [&](Value /*time*/) { return initial; });
     const Value forced = select(system_.is_wanted, Index(0), kMostForcedSteps + 1);
