@@ -72,7 +72,8 @@ format: $(VENV)/.installed
 	$(VENV)/ruff check --quiet --select I --fix
 	$(VENV)/ruff format --quiet
 
-# The suite runs as released, and again under AddressSanitizer and UBSan with fewer variants of each test.
+# The suite runs as released. The engine's tests and those of the readers run again under AddressSanitizer and UBSan.
+SANITIZED_TESTS = $(patsubst %,tests/cli/test_%.py,checkpoints command_line formulas odes problem_files tables variables)
 test: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
 # LeakSanitizer misreads the thread-local storage of libraries that are loaded at run time. PoCL's LLVM may replace
 # a thread's signal stack with one from the heap, which AddressSanitizer would try to unmap as its own.
@@ -81,11 +82,12 @@ test:
 	@$(MAKE) --no-print-directory -j 2 lint test-builds  # each uses a core that the other leaves idle
 	$(WITH_NVRTC) ctest --test-dir build -j $(JOBS) --output-on-failure
 	ctest --test-dir build-sanitize -j $(JOBS) --output-on-failure --exclude-regex 'Nvrtc|Oclgrind|Double\.|LooseDivision|opencl_gpu|Fingerprint.*(_bytes|opencl|sequential)'
-	CARDUMEN_BUILD=build-sanitize CARDUMEN_ALGORITHMS=de $(VENV)/pytest -q -n $(JOBS) tests/cli -m 'not slow and not double'
+	CARDUMEN_BUILD=build-sanitize CARDUMEN_ALGORITHMS=de $(VENV)/pytest -q -n $(JOBS) $(SANITIZED_TESTS) -m 'not slow and not double'
 	$(VENV)/pytest -q -n $(JOBS)
 
 # Every algorithm meets every test and every device, where `test` takes a part of them for each.
 test-thorough: export CARDUMEN_THOROUGH = 1
+test-thorough: SANITIZED_TESTS = tests/cli
 test-thorough: test test-intel-opencl
 
 # The GPU's schedule on a second OpenCL runtime, which takes about 800 MB.

@@ -36,11 +36,12 @@ std::string read_text_file(const std::filesystem::path& path, std::uint64_t limi
   return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
 }
 
-std::optional<std::string> composed(std::string_view text) {
+std::optional<std::string> composed(std::string_view text, bool is_folded) {
+  const int folding = is_folded ? UTF8PROC_CASEFOLD | UTF8PROC_COMPAT | UTF8PROC_IGNORE : 0;
   utf8proc_uint8_t* result = nullptr;
   const utf8proc_ssize_t size =
       utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
-                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | folding));
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(result, std::free);
   if (size < 0) return std::nullopt;
   return std::string(result, result + size);

@@ -162,3 +162,10 @@ def test_experiments_have_their_own_conditions_doses_and_gaps(experiments):
 )
 def test_what_experiments_cannot_mean_is_refused(experiments, objective, state, cause):
     assert cause in refusal("check", experiments(objective, state))
+
+
+@pytest.mark.parametrize(("first", "second"), [("cold", "Cold"), ("1", "1.0"), ("cold", "co\u200bld")])
+def test_labels_that_may_mean_one_experiment_are_refused(experiments, write, first, second):
+    path = experiments("sum(y)", "initial = 1, rate = 'k'")
+    write(f"batch,hour\n{first},0\n{second},1\n", "table.csv")
+    assert "may or may not be the experiment" in refusal("check", path)

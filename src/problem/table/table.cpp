@@ -81,10 +81,18 @@ class TableReader {
       throw InputError("{}: has no column '{}'; the columns are {}", table_.file, printable(name),
                        listed(table_.column_names));
     }
-    std::map<std::string, std::size_t> groups;
+    std::map<std::string, std::pair<std::size_t, std::string>> groups;  // the number, and the label as first written
     for_each_cell([&](const Record& record, std::size_t /*k*/, const std::string& cell) {
       if (cell.empty()) throw InputError("{}: the experiment is missing; fill it in", place(record, used_[0].first));
-      table.groups.push_back(groups.try_emplace(cell, groups.size()).first->second);
+      const std::string label = composed(cell).value_or(cell);
+      const std::optional<double> number = parse_number(cell);
+      const std::string key = number ? fmt::to_string(*number) : composed(cell, true).value_or(cell);
+      const auto& [group, first] = groups.try_emplace(key, groups.size(), label).first->second;
+      if (first != label) {
+        throw InputError("{}: '{}' may or may not be the experiment '{}'; write them alike, or more differently",
+                         place(record, used_[0].first), printable(label), printable(first));
+      }
+      table.groups.push_back(group);
       return true;
     });
   }
