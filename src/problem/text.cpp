@@ -36,8 +36,9 @@ std::string read_text_file(const std::filesystem::path& path, std::uint64_t limi
   return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
 }
 
-std::optional<std::string> composed(std::string_view text, bool is_folded) {
-  const int folding = is_folded ? UTF8PROC_CASEFOLD | UTF8PROC_COMPAT | UTF8PROC_IGNORE : 0;
+namespace {
+
+std::optional<std::string> normalized(std::string_view text, int folding) {
   utf8proc_uint8_t* result = nullptr;
   const utf8proc_ssize_t size =
       utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
@@ -45,6 +46,14 @@ std::optional<std::string> composed(std::string_view text, bool is_folded) {
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(result, std::free);
   if (size < 0) return std::nullopt;
   return std::string(result, result + size);
+}
+
+}  // namespace
+
+std::optional<std::string> composed(std::string_view text) { return normalized(text, 0); }
+
+std::optional<std::string> folded(std::string_view text) {
+  return normalized(text, UTF8PROC_CASEFOLD | UTF8PROC_COMPAT | UTF8PROC_IGNORE);
 }
 
 std::string_view trimmed(std::string_view text) {

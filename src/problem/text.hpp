@@ -10,9 +10,11 @@ namespace cardumen::problem {
 /// A user's UTF-8 file, without its byte-order mark. Throws InputError if it cannot be read or is past `limit` bytes.
 std::string read_text_file(const std::filesystem::path& path, std::uint64_t limit);
 
-/// Unicode's composed form, so that names which look alike are alike. Nothing if the text is not UTF-8. A
-/// folded one also loses the case and width of its letters, and its invisible characters.
-std::optional<std::string> composed(std::string_view text, bool is_folded = false);
+/// Unicode's composed form, so that names which look alike are alike. Nothing if the text is not UTF-8.
+std::optional<std::string> composed(std::string_view text);
+
+/// The same, without the case and width of its letters, or invisible characters.
+std::optional<std::string> folded(std::string_view text);
 
 std::string_view trimmed(std::string_view text);
 

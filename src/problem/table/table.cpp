@@ -86,7 +86,7 @@ class TableReader {
       if (cell.empty()) throw InputError("{}: the experiment is missing; fill it in", place(record, used_[0].first));
       const std::string label = composed(cell).value_or(cell);
       const std::optional<double> number = parse_number(cell);
-      const std::string key = number ? fmt::to_string(*number) : composed(cell, true).value_or(cell);
+      const std::string key = number ? fmt::to_string(*number) : folded(cell).value_or(cell);
       const auto& [group, first] = groups.try_emplace(key, groups.size(), label).first->second;
       if (first != label) {
         throw InputError("{}: '{}' may or may not be the experiment '{}'; write them alike, or more differently",
