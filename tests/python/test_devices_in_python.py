@@ -31,7 +31,7 @@ def test_searches_share_one_context_and_their_kernels():
 
 @pytest.mark.parametrize(("device", "expected"), [("auto", "cuda\n"), ("cuda", "fork")])
 def test_only_a_search_that_used_the_gpu_keeps_it_from_forks(device, expected):
-    done = on_the_double(f"""
+    program = f"""
 search(seconds=2, device="{device}")
 if os.fork() == 0:
     try:
@@ -40,8 +40,9 @@ if os.fork() == 0:
         print(error, flush=True)
     os._exit(0)
 os.wait()
-""")
-    assert expected in done.stdout
+"""
+    # `auto` decides by a timed trial, which a busy CPU can lose even to the double.
+    assert any(expected in on_the_double(program).stdout for _ in range(3))
 
 
 def test_a_profile_has_the_kernels_and_is_shown():
